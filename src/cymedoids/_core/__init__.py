@@ -1,0 +1,1 @@
+"""The compiled core: distance sources, and the solvers that run on them without the GIL."""
