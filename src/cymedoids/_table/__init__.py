@@ -1,0 +1,37 @@
+"""The one reader of saved tables: delimited text (NumPy alone) and Parquet (the `cli` extra)."""
+
+from __future__ import annotations
+
+import os
+
+from .delimited import DelimitedTable
+from .source import Source
+from .table import Kind, Table, TableError
+
+__all__ = ["Kind", "Table", "TableError", "read_table"]
+
+
+def read_table(
+    path: str | os.PathLike[str],
+    *,
+    delimiter: str | None = None,
+    decimal: str = ".",
+    header: bool | None = None,
+    skip: int = 0,
+    encoding: str = "utf-8",
+) -> Table:
+    """Return the table in a CSV, TSV or Parquet file; the path "-" is standard input.
+
+    `delimiter` and `header` are recognized when None, and `skip` is a number of lines to pass
+    over. A file that could be misread raises `TableError`, a `ValueError` that names the line
+    and the argument that settles it, so callers should pass these options through.
+
+    >>> table = read_table("readings.csv")
+    >>> table.names, table.numbers("O3_min"), table.locate(row=0)
+    """
+    source = Source(path)
+    if source.is_parquet:
+        from .parquet import ParquetTable
+
+        return ParquetTable(source)
+    return DelimitedTable(source, delimiter, decimal, header, skip, encoding)

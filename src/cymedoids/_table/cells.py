@@ -1,0 +1,92 @@
+"""What the text of a cell means: a number, a date, a word or nothing."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+# How R, NumPy, databases and spreadsheets write a missing value.
+MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"])
+_MISSING_AS_NAN = dict.fromkeys(MISSING, "nan")
+
+# Anything that a person would call a number: 1,234.5  $12  (3)  45 %  <0.1  7 kg  '12
+_NUMBER_LIKE = re.compile(
+    r"""[-+−–(<>~≈'="$€£¥₹\s]*(?:(?:USD|EUR|GBP|CHF|R\$)\s?)?[.,]?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?"""
+    r"""(?:\s?[-%‰$€£¥°*)"]+[CF]?|\s[^\W\d]{1,3}|[kmc]?[gm])?"""
+)
+_DATE_LIKE = re.compile(
+    r"(?:\d{4}([-/.])\d\d?\1\d\d?|\d{4}-(?:0\d|1[0-2])|\d\d?([-/.])\d\d?\2\d\d(?:\d\d)?"
+    r"|\d\d?[- ]{month}[- ]\d\d(?:\d\d)?|{month} \d\d?,? \d{4})(?:[T ,]+\d\d?:.*)?".replace(
+        "{month}", "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+    )
+)
+_CELLS_TO_JUDGE_BY = 5000
+
+
+def parse_numbers(cells: Sequence[str], decimal: str) -> NDArray[np.float64] | None:
+    """Return the cells as numbers with NaN where missing, or None if one is neither."""
+    joined = "".join(cells)
+    # Python would read the code 2020_01 as a number.
+    if "_" in joined or (decimal != "." and "." in joined):
+        return None
+    if decimal != "." or "−" in joined:
+        cells = [cell.replace(decimal, ".").replace("−", "-") for cell in cells]
+    stripped = list(map(str.strip, cells))
+    try:
+        return np.array(list(map(_MISSING_AS_NAN.get, stripped, stripped)), dtype=np.float64)
+    except ValueError:
+        return None
+
+
+def is_number(cell: str, decimal: str) -> bool:
+    """Whether the cell is a number or missing."""
+    return parse_numbers([cell], decimal) is not None
+
+
+def parse_date(cell: str | None) -> float:
+    """Return days since 1970. Other orders than ISO's are ambiguous, and raise `ValueError`."""
+    if cell is None:
+        return np.nan
+    moment = datetime.fromisoformat(cell + "-01" if len(cell) == len("2020-01") else cell)
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / 86400
+
+
+def kind_of_cell(cell: str | None) -> Literal["number", "date", "text", "empty"]:
+    if cell is None or cell in MISSING:
+        return "empty"
+    if _DATE_LIKE.fullmatch(cell):
+        return "date"
+    return "number" if _NUMBER_LIKE.fullmatch(cell) else "text"
+
+
+def kind_of(values: NDArray[Any]) -> Literal["number", "date", "text", "empty"]:
+    """What most cells of a text column look like."""
+    present = [cell for cell in values.tolist() if cell is not None and cell not in MISSING]
+    sample = present[:: len(present) // _CELLS_TO_JUDGE_BY + 1]
+    if not sample:
+        return "empty"
+    kinds = Counter(map(kind_of_cell, sample))
+    if 2 * kinds["date"] > len(sample):
+        return "date"
+    # Many different numbers beside one or two words are readings with a marker such as "-".
+    distinct = Counter(map(kind_of_cell, set(sample)))
+    if 2 * kinds["number"] > len(sample) or distinct["number"] > 2 * distinct["text"]:
+        return "number"
+    return "text"
+
+
+def blank_to_none(values: NDArray[np.object_]) -> NDArray[np.object_]:
+    distinct = set(values.tolist()) - {None}
+    missing = distinct & MISSING
+    words = distinct - missing
+    if words and all(len(word) == 2 and word.isupper() for word in words):
+        missing.discard("NA")  # Namibia or North America, among other codes
+    if not missing:
+        return values
+    return np.array([None if cell in missing else cell for cell in values.tolist()], dtype=object)

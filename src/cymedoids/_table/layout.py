@@ -1,0 +1,97 @@
+"""Find the delimiter and the header of delimited text, from its first rows."""
+
+from __future__ import annotations
+
+import csv
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+
+from . import cells
+from .table import TableError
+
+# The comma comes last: where two fit equally, the commas are decimal marks.
+_DELIMITERS = "\t;|,"
+
+
+def split(records: Iterable[str], delimiter: str) -> Iterator[list[str]]:
+    return csv.reader(records, delimiter=delimiter, skipinitialspace=True)
+
+
+def find_delimiter(lines: Sequence[str]) -> str:
+    """Return the delimiter that cuts the most lines into the same number of cells."""
+
+    def fit(delimiter: str) -> float:
+        widths = [len(row) for row in split(lines, delimiter) if row]
+        usual, count = Counter(widths).most_common(1)[0]
+        return (usual > 1) * (count / len(widths) + (widths[0] == usual))
+
+    best = max(_DELIMITERS, key=fit)
+    if fit(best):
+        return best
+    last = lines[-1].split()
+    if len(last) > 1 and all(cells.is_number(cell, ".") for cell in last) and fit(" ") == 2:
+        return " "  # as numpy.savetxt writes
+    return ","
+
+
+def check_no_title(rows: Sequence[list[str]], lines: Sequence[int], source_name: str) -> None:
+    """Refuse a first row that is clearly narrower than the table under it."""
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    widest = max(filled)
+    if filled[0] == widest or (filled[0] == widest - 1 and not rows[0][0].strip()):
+        return  # pandas and R leave the column of row names unnamed
+    start = next(i for i, count in enumerate(filled) if count >= max(widest - 1, 2))
+    if start > 0 and (2 * filled[0] <= widest or len(rows[0]) == len(rows[start])):
+        raise TableError(
+            f"{source_name}, line {lines[0]} fills {filled[0]} of {widest} columns, so it looks "
+            f"like a title above the header. Remove it or, if the table starts on line "
+            f"{lines[start]}, pass",
+            ("skip", lines[start] - 1),
+        )
+
+
+def has_header(rows: Sequence[list[str]], place: str) -> bool:
+    """Tell names from data in the first row, or raise where it could be either."""
+    first = [cell.strip() for cell in rows[0]]
+    kinds = [cells.kind_of_cell(cell) for cell in first]
+    numbers = [cell for cell, kind in zip(first, kinds, strict=True) if kind == "number"]
+    if _count_columns(numbers) and ("text" in kinds or numbers[0] == "0"):
+        return True
+    if numbers and "text" not in kinds and not _ascend(numbers):
+        return False
+    below = [{row[i].strip() for row in rows[1:] if i < len(row)} for i in range(len(first))]
+    recurring = [cell for cell, others in zip(first, below, strict=True) if cell and cell in others]
+    only_text = all(cells.kind_of_cell(cell) != "number" for column in below for cell in column)
+    suspects = numbers or (recurring if only_text else [])
+    if suspects:
+        raise TableError(
+            f"{place} holds {suspects[0]!r}, which looks like data, so the header may be missing. "
+            "If this line does name the columns, set the header option; if it is data, pass",
+            ("header", False),
+        )
+    return True
+
+
+def column_names(header: Sequence[str], place: str) -> list[str]:
+    names = [cell.strip() or f"column{i + 1}" for i, cell in enumerate(header)]
+    name, count = Counter(names).most_common(1)[0]
+    if count > 1:
+        raise TableError(f"{place}: {count} columns of the header are named {name!r}; rename them")
+    return names
+
+
+def _count_columns(numbers: Sequence[str]) -> bool:
+    """Whether these are years in even steps, or the 0, 1, 2 of an unnamed data frame."""
+    if len(numbers) < 2 or not all(cell.isdecimal() for cell in numbers):
+        return False
+    values = [int(cell) for cell in numbers]
+    steps = {b - a for a, b in pairwise(values)}
+    years = 1800 <= values[0] < values[-1] <= 2200 and len(steps) == 1 and steps <= {1, 5, 10}
+    return years or (len(values) > 3 and values == list(range(len(values))))
+
+
+def _ascend(numbers: Sequence[str]) -> bool:
+    """Whether these could label columns, as wavelengths or hours do."""
+    values = cells.parse_numbers(numbers, ".")
+    return values is not None and len(values) > 1 and bool((values[1:] > values[:-1]).all())

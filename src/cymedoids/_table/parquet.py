@@ -1,0 +1,69 @@
+"""Parquet, through PyArrow."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._extras import require
+from . import layout
+from .source import Source
+from .table import Table, TableError
+
+
+class ParquetTable(Table):
+    def __init__(self, source: Source) -> None:
+        parquet = require("pyarrow.parquet", extra="cli", purpose="Reading Parquet")
+        import pyarrow
+
+        self.source_name = source.name
+        try:
+            with source.open() as stream:
+                self.arrow = parquet.ParquetFile(stream).read()
+        except (pyarrow.ArrowException, OSError) as error:
+            raise TableError(f"{source.name} cannot be read as Parquet: {error}") from None
+        self.n_rows = self.arrow.num_rows
+        if self.n_rows == 0:
+            raise TableError(f"{source.name} has no rows")
+        self.header = self.arrow.column_names
+        names = layout.column_names(self.arrow.column_names, source.name)
+        self.columns = dict(zip(names, map(_to_numpy, self.arrow.columns), strict=True))
+
+    def locate(self, row: int) -> str:
+        return f"{self.source_name}, row {row}"
+
+    def cells(self, rows: Sequence[int]) -> list[list[str]]:
+        return _written(self.arrow.take(list(rows)))
+
+    def records(self) -> Iterator[list[str]]:
+        for batch in self.arrow.to_batches(max_chunksize=10_000):
+            if batch.num_rows:
+                yield [_join(row) for row in _written(batch)]
+
+
+def _to_numpy(column: Any) -> NDArray[Any]:
+    import pyarrow
+    from pyarrow import types
+
+    kind = column.type
+    if types.is_timestamp(kind) or types.is_date(kind):
+        return np.asarray(column.to_numpy())
+    if types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind):
+        return np.asarray(column.cast(pyarrow.float64(), safe=False).to_numpy())
+    return np.array([None if cell is None else str(cell) for cell in column.to_pylist()], object)
+
+
+def _written(arrow: Any) -> list[list[str]]:
+    rows = zip(*(column.to_pylist() for column in arrow.columns), strict=True)
+    return [["" if cell is None else str(cell) for cell in row] for row in rows]
+
+
+def _join(row: list[str]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerow(row)
+    return text.getvalue().removesuffix("\r\n")
