@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 
+from . import traps
 from .delimited import DelimitedTable
 from .source import Source
-from .table import Kind, Table, TableError
+from .cells import Kind
+from .table import Table, TableError
 
 __all__ = ["Kind", "Table", "TableError", "read_table"]
 
@@ -15,16 +17,16 @@ def read_table(
     path: str | os.PathLike[str],
     *,
     delimiter: str | None = None,
-    decimal: str = ".",
+    decimal: str | None = None,
     header: bool | None = None,
     skip: int = 0,
     encoding: str = "utf-8",
 ) -> Table:
     """Return the table in a CSV, TSV or Parquet file; the path "-" is standard input.
 
-    `delimiter` and `header` are recognized when None, and `skip` is a number of lines to pass
-    over. A file that could be misread raises `TableError`, a `ValueError` that names the line
-    and the argument that settles it, so callers should pass these options through.
+    `delimiter` and `header` are recognized when None, `decimal` is then a point, and `skip` is a
+    number of lines to pass over. A file that could be misread raises `TableError`, a `ValueError`
+    that names the line and the argument that settles it, so callers pass these options through.
 
     >>> table = read_table("readings.csv")
     >>> table.names, table.numbers("O3_min"), table.locate(row=0)
@@ -33,5 +35,10 @@ def read_table(
     if source.is_parquet:
         from .parquet import ParquetTable
 
-        return ParquetTable(source)
-    return DelimitedTable(source, delimiter, decimal, header, skip, encoding)
+        table: Table = ParquetTable(source)
+    else:
+        table = DelimitedTable(source, delimiter, decimal or ".", header, skip, encoding)
+    if decimal is None:
+        traps.refuse_thousands_points(table)
+    traps.refuse_total_row(table)
+    return table

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -10,6 +11,8 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+
+Kind = Literal["number", "date", "text", "empty"]
 
 # How R, NumPy, databases and spreadsheets write a missing value.
 MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"])
@@ -53,11 +56,12 @@ def parse_date(cell: str | None) -> float:
     """Return days since 1970. Other orders than ISO's are ambiguous, and raise `ValueError`."""
     if cell is None:
         return np.nan
+    cell = cell[:10].replace("/", "-") + cell[10:]
     moment = datetime.fromisoformat(cell + "-01" if len(cell) == len("2020-01") else cell)
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / 86400
 
 
-def kind_of_cell(cell: str | None) -> Literal["number", "date", "text", "empty"]:
+def kind_of_cell(cell: str | None) -> Kind:
     if cell is None or cell in MISSING:
         return "empty"
     if _DATE_LIKE.fullmatch(cell):
@@ -65,7 +69,7 @@ def kind_of_cell(cell: str | None) -> Literal["number", "date", "text", "empty"]
     return "number" if _NUMBER_LIKE.fullmatch(cell) else "text"
 
 
-def kind_of(values: NDArray[Any]) -> Literal["number", "date", "text", "empty"]:
+def kind_of(values: NDArray[Any]) -> Kind:
     """What most cells of a text column look like."""
     present = [cell for cell in values.tolist() if cell is not None and cell not in MISSING]
     sample = present[:: len(present) // _CELLS_TO_JUDGE_BY + 1]
@@ -76,17 +80,27 @@ def kind_of(values: NDArray[Any]) -> Literal["number", "date", "text", "empty"]:
         return "date"
     # Many different numbers beside one or two words are readings with a marker such as "-".
     distinct = Counter(map(kind_of_cell, set(sample)))
-    if 2 * kinds["number"] > len(sample) or distinct["number"] > 2 * distinct["text"]:
+    if 2 * kinds["number"] >= len(sample) or distinct["number"] > 2 * distinct["text"]:
         return "number"
     return "text"
 
 
-def blank_to_none(values: NDArray[np.object_]) -> NDArray[np.object_]:
-    distinct = set(values.tolist()) - {None}
-    missing = distinct & MISSING
-    words = distinct - missing
+def categories(values: NDArray[np.object_]) -> NDArray[np.object_]:
+    """Return None for missing cells, and one spelling for cells that look the same."""
+    written = values.tolist()
+    distinct = set(written) - {None}
+    meaning: dict[str, str | None] = dict.fromkeys(distinct & MISSING)
+    words = distinct - MISSING
     if words and all(len(word) == 2 and word.isupper() for word in words):
-        missing.discard("NA")  # Namibia or North America, among other codes
-    if not missing:
-        return values
-    return np.array([None if cell in missing else cell for cell in values.tolist()], dtype=object)
+        meaning.pop("NA", None)  # Namibia or North America, among other codes
+    meaning.update((word, normalize(word)) for word in words if not word.isascii())
+    return np.array(list(map(meaning.get, written, written)), dtype=object) if meaning else values
+
+
+def normalize(text: str) -> str:
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
+
+
+def defuse_formula(cell: str) -> str:
+    """Keep a spreadsheet from running text that is put into a CSV file for the first time."""
+    return f"'{cell}" if cell.startswith(tuple("=+-@\t\r")) and not is_number(cell, ".") else cell

@@ -40,9 +40,10 @@ class DelimitedTable(Table):
         if skip < 0:
             raise TableError(f"skip must be a number of lines, not {skip}")
         try:
-            self._encoding = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+            marked = codecs.lookup(encoding).name == "utf-8" and source.has_byte_order_mark
         except LookupError:
             raise TableError(f"encoding {encoding!r} is unknown; try 'cp1252'") from None
+        self.encoding = "utf-8-sig" if marked else encoding
         self._source, self.source_name, self.decimal = source, source.name, decimal
         self._skip = skip
         try:
@@ -78,7 +79,7 @@ class DelimitedTable(Table):
         return f"{self.source_name}, line {line}"
 
     def _open(self) -> io.TextIOWrapper[Any]:
-        stream = io.TextIOWrapper(self._source.open(), encoding=self._encoding, newline="")
+        stream = io.TextIOWrapper(self._source.open(), encoding=self.encoding, newline="")
         for _ in zip(range(self._skip), stream, strict=False):
             pass
         return stream
@@ -89,7 +90,8 @@ class DelimitedTable(Table):
             start = [line for line in stream.readlines(BLOCK_CHARACTERS) if line.strip()]
         if any("\0" in line for line in start[:2]):
             raise TableError(
-                f"{self.source_name} is not plain text. If it is UTF-16, pass",
+                f"{self.source_name} holds NUL characters, so it is binary or UTF-16. For the "
+                "latter, pass",
                 ("encoding", "utf-16-le"),
             )
         if not start:

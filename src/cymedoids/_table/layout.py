@@ -67,14 +67,14 @@ def has_header(rows: Sequence[list[str]], place: str) -> bool:
     if suspects:
         raise TableError(
             f"{place} holds {suspects[0]!r}, which looks like data, so the header may be missing. "
-            "If this line does name the columns, set the header option; if it is data, pass",
+            "Say which it is with the header option, as in",
             ("header", False),
         )
     return True
 
 
 def column_names(header: Sequence[str], place: str) -> list[str]:
-    names = [cell.strip() or f"column{i + 1}" for i, cell in enumerate(header)]
+    names = [cells.normalize(cell) or f"column{i + 1}" for i, cell in enumerate(header)]
     name, count = Counter(names).most_common(1)[0]
     if count > 1:
         raise TableError(f"{place}: {count} columns of the header are named {name!r}; rename them")

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._extras import require
-from . import layout
+from . import cells, layout
 from .source import Source
 from .table import Table, TableError
 
@@ -65,5 +65,5 @@ def _written(arrow: Any) -> list[list[str]]:
 
 def _join(row: list[str]) -> str:
     text = io.StringIO()
-    csv.writer(text).writerow(row)
+    csv.writer(text).writerow(map(cells.defuse_formula, row))
     return text.getvalue().removesuffix("\r\n")

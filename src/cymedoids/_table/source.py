@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import io
 import os
 import sys
@@ -26,8 +27,11 @@ class Source:
                 self._piped = pipe.read()
         with self.open() as stream:
             signature = stream.read(4)
+        if signature.startswith(b"\x1f\x8b"):
+            raise TableError(f"{self.name} is compressed; unpack it, or end its name in .gz")
         if signature in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
             raise TableError(f"{self.name} is a workbook or an archive; save the table as CSV")
+        self.has_byte_order_mark = signature.startswith(codecs.BOM_UTF8)
         self.is_parquet = signature == b"PAR1"
 
     def open(self) -> IO[bytes]:

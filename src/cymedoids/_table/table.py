@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import cells
-
-Kind = Literal["number", "date", "text", "empty"]
+from .cells import Kind
 
 
 class TableError(ValueError):
@@ -35,6 +34,7 @@ class Table(ABC):
     header: list[str] | None  # as written, where the file has one
     delimiter = ","
     decimal = "."
+    encoding = "utf-8"
 
     @abstractmethod
     def locate(self, row: int) -> str:
@@ -90,9 +90,11 @@ class Table(ABC):
     def text(self, name: str) -> NDArray[np.object_]:
         """Return a column as `str` objects, with None where missing."""
         values = self.columns[name]
-        if values.dtype != object:
-            return np.where(np.isnan(values), np.array(None), values.astype(str).astype(object))
-        return cells.blank_to_none(values)
+        if values.dtype == object:
+            return cells.categories(values)
+        distinct, codes = np.unique(values, return_inverse=True)
+        words = [None if np.isnan(value) else str(value) for value in distinct]
+        return np.array(words, dtype=object)[codes]
 
     def describe(self, row: int, name: str) -> str:
         return f"{self.locate(row)}, column {name!r}"

@@ -1,0 +1,57 @@
+"""Tables that parse without a fault, but would not mean what their author meant."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+
+from .table import Table, TableError
+
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}(\.\d{3})+")
+_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum|summe|gesamt|all", re.IGNORECASE)
+_ROWS_TO_JUDGE_BY = 200
+
+
+def refuse_thousands_points(table: Table) -> None:
+    """Where semicolons are the custom, 1.309 beside 375 is a whole number."""
+    if table.delimiter != ";":
+        return
+    rows = table.cells(range(min(table.n_rows, _ROWS_TO_JUDGE_BY)))
+    suspect = None
+    for name, column in zip(table.names, zip(*rows, strict=True), strict=True):
+        if table.columns[name].dtype == object:
+            continue
+        pointed = {row: cell.strip() for row, cell in enumerate(column) if "." in cell}
+        if not all(map(_GROUPED.fullmatch, pointed.values())):
+            return  # such a point can only be a decimal mark
+        if pointed and any(cell.strip().isdecimal() for cell in column):
+            row, cell = next(iter(pointed.items()))
+            suspect = suspect or f"{table.describe(row, name)} holds {cell!r}"
+    if suspect:
+        raise TableError(
+            f"{suspect}, where the point may separate thousands. Remove such separators or, "
+            "if it is a decimal point, pass",
+            ("decimal", "."),
+        )
+
+
+def refuse_total_row(table: Table) -> None:
+    """A last row that adds up the others would become a cluster of its own."""
+    if table.n_rows < 4:
+        return
+    columns = table.columns.values()
+    numbers = [values for values in columns if values.dtype == np.float64]
+    filled = [values for values in numbers if np.isfinite(values[-1])]
+    with np.errstate(all="ignore"):
+        sums = sum(
+            np.count_nonzero(np.nan_to_num(values[:-1])) > 2
+            and bool(np.isclose(values[-1], np.nansum(values[:-1]), rtol=1e-4, atol=0))
+            for values in filled
+        )
+    words = [values[-1] for values in columns if values.dtype == object and values[-1]]
+    labelled = any(map(_TOTAL.fullmatch, words))
+    if (labelled and sums) or (sums == len(filled) > 1 and table.n_rows > 10):
+        raise TableError(
+            f"{table.locate(table.n_rows - 1)} is a total of the rows above it; remove it"
+        )
