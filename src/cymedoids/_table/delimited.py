@@ -158,37 +158,40 @@ class DelimitedTable(Table):
         return first_line + np.array(starts), records
 
     def _read_columns(self) -> list[NDArray[Any]]:
-        is_text = [False] * self._width
+        self._is_text = [False] * self._width
+        self._is_plain = [self.decimal == "."] * self._width  # numbers alone, with no gaps
         while True:  # twice if a column turned out to be text only after the first block
-            parts = [(lines, self._parse(lines, text, is_text)) for lines, text in self._blocks()]
-            if is_text == [column.dtype == object for column in parts[0][1]]:
+            parts = [(lines, self._parse(lines, records)) for lines, records in self._blocks()]
+            if self._is_text == [column.dtype == object for column in parts[0][1]]:
                 break
         self._lines = np.concatenate([lines for lines, _ in parts])
         self.n_rows = len(self._lines)
         return [np.concatenate([block[i] for _, block in parts]) for i in range(self._width)]
 
-    def _parse(
-        self, lines: NDArray[np.intp], records: list[str], is_text: list[bool]
-    ) -> list[NDArray[Any]]:
-        """Return a block's columns, and mark in `is_text` those that hold words."""
-        columns = self._parse_complete(records, is_text)
-        if columns is not None:
-            return columns
-        rows = list(layout.split(records, self.delimiter))
-        if set(map(len, rows)) != {self._width}:
-            self._refuse_uneven(lines, rows)
-        columns = []
-        for i, written in enumerate(zip(*rows, strict=True)):
-            numbers = None if is_text[i] else cells.parse_numbers(written, self.decimal)
-            is_text[i] = numbers is None
-            columns.append(_words(written) if numbers is None else numbers)
+    def _parse(self, lines: NDArray[np.intp], records: list[str]) -> list[NDArray[Any]]:
+        """Return a block's columns, and note which are no longer plain numbers."""
+        columns = self._load(records) or self._split(lines, records)
+        for i, written in enumerate(columns):
+            if isinstance(written, np.ndarray):
+                continue
+            numbers = None if self._is_text[i] else cells.parse_numbers(written, self.decimal)
+            if numbers is None:
+                self._is_text[i] = True
+            if numbers is None or np.isnan(numbers).any():
+                self._is_plain[i] = False
+            columns[i] = _words(written) if numbers is None else numbers
         return columns
 
-    def _parse_complete(self, records: list[str], is_text: list[bool]) -> list[NDArray[Any]] | None:
-        """NumPy's parser is several times faster, but takes no gaps or space before a quote."""
-        if self.decimal != "." or f'{self.delimiter} "' in "".join(records):
+    def _load(self, records: list[str]) -> list[Any] | None:
+        """Return arrays for the plain columns and cells for the rest, or None on a surprise.
+
+        NumPy's parser is ten times as fast as `_split`, but must be told the types, and does not
+        see a quote that follows a space.
+        """
+        text = "".join(records)
+        if '"' in text and (f'{self.delimiter} "' in text or any(r[0] == " " for r in records)):
             return None
-        dtype = np.dtype([("", object if text else np.float64) for text in is_text])
+        dtype = np.dtype([("", np.float64 if plain else object) for plain in self._is_plain])
         try:
             block = np.loadtxt(
                 records, dtype, delimiter=self.delimiter, quotechar='"', comments=None, ndmin=1
@@ -196,7 +199,13 @@ class DelimitedTable(Table):
         except ValueError:
             return None
         fields = [block[name] for name in dtype.names or ()]
-        return [_words(field.tolist()) if field.dtype == object else field for field in fields]
+        return [field.tolist() if field.dtype == object else field for field in fields]
+
+    def _split(self, lines: NDArray[np.intp], records: list[str]) -> list[Any]:
+        rows = list(layout.split(records, self.delimiter))
+        if set(map(len, rows)) != {self._width}:
+            self._refuse_uneven(lines, rows)
+        return list(zip(*rows, strict=True))
 
     def _refuse_uneven(self, lines: NDArray[np.intp], rows: list[list[str]]) -> None:
         at = next(i for i, row in enumerate(rows) if len(row) != self._width)

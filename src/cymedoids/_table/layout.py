@@ -42,6 +42,11 @@ def check_no_title(rows: Sequence[list[str]], lines: Sequence[int], source_name:
     if filled[0] == widest or (filled[0] == widest - 1 and not rows[0][0].strip()):
         return  # pandas and R leave the column of row names unnamed
     start = next(i for i, count in enumerate(filled) if count >= max(widest - 1, 2))
+    above_data = filled[0] == len(rows[0]) > 1 and all(
+        cells.kind_of_cell(cell) == "number" for cell in rows[start][-2:]
+    )
+    if above_data:
+        return  # a header over rows that are too long, which the parser reports
     if start > 0 and (2 * filled[0] <= widest or len(rows[0]) == len(rows[start])):
         raise TableError(
             f"{source_name}, line {lines[0]} fills {filled[0]} of {widest} columns, so it looks "
