@@ -1,0 +1,36 @@
+"""Data frames in and out. No data-frame library is imported until it is asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from numpy.typing import NDArray
+
+from .._extras import require
+
+
+def frame_columns(frame: Any) -> dict[str, Any]:
+    """The columns, by name, of a mapping or of a pandas, Polars or PyArrow table."""
+    if isinstance(frame, Mapping):
+        return {str(name): column for name, column in frame.items()}
+    narwhals = require("narwhals", extra="cli", purpose="Reading a data frame")
+    table = narwhals.from_native(frame, eager_only=True)
+    return {
+        str(column.name): (
+            column.cast(narwhals.Float64) if column.dtype.is_numeric() else column
+        ).to_numpy()
+        for column in table.iter_columns()
+    }
+
+
+def make_frame(columns: dict[str, NDArray[Any]], library: str) -> Any:
+    if library == "pandas":
+        import pandas
+
+        return pandas.DataFrame(columns)
+    if library == "polars":
+        import polars
+
+        return polars.DataFrame(columns, nan_to_null=True)
+    raise ValueError(f"library must be 'pandas' or 'polars', got {library!r}")

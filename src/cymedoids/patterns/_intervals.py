@@ -1,0 +1,130 @@
+"""Tables of intervals, which transactions and patterns both are: checks, columns and text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+
+
+class RowError(ValueError):
+    """A fault in one row, which the reader of a file can restate with the row's line."""
+
+    def __init__(self, row: int, cause: str) -> None:
+        super().__init__(int(row), cause)
+        self.row, self.cause = int(row), cause
+
+    def __str__(self) -> str:
+        return f"row {self.row} (counted from 0): {self.cause}"
+
+
+def as_floats(values: ArrayLike, name: str) -> Floats:
+    """A float64 copy, with NaN for what is masked or `None`."""
+    try:
+        if np.iscomplexobj(values):
+            raise TypeError("they are complex")
+        floats = np.array(values, dtype=np.float64, order="C")
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must hold real numbers, with NaN for a gap: {error}") from None
+    if hasattr(values, "mask") and isinstance(values, np.ma.MaskedArray):
+        floats[np.ma.getmaskarray(values)] = np.nan
+    return floats
+
+
+def check_attributes(attributes: Iterable[str] | None, count: int) -> tuple[str, ...]:
+    if attributes is None:
+        return tuple(f"A{number + 1}" for number in range(count))
+    names = (attributes,) if isinstance(attributes, str) else tuple(map(str, attributes))
+    if len(names) != count:
+        raise ValueError(f"attributes has {len(names)} names for {count} columns; give one each")
+    if len(set(names)) < count:
+        repeated = next(name for name in names if names.count(name) > 1)
+        raise ValueError(f"attributes names {repeated!r} twice; give each column its own name")
+    return names
+
+
+def check_intervals(
+    low: ArrayLike, high: ArrayLike, attributes: Iterable[str] | None, *, allow_points: bool
+) -> tuple[Floats, Floats, tuple[str, ...]]:
+    """Checked (rows, attributes) copies of the two ends, and the attributes' names."""
+    low, high = as_floats(low, "low"), as_floats(high, "high")
+    if low.shape != high.shape or low.ndim not in (1, 2):
+        raise ValueError(
+            "low and high must have the same shape, (rows, attributes); "
+            f"got {low.shape} and {high.shape}"
+        )
+    if low.ndim == 1:
+        low, high = low[:, None], high[:, None]
+    if low.shape[1] == 0:
+        raise ValueError("low and high have no columns; give at least one attribute")
+    names = check_attributes(attributes, low.shape[1])
+    with np.errstate(over="ignore", invalid="ignore"):
+        unbounded = np.isinf(low) | np.isinf(high) | np.isinf(high - low)
+    faults = [
+        (np.isnan(low) != np.isnan(high), "has one end missing; give both ends or neither"),
+        (unbounded, "is infinite; give finite ends"),
+        (low > high, "has its low end above its high end; exchange them"),
+    ]
+    if not allow_points:
+        faults.append((low == high, "has no length, so it can have no support; widen it"))
+    for faulty, cause in faults:
+        if faulty.any():
+            row, column = np.argwhere(faulty)[0]
+            ends = format_interval(low[row, column], high[row, column])
+            raise RowError(row, f"{names[column]} = {ends} {cause}")
+    return low, high, names
+
+
+def format_interval(low: float, high: float) -> str:
+    return f"[{low + 0:.15g}, {high + 0:.15g}]"  # adding zero drops the sign of -0.0
+
+
+def format_pattern(attributes: Iterable[str], low: Floats, high: Floats) -> str:
+    """One row as `[O3: [0, 60], SO2: [0, 5]]`."""
+    parts = (
+        f"{name}: {format_interval(start, end)}"
+        for name, start, end in zip(attributes, low, high, strict=True)
+        if not np.isnan(start)
+    )
+    return f"[{', '.join(parts)}]"
+
+
+def to_columns(attributes: Iterable[str], low: Floats, high: Floats) -> dict[str, NDArray[Any]]:
+    return {
+        f"{name}_{suffix}": ends[:, column].copy()
+        for column, name in enumerate(attributes)
+        for suffix, ends in (("min", low), ("max", high))
+    }
+
+
+def paired_attributes(columns: Iterable[str]) -> list[str]:
+    """The NAME of each `NAME_min`, `NAME_max` pair. Half a pair is an error."""
+    columns = list(columns)
+    names = list(dict.fromkeys(c[:-4] for c in columns if c.lower().endswith(("_min", "_max"))))
+    if not names:
+        raise ValueError(
+            f"found no NAME_min, NAME_max pair of columns among {columns}; "
+            "name each attribute's two ends that way"
+        )
+    for name in names:
+        for column in (f"{name}_min", f"{name}_max"):
+            if column not in columns:
+                raise ValueError(f"column {column!r} is missing; each attribute needs both ends")
+    return names
+
+
+def from_columns(columns: Mapping[str, ArrayLike]) -> tuple[Floats, Floats, list[str]]:
+    """Low ends, high ends and attribute names; columns that are not part of a pair are left."""
+    names = paired_attributes(columns)
+    low, high = (
+        stack_columns(columns, [name + suffix for name in names]) for suffix in ("_min", "_max")
+    )
+    return low, high, names
+
+
+def stack_columns(columns: Mapping[str, ArrayLike], names: Iterable[str]) -> Floats:
+    return np.column_stack([as_floats(columns[name], f"column {name!r}") for name in names])

@@ -1,0 +1,17 @@
+import numpy as np
+from numpy.typing import NDArray
+
+_Floats = NDArray[np.float64]
+_Indices = NDArray[np.int32]
+
+class TooManyPatterns(Exception): ...
+
+class Miner:
+    def __init__(
+        self,
+        columns: list[tuple[_Floats, _Indices, _Indices, _Indices]],
+        threshold: float,
+        normal: bool,
+        max_patterns: int,
+    ) -> None: ...
+    def search(self, n_transactions: int) -> tuple[_Floats, _Floats, _Floats]: ...

@@ -1,0 +1,224 @@
+"""The pattern type."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any, SupportsIndex, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._display import TextTable
+from ._files import read_intervals, write_csv
+from ._frames import frame_columns, make_frame
+from ._intervals import (
+    Floats,
+    RowError,
+    as_floats,
+    check_intervals,
+    format_pattern,
+    from_columns,
+    to_columns,
+)
+from ._maximal import mark_maximal
+
+SHOWN_ROWS = 20
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Pattern:
+    """One row of a `Patterns`. It prints as `[O3: [0, 60], SO2: [0, 5]]`."""
+
+    low: Floats
+    high: Floats
+    support: float
+    attributes: tuple[str, ...]
+
+    @property
+    def intervals(self) -> dict[str, tuple[float, float]]:
+        """The low and high end of each attribute that the pattern has."""
+        return {
+            name: (float(low), float(high))
+            for name, low, high in zip(self.attributes, self.low, self.high, strict=True)
+            if not np.isnan(low)
+        }
+
+    def __repr__(self) -> str:
+        return format_pattern(self.attributes, self.low, self.high)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Pattern):
+            return NotImplemented
+        return (self.intervals, self.support) == (other.intervals, other.support)
+
+    def __hash__(self) -> int:
+        return hash((frozenset(self.intervals.items()), self.support))
+
+
+class Patterns:
+    """Interval patterns with their expected supports; checked, copied and read-only.
+
+    `low` and `high` are (patterns, attributes), with NaN where a pattern lacks an attribute.
+    An integer index gives a `Pattern`; a slice, a mask or a list of indices gives `Patterns`.
+
+    >>> Patterns([[0, 0]], [[60, 5]], [12.5], attributes=["O3", "SO2"])[0]
+    [O3: [0, 60], SO2: [0, 5]]
+    """
+
+    def __init__(
+        self,
+        low: ArrayLike,
+        high: ArrayLike,
+        support: ArrayLike,
+        attributes: Iterable[str] | None = None,
+    ) -> None:
+        low, high, names = check_intervals(low, high, attributes, allow_points=False)
+        refuse_empty_patterns(low)
+        self._hold(low, high, _check_support(support, len(low)), names)
+
+    def _hold(
+        self, low: Floats, high: Floats, support: Floats, attributes: tuple[str, ...]
+    ) -> None:
+        self.low, self.high, self.support = map(np.ascontiguousarray, (low, high, support))
+        self.attributes = attributes
+        for array in (self.low, self.high, self.support):
+            array.flags.writeable = False
+
+    @classmethod
+    def _of_valid(
+        cls, low: Floats, high: Floats, support: Floats, attributes: tuple[str, ...]
+    ) -> Patterns:
+        patterns = cls.__new__(cls)
+        patterns._hold(low, high, support, attributes)
+        return patterns
+
+    @classmethod
+    def from_frame(cls, frame: Any) -> Patterns:
+        """Patterns from the `NAME_min`, `NAME_max` and `support` columns of a table.
+
+        It may be a pandas, Polars or PyArrow table, or a dict of columns.
+        """
+        columns = frame_columns(frame)
+        low, high, attributes = from_columns(columns)
+        if "support" not in columns:
+            raise ValueError(
+                "there is no 'support' column; if the rows are transactions, "
+                "read them with Transactions and mine them"
+            )
+        return cls(low, high, columns["support"], attributes)
+
+    @classmethod
+    def from_csv(cls, path: str | PathLike[str], **options: Any) -> Patterns:
+        """Patterns from a file with the columns of `from_frame`; an absent attribute is empty.
+
+        The options are `delimiter`, `decimal`, `encoding` and `skip`, a number of lines.
+        """
+        return read_intervals(path, cls.from_frame, options)
+
+    def to_csv(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
+        """Write a file that `from_csv` reads back exactly."""
+        write_csv(path, self.to_dict(), overwrite)
+
+    def to_dict(self) -> dict[str, NDArray[Any]]:
+        """The columns `NAME_min`, `NAME_max` for each attribute, and `support`."""
+        return to_columns(self.attributes, self.low, self.high) | {"support": self.support.copy()}
+
+    def to_frame(self, library: str = "pandas") -> Any:
+        """The columns of `to_dict` as a `"pandas"` or `"polars"` data frame."""
+        return make_frame(self.to_dict(), library)
+
+    @property
+    def n_attributes(self) -> NDArray[np.intp]:
+        """How many attributes each pattern has."""
+        counts: NDArray[np.intp] = np.count_nonzero(~np.isnan(self.low), axis=1)
+        return counts
+
+    def is_maximal(self) -> NDArray[np.bool_]:
+        """A mask of the patterns that have no superset among the others.
+
+        A superset has each of a pattern's attributes, with an interval that covers it, and is
+        not the same pattern. Costs at most patterns × maximal patterns comparisons.
+        """
+        # Ranks, unlike lengths, add up exactly, so a superset always sorts before its subsets.
+        ranks = np.searchsorted(np.unique([self.low, self.high]), [self.low, self.high])
+        largest_first = np.argsort((ranks[0] - ranks[1]).sum(axis=1), kind="stable")
+        maximal = np.zeros(len(self), dtype=np.bool_)
+        mark_maximal(self.low, self.high, largest_first, maximal.view(np.uint8))
+        return maximal
+
+    def maximal(self) -> Patterns:
+        """The patterns that `is_maximal` marks, in their present order."""
+        return self[self.is_maximal()]
+
+    def __len__(self) -> int:
+        return len(self.support)
+
+    def __iter__(self) -> Iterator[Pattern]:
+        return (self[row] for row in range(len(self)))
+
+    @overload
+    def __getitem__(self, rows: slice | Sequence[int] | NDArray[Any]) -> Patterns: ...  # type: ignore[overload-overlap]
+    @overload
+    def __getitem__(self, rows: SupportsIndex) -> Pattern: ...
+    def __getitem__(self, rows: Any) -> Pattern | Patterns:
+        if not isinstance(rows, slice):
+            if isinstance(rows, tuple | str) or np.ndim(rows) > 1:
+                raise TypeError(
+                    f"index patterns by a row number, a slice, a mask or a list, not by {rows!r}"
+                )
+            if np.ndim(rows) == 0:
+                row = operator.index(rows)
+                support = float(self.support[row])
+                return Pattern(self.low[row], self.high[row], support, self.attributes)
+        return self._of_valid(self.low[rows], self.high[rows], self.support[rows], self.attributes)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Patterns):
+            return NotImplemented
+        return (
+            self.attributes == other.attributes
+            and np.array_equal(self.low, other.low, equal_nan=True)
+            and np.array_equal(self.high, other.high, equal_nan=True)
+            and np.array_equal(self.support, other.support)
+        )
+
+    def _table(self) -> TextTable:
+        return TextTable(
+            title=f"{len(self):,} patterns of {', '.join(self.attributes)}",
+            header=["row", "support", "pattern"],
+            left_aligned=["pattern"],
+            n_rows=len(self),
+            row=lambda row: [str(row), f"{self.support[row]:.7g}", str(self[row])],
+        )
+
+    def __repr__(self) -> str:
+        return self._table().text(SHOWN_ROWS)
+
+    def _repr_html_(self) -> str:
+        return self._table().html(SHOWN_ROWS)
+
+
+def refuse_empty_patterns(low: Floats) -> None:
+    empty = np.isnan(low).all(axis=1)
+    if empty.any():
+        raise RowError(
+            int(empty.argmax()),
+            "an empty pattern; give it an interval on at least one attribute, or remove it",
+        )
+
+
+def _check_support(support: ArrayLike, n_patterns: int) -> Floats:
+    support = as_floats(support, "support")
+    if support.shape != (n_patterns,):
+        raise ValueError(
+            f"support must have one value for each of {n_patterns} patterns, "
+            f"got shape {support.shape}"
+        )
+    faulty = ~(np.isfinite(support) & (support > 0))
+    if faulty.any():
+        row = int(faulty.argmax())
+        raise RowError(row, f"support must be positive and finite, got {support[row]:g}")
+    return support

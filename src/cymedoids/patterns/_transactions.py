@@ -1,0 +1,99 @@
+"""Transactions, the miner's input, from readings, data frames and files."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from os import PathLike
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._files import read_intervals, write_csv
+from ._frames import frame_columns, make_frame
+from ._intervals import RowError, check_intervals, from_columns, stack_columns, to_columns
+from ._mining import mine
+from ._patterns import Patterns
+
+
+class Transactions:
+    """Rows that give some attributes an interval each, such as a day's lowest and highest reading.
+
+    `low` and `high` are (transactions, attributes), with NaN where an attribute is missing.
+
+    >>> Transactions([15, 13, 15], [30, 31, 30], ["O3"]).mine(0.5)[0]
+    [O3: [15, 30]]
+    """
+
+    def __init__(
+        self, low: ArrayLike, high: ArrayLike, attributes: Iterable[str] | None = None
+    ) -> None:
+        self.low, self.high, self.attributes = check_intervals(
+            low, high, attributes, allow_points=True
+        )
+
+    @classmethod
+    def from_readings(
+        cls, readings: Any, by: str, attributes: Iterable[str] | None = None
+    ) -> Transactions:
+        """One transaction for each value of the column `by`: its lowest and highest readings.
+
+        `readings` is a data frame or a dict of columns. `attributes` names the columns to use,
+        by default all others. Gaps are skipped. The transactions come in the order in which
+        their first readings do.
+        """
+        columns = frame_columns(readings)
+        names = [name for name in columns if name != by] if attributes is None else [*attributes]
+        for name in (by, *names):
+            if name not in columns:
+                raise ValueError(f"readings has no column {name!r}; it has {list(columns)}")
+        if not names:
+            raise ValueError(f"readings needs a column of numbers besides {by!r}")
+        values = stack_columns(columns, names)
+        keys = np.asarray(columns[by]).tolist()
+        if len(keys) != len(values):
+            raise ValueError(f"column {by!r} has {len(keys)} values for {len(values)} readings")
+        groups: dict[Any, int] = {}
+        group_of = np.array([groups.setdefault(key, len(groups)) for key in keys], dtype=np.intp)
+        for key, group in groups.items():
+            # A missing key is None, or else, like NaN and pandas.NA, not equal to itself.
+            if key is None or str(key == key) != "True" or key == "":
+                raise RowError(
+                    (group_of == group).argmax(), f"{by!r} is missing; fill it in or remove the row"
+                )
+        low, high = np.full((2, len(groups), len(names)), np.nan)
+        np.fmin.at(low, group_of, values)
+        np.fmax.at(high, group_of, values)
+        return cls(low, high, names)
+
+    @classmethod
+    def from_frame(cls, frame: Any) -> Transactions:
+        """Transactions from the `NAME_min`, `NAME_max` columns of a data frame or a dict."""
+        return cls(*from_columns(frame_columns(frame)))
+
+    @classmethod
+    def from_csv(cls, path: str | PathLike[str], **options: Any) -> Transactions:
+        """Transactions from a file, with the options of `Patterns.from_csv`."""
+        return read_intervals(path, cls.from_frame, options)
+
+    def to_csv(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
+        """Write a file that `from_csv` reads back exactly."""
+        write_csv(path, self.to_dict(), overwrite)
+
+    def to_dict(self) -> dict[str, NDArray[Any]]:
+        """The columns `NAME_min`, `NAME_max` for each attribute."""
+        return to_columns(self.attributes, self.low, self.high)
+
+    def to_frame(self, library: str = "pandas") -> Any:
+        """The columns of `to_dict` as a `"pandas"` or `"polars"` data frame."""
+        return make_frame(self.to_dict(), library)
+
+    def mine(self, min_support: float, **options: Any) -> Patterns:
+        """The frequent patterns. The options are those of `cymedoids.mine`."""
+        return mine(self.low, self.high, min_support, attributes=self.attributes, **options)
+
+    def __len__(self) -> int:
+        return len(self.low)
+
+    def __repr__(self) -> str:
+        return f"{len(self):,} transactions of {', '.join(self.attributes)}"
