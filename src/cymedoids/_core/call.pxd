@@ -1,0 +1,7 @@
+from cymedoids._core.team cimport Team
+
+
+cdef class Call:
+    cdef Team team
+    cdef object progress
+    cdef object error

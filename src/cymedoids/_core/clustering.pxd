@@ -1,0 +1,39 @@
+# What the solvers are asked for, and what they fill in.
+
+from libc.stdint cimport uint64_t
+
+from cymedoids._core.platform cimport intp
+
+cdef enum Method:
+    AUTO_METHOD
+    PAM
+    SWAP
+    ALTERNATE
+
+cdef enum Start:
+    AUTO_START
+    BUILD
+    DISTSUM
+    PLUS_PLUS
+    RANDOM
+
+cdef struct Options:
+    Method method
+    Start start
+    intp n_clusters
+    intp n_given       # the first medoids are given; the start chooses the others
+    intp n_fixed       # the first of the given ones never move
+    intp n_init
+    intp max_iter      # negative for no limit
+    double time_limit  # seconds; infinity for no limit
+    uint64_t seed
+
+cdef struct Clustering:
+    intp* medoids      # n_clusters of them, owned by the caller
+    intp* labels       # one a point, owned by the caller
+    double loss
+    double lower_bound  # NaN if there is none
+    Method method
+    intp n_iter
+    intp n_swaps
+    bint converged

@@ -1,0 +1,3 @@
+from cymedoids._core.kernels.table cimport Kernels
+
+cdef const Kernels* kernels

@@ -1,0 +1,4 @@
+LEVELS: tuple[str, ...]
+level: str
+
+def use(name: str) -> None: ...

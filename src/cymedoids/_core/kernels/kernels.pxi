@@ -1,0 +1,47 @@
+# The one source of the kernels. The including module supplies BLOCK_ROWS and two primitives that
+# compilers do not find by themselves: `append_at_most` and `transpose_square`.
+#
+# No lane depends on another, so these plain loops vectorize without fast-math. Helpers are always
+# inlined: a constant argument specializes them, and small local arrays become registers.
+
+from cpython.pycapsule cimport PyCapsule_New
+from libc.math cimport fabs, sqrt
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+
+from cymedoids._core.kernels.table cimport (
+    ABSOLUTES,
+    BLOCK_BYTES,
+    FLOAT32,
+    FLOAT64,
+    INT32,
+    INT64,
+    ROOT_OF_SQUARES,
+    SQUARES,
+    UNIT_LENGTH,
+    Element,
+    FeatureKernel,
+    FeatureTile,
+    Kernels,
+    Metric,
+    Picks,
+    Term,
+    pick,
+)
+from cymedoids._core.platform cimport intp, prefetch, real
+
+include "copying.pxi"
+include "reductions.pxi"
+include "features.pxi"
+
+cdef Kernels table
+table.copy_lines = copy_lines
+table.all_within = all_within
+table.largest_magnitude = largest_magnitude
+table.encode = encode
+table.feature_distances = feature_distances
+table.accumulate = accumulate
+table.select = select_at_most
+table.first_smallest = first_smallest
+table.lower_to = lower_to
+
+capsule = PyCapsule_New(&table, "cymedoids.kernels", NULL)

@@ -1,0 +1,126 @@
+# The table of kernels that each instruction set fills in, and the types that they work on.
+
+from libc.stdint cimport int32_t
+
+from cymedoids._core.platform cimport intp
+
+cdef enum:
+    BLOCK_BYTES = 128   # candidates are packed as [block, feature, lane]; a block is this wide
+    COLUMN_STEP = 32    # a range of a panel starts at a multiple of this
+    SELECT_SLACK = 16   # `select` may write this many places past its count
+
+cdef enum Element:
+    FLOAT64
+    FLOAT32
+    INT64
+    INT32
+    UINT8
+
+cdef struct Array:
+    const char* data
+    Element element
+    intp n_rows
+    intp n_columns
+    intp row_stride     # in bytes
+    intp column_stride
+
+# `count` positions: `listed[0:count]`, or, if that is NULL, `first`, `first + 1`, ...
+cdef struct Picks:
+    const intp* listed
+    intp first
+    intp count
+
+# What a row of features becomes before a kernel sees it.
+cdef enum Encoding:
+    AS_GIVEN
+    UNIT_LENGTH  # one wider: a zero vector becomes the unit vector of the extra feature
+
+cdef enum FeatureKernel:
+    SQUARES
+    ROOT_OF_SQUARES
+    ABSOLUTES
+
+cdef struct Metric:
+    FeatureKernel kernel
+    Encoding encoding
+    intp width           # of an encoded row
+    double input_scale   # a power of two that keeps squares of the features in range
+    double output_scale
+    const double* parameters
+    intp n_parameters
+
+# Distances from encoded rows to packed blocks of candidates, all float32 or all float64.
+cdef struct FeatureTile:
+    const Metric* metric
+    bint single
+    const void* points
+    intp n_points
+    const void* blocks
+    intp n_blocks
+    void* out
+    intp out_stride      # in elements
+
+# One row's share in column sums: see `accumulate`.
+cdef struct Term:
+    intp row
+    intp group
+    double weight
+    double first
+    double second
+
+cdef struct Kernels:
+    void (*copy_lines)(
+        const char** lines, intp n_lines, Element element, intp stride, Picks picks,
+        bint transpose, bint single, void* out, intp out_stride,
+    ) noexcept nogil
+    bint (*all_within)(
+        const void* values, intp count, bint single, double low, double high
+    ) noexcept nogil
+    double (*largest_magnitude)(const double* values, intp count) noexcept nogil
+    void (*encode)(const Metric* metric, double* row, intp n_features) noexcept nogil
+    void (*feature_distances)(const FeatureTile* tile) noexcept nogil
+    void (*accumulate)(
+        const void** rows, bint single, intp count, const Term* terms, intp n_terms,
+        double* up_to_first, double* first_to_second,
+    ) noexcept nogil
+    intp (*select)(
+        const void* row, bint single, intp count, double limit, int32_t* out, const void* next_row
+    ) noexcept nogil
+    intp (*first_smallest)(const void* row, bint single, intp count) noexcept nogil
+    void (*lower_to)(
+        double* least, double* owner, const double* row, intp count, double number
+    ) noexcept nogil
+
+
+cdef inline intp pick(Picks picks, intp position) noexcept nogil:
+    return picks.first + position if picks.listed == NULL else picks.listed[position]
+
+
+cdef inline Picks span(intp first, intp count) noexcept nogil:
+    return Picks(NULL, first, count)
+
+
+cdef inline Picks listing(const intp* listed, intp count) noexcept nogil:
+    return Picks(listed, 0, count)
+
+
+cdef inline Picks part(Picks picks, intp first, intp most) noexcept nogil:
+    """At most `most` of the picks, from position `first` on."""
+    cdef intp count = min(most, picks.count - first)
+    if picks.listed == NULL:
+        return span(picks.first + first, count)
+    return listing(picks.listed + first, count)
+
+
+cdef inline intp element_size(Element element) noexcept nogil:
+    if element == UINT8:
+        return 1
+    return 4 if element == FLOAT32 or element == INT32 else 8
+
+
+cdef inline intp real_size(bint single) noexcept nogil:
+    return sizeof(float) if single else sizeof(double)
+
+
+cdef inline double value_at(const void* row, bint single, intp position) noexcept nogil:
+    return (<const float*>row)[position] if single else (<const double*>row)[position]

@@ -1,0 +1,7 @@
+from cymedoids._core.distance cimport Source
+from cymedoids._core.platform cimport intp
+from cymedoids._core.team cimport Team
+
+cdef void fill_matrix(Team* team, Source* source, void* out, intp out_stride) noexcept nogil
+cdef void keep_if_expensive(Team* team, Source* source) noexcept nogil
+cdef void check_distances(Team* team, Source* source) noexcept nogil

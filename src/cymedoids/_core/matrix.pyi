@@ -1,0 +1,9 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cymedoids._core.call import Call
+from cymedoids._core.distances import Distances
+
+def write_matrix(call: Call, distances: Distances, out: NDArray[np.floating[Any]]) -> None: ...

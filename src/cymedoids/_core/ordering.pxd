@@ -1,0 +1,20 @@
+from cymedoids._core.platform cimport intp
+from cymedoids._core.team cimport Team
+
+# The positions with key g are members[starts[g]:starts[g + 1]], in ascending order.
+cdef struct Groups:
+    intp* members
+    intp* starts
+
+cdef struct Ranked:
+    double key
+    intp index
+
+cdef Groups group_by(Team* team, const intp* keys, intp count, intp n_groups) noexcept nogil
+cdef void sort_ranked(Ranked* items, intp count) noexcept nogil
+cdef void sort_indices(intp* indices, intp count) noexcept nogil
+
+
+cdef inline double tie_width(double total) noexcept nogil:
+    """Sums closer than this are equal: rounding must not decide between them."""
+    return 1e-12 * (total if total > 0 else -total)

@@ -1,0 +1,93 @@
+/* What Cython cannot say: atomics, native threads, the clock, cpuid and huge pages. */
+#ifndef CYMEDOIDS_PLATFORM_H
+#define CYMEDOIDS_PLATFORM_H
+
+#include <stdint.h>
+#include <stdlib.h>
+
+#ifdef _WIN32
+#define WIN32_LEAN_AND_MEAN
+#define NOMINMAX
+#define NOGDI
+#include <intrin.h>
+#include <process.h>
+#include <windows.h>
+
+#define cm_load(p) InterlockedOr64((volatile LONG64 *)(p), 0)
+#define cm_exchange(p, v) InterlockedExchange64((volatile LONG64 *)(p), v)
+#define cm_fetch_add(p, v) InterlockedExchangeAdd64((volatile LONG64 *)(p), v)
+#define cm_prefetch(p) PreFetchCacheLine(PF_TEMPORAL_LEVEL_1, p)
+#define cm_yield() SwitchToThread()
+#define cm_allocate(bytes) _aligned_malloc(bytes, 64)
+#define cm_free(p) _aligned_free(p)
+
+typedef HANDLE cm_thread;
+static inline int cm_thread_start(cm_thread *thread, void *(*body)(void *), void *argument) {
+    *thread = (HANDLE)_beginthreadex(NULL, 0, (_beginthreadex_proc_type)body, argument, 0, NULL);
+    return *thread != 0;
+}
+static inline void cm_thread_join(cm_thread thread) {
+    WaitForSingleObject(thread, INFINITE);
+    CloseHandle(thread);
+}
+static inline double cm_seconds(void) {
+    LARGE_INTEGER ticks, rate;
+    QueryPerformanceCounter(&ticks);
+    QueryPerformanceFrequency(&rate);
+    return (double)ticks.QuadPart / (double)rate.QuadPart;
+}
+
+#else
+#include <pthread.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <time.h>
+
+#define cm_load(p) __atomic_load_n(p, __ATOMIC_SEQ_CST)
+#define cm_exchange(p, v) __atomic_exchange_n(p, v, __ATOMIC_SEQ_CST)
+#define cm_fetch_add(p, v) __atomic_fetch_add(p, v, __ATOMIC_SEQ_CST)
+#define cm_prefetch(p) __builtin_prefetch(p, 0, 2)
+#define cm_yield() sched_yield()
+#define cm_free(p) free(p)
+
+static inline void *cm_allocate(size_t bytes) {
+    const size_t huge_page = (size_t)2 << 20;
+    void *block;
+    if (posix_memalign(&block, bytes >= huge_page ? huge_page : 64, bytes) != 0) return NULL;
+#ifdef MADV_HUGEPAGE
+    /* Faulting in small pages would cost more than the work that is done on them. */
+    if (bytes >= huge_page) madvise(block, bytes, MADV_HUGEPAGE);
+#endif
+    return block;
+}
+
+typedef pthread_t cm_thread;
+static inline int cm_thread_start(cm_thread *thread, void *(*body)(void *), void *argument) {
+    return pthread_create(thread, NULL, body, argument) == 0;
+}
+static inline void cm_thread_join(cm_thread thread) { pthread_join(thread, NULL); }
+static inline double cm_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+#endif
+
+/* cm_cpuid fills eax, ebx, ecx, edx; it leaves zeros on other processors. */
+#if defined(_M_X64)
+#define cm_cpuid(leaf, out) __cpuidex((int *)(out), leaf, 0)
+#define cm_xgetbv() ((uint32_t)_xgetbv(0))
+#elif defined(__x86_64__)
+#include <cpuid.h>
+#define cm_cpuid(leaf, out) __cpuid_count(leaf, 0, (out)[0], (out)[1], (out)[2], (out)[3])
+static inline uint32_t cm_xgetbv(void) {
+    uint32_t low, high;
+    __asm__ volatile("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
+    return low;
+}
+#else
+#define cm_cpuid(leaf, out) ((out)[0] = (out)[1] = (out)[2] = (out)[3] = 0)
+#define cm_xgetbv() 0u
+#endif
+
+#endif

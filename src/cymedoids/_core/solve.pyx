@@ -1,0 +1,141 @@
+"""The one way into the solvers, for Python and for C: starts, restarts and the time limit."""
+
+from libc.math cimport INFINITY, NAN
+from libc.stdint cimport int64_t, uint64_t
+from libc.string cimport memcpy
+
+from cymedoids._core.alternate cimport alternate
+from cymedoids._core.assignment cimport assign
+from cymedoids._core.call cimport Call
+from cymedoids._core.clustering cimport (
+    ALTERNATE,
+    AUTO_METHOD,
+    AUTO_START,
+    BUILD,
+    DISTSUM,
+    PAM,
+    PLUS_PLUS,
+    RANDOM,
+    SWAP,
+    Start,
+)
+from cymedoids._core.distances cimport Distances
+from cymedoids._core.kernels.table cimport listing
+from cymedoids._core.matrix cimport check_distances, keep_if_expensive
+from cymedoids._core.ordering cimport tie_width
+from cymedoids._core.platform cimport intp
+from cymedoids._core.starts cimport choose_start
+from cymedoids._core.swap.search cimport swap_search
+from cymedoids._core.team cimport (
+    OUT_OF_TIME,
+    allocate,
+    memory_mark,
+    release_since,
+    report,
+    set_time_limit,
+)
+
+METHODS = {"auto": AUTO_METHOD, "pam": PAM, "swap": SWAP, "alternate": ALTERNATE}
+STARTS = {
+    "auto": AUTO_START,
+    "build": BUILD,
+    "distsum": DISTSUM,
+    "k-medoids++": PLUS_PLUS,
+    "random": RANDOM,
+}
+cdef dict METHOD_NAMES = {number: name for name, number in METHODS.items()}
+
+
+cdef Start start_of_run(const Options* options, intp run) noexcept nogil:
+    """A start without chance is tried once; further runs start at random."""
+    if options.start == RANDOM or options.start == PLUS_PLUS:
+        return options.start
+    if run == 0 and options.start != AUTO_START:
+        return options.start
+    if run == 0 and options.method == PAM:
+        return BUILD
+    return RANDOM if options.method == SWAP else PLUS_PLUS
+
+
+cdef bint run_once(
+    Team* team, Source* source, const Options* options, intp run, uint64_t* seed,
+    Clustering* result,
+) noexcept nogil:
+    """Fill in a whole result from one start. Returns whether there is time for another."""
+    cdef intp k = options.n_clusters, n_given = options.n_given if run == 0 else options.n_fixed
+    cdef bint in_time
+    result.method, result.lower_bound = options.method, NAN
+    result.n_iter, result.n_swaps, result.converged = 0, 0, False
+    choose_start(team, source, start_of_run(options, run), result.medoids, n_given, k, seed)
+    if options.max_iter != 0 and not team.status:
+        if options.method == ALTERNATE:
+            alternate(team, source, options, result)
+        else:
+            swap_search(team, source, options, result)
+
+    in_time = team.status != OUT_OF_TIME
+    if not in_time:
+        set_time_limit(team, INFINITY)
+        result.converged = False
+    if (options.max_iter == 0 or not in_time) and not team.status:
+        result.loss = assign(team, source, listing(result.medoids, k), result.labels)
+    return in_time
+
+
+cdef void copy_result(const Clustering* trial, Clustering* result, intp k, intp n) noexcept nogil:
+    cdef intp* medoids = <intp*>memcpy(result.medoids, trial.medoids, k * sizeof(intp))
+    cdef intp* labels = <intp*>memcpy(result.labels, trial.labels, n * sizeof(intp))
+    result[0] = trial[0]
+    result.medoids, result.labels = medoids, labels
+
+
+cdef void solve(
+    Team* team, const Source* given_source, const Options* given_options, Clustering* result
+) noexcept nogil:
+    """Cluster a source under valid options. `result.medoids` begins with the given medoids."""
+    cdef int64_t mark = memory_mark(team)
+    cdef Source source = given_source[0]
+    cdef Options options = given_options[0]
+    cdef uint64_t seed = options.seed
+    cdef intp k = options.n_clusters, run = 1
+    cdef Clustering trial
+    cdef bint in_time
+    if options.time_limit < INFINITY:
+        set_time_limit(team, options.time_limit)
+    if options.method == AUTO_METHOD:
+        options.method = SWAP
+    if options.method != ALTERNATE and options.max_iter != 0:
+        keep_if_expensive(team, &source)
+
+    in_time = run_once(team, &source, &options, 0, &seed, result)
+    if options.n_init > 1:
+        trial.medoids = <intp*>allocate(team, k, sizeof(intp))
+        trial.labels = <intp*>allocate(team, source.n_points, sizeof(intp))
+    while run < options.n_init and in_time and not team.status:
+        memcpy(trial.medoids, result.medoids, options.n_fixed * sizeof(intp))
+        in_time = run_once(team, &source, &options, run, &seed, &trial)
+        if not team.status and trial.loss < result.loss - tie_width(result.loss):
+            copy_result(&trial, result, k, source.n_points)
+        run += 1
+
+    if options.time_limit < INFINITY:
+        set_time_limit(team, INFINITY)
+    check_distances(team, &source)
+    report(team, "done", 1, 1, result.loss)
+    release_since(team, mark)
+
+
+def cluster(Call call, Distances distances, Options options, intp[::1] medoids, intp[::1] labels):
+    """Fill in `medoids` and `labels`, and return the other fields of the result."""
+    cdef Clustering result
+    result.medoids, result.labels, result.loss = &medoids[0], &labels[0], NAN
+    with call, nogil:
+        solve(&call.team, &distances.source, &options, &result)
+    return {
+        "loss": result.loss,
+        "lower_bound": None if result.lower_bound != result.lower_bound else result.lower_bound,
+        "method": METHOD_NAMES[result.method],
+        "n_iter": result.n_iter,
+        "n_swaps": result.n_swaps,
+        "converged": result.converged,
+    }

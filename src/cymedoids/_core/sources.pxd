@@ -1,0 +1,15 @@
+from cymedoids._core.distance cimport ComputeTile, Source
+from cymedoids._core.kernels.table cimport Array
+from cymedoids._core.platform cimport intp
+from cymedoids._core.team cimport Team
+
+cdef Source matrix_source(Team* team, Array matrix, bint same_points) noexcept nogil
+cdef Source condensed_source(Team* team, Array vector, intp n_points) noexcept nogil
+cdef Source feature_source(
+    Team* team, const Array* points, const Array* candidates,
+    const char* metric, const double* parameters, intp n_parameters,
+) noexcept nogil
+cdef Source computed_source(
+    ComputeTile compute, void* context, intp n_points, intp n_candidates, bint same_points,
+    double nanoseconds,
+) noexcept nogil

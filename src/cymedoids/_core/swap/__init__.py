@@ -1,0 +1,1 @@
+"""The swap search. docs/architecture.md explains how its parts work together."""

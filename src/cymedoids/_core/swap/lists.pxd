@@ -1,0 +1,28 @@
+from libc.stdint cimport int32_t
+
+from cymedoids._core.distance cimport Panel, Source
+from cymedoids._core.kernels.table cimport Picks
+from cymedoids._core.platform cimport intp
+from cymedoids._core.team cimport Team
+
+cdef packed struct Neighbour:
+    double distance
+    int32_t point
+
+cdef struct List:
+    Neighbour* items
+    int32_t count
+    int32_t capacity
+
+# For each loaded candidate j, every point i with d(i, j) <= radii[i].
+cdef struct Lists:
+    Source* source
+    double* radii
+    List* of          # by candidate
+    Picks loaded
+    Panel panel
+
+cdef Lists open_lists(Team* team, Source* source) noexcept nogil
+cdef double sampled_density(Team* team, const Lists* lists) noexcept nogil
+cdef void load_lists(Team* team, Lists* lists, Picks candidates) noexcept nogil
+cdef void widen_lists(Team* team, Lists* lists, Picks points, const double* radii) noexcept nogil

@@ -1,0 +1,182 @@
+"""Sparse columns of a source: for a candidate, the points that it is close enough to matter to."""
+
+from libc.stdint cimport uint64_t
+from libc.string cimport memcpy, memset
+
+from cymedoids._core.dispatch cimport kernels
+from cymedoids._core.distance cimport (
+    Tile,
+    close_panel,
+    fetch,
+    note_full_pass,
+    open_panel,
+    task_columns,
+    tile_rows,
+)
+from cymedoids._core.kernels.table cimport SELECT_SLACK, listing, part, pick, span, value_at
+from cymedoids._core.platform cimport ceil_div
+from cymedoids._core.rng cimport random_below
+from cymedoids._core.team cimport (
+    SECOND_TASK_BUFFER,
+    TASK_BUFFER,
+    Worker,
+    allocate,
+    run,
+    scratch,
+)
+
+cdef enum:
+    SAMPLED_POINTS = 128
+    SAMPLED_CANDIDATES = 64
+
+
+cdef Lists open_lists(Team* team, Source* source) noexcept nogil:
+    """Nothing is loaded, and the radii are the caller's to set."""
+    cdef Lists lists
+    memset(&lists, 0, sizeof(Lists))
+    lists.source = source
+    lists.radii = <double*>allocate(team, source.n_points, sizeof(double))
+    lists.of = <List*>allocate(team, source.n_candidates, sizeof(List))
+    return lists
+
+
+cdef double sampled_density(Team* team, const Lists* lists) noexcept nogil:
+    """Roughly the share of all pairs that the lists would hold."""
+    cdef const Source* source = lists.source
+    cdef intp points[SAMPLED_POINTS]
+    cdef intp candidates[SAMPLED_CANDIDATES]
+    cdef uint64_t state = 0
+    cdef intp r, c, near = 0
+    cdef Tile tile
+    for r in range(SAMPLED_POINTS):
+        points[r] = random_below(&state, source.n_points)
+    for c in range(SAMPLED_CANDIDATES):
+        candidates[c] = random_below(&state, source.n_candidates)
+    cdef Panel panel = open_panel(team.caller, source, listing(candidates, SAMPLED_CANDIDATES))
+    if fetch(
+        team.caller, source, listing(points, SAMPLED_POINTS), &panel, 0, SAMPLED_CANDIDATES, &tile
+    ):
+        for r in range(SAMPLED_POINTS):
+            for c in range(SAMPLED_CANDIDATES):
+                near += value_at(tile.rows[r], source.single, c) <= lists.radii[points[r]]
+    close_panel(team, &panel)
+    return near / <double>(SAMPLED_POINTS * SAMPLED_CANDIDATES)
+
+
+cdef struct Found:
+    double distance
+    int32_t point
+    int32_t column
+
+cdef struct Loading:
+    Lists* lists
+    intp width
+
+
+cdef void load_columns(void* job, intp task, Worker* worker) noexcept nogil:
+    """Collect what is near, row by row, and then deal it out to the columns."""
+    cdef Lists* lists = (<Loading*>job).lists
+    cdef const Source* source = lists.source
+    cdef intp first = task * (<Loading*>job).width
+    cdef Picks columns = part(lists.loaded, first, (<Loading*>job).width), rows
+    cdef intp count = columns.count, height = tile_rows(source, count)
+    cdef intp n_found = 0, n_near, w, r, p, c
+    cdef bint single = source.single
+    cdef Neighbour** ends = <Neighbour**>scratch(
+        worker, TASK_BUFFER, count * sizeof(Neighbour*) + (2 * count + SELECT_SLACK) * 4
+    )
+    cdef int32_t* sizes = <int32_t*>(ends + count)
+    cdef int32_t* near = sizes + count
+    cdef Found* found = NULL
+    cdef Neighbour* room
+    cdef const void* row
+    cdef Tile tile
+    if ends == NULL:
+        return
+    memset(sizes, 0, count * sizeof(int32_t))
+
+    for w in range(ceil_div(source.n_points, height)):
+        rows = part(span(0, source.n_points), w * height, height)
+        found = <Found*>scratch(
+            worker, SECOND_TASK_BUFFER, (n_found + rows.count * count) * sizeof(Found)
+        )
+        if not fetch(worker, source, rows, &lists.panel, first, count, &tile):
+            return
+        for r in range(rows.count):
+            row = tile.rows[r]
+            n_near = kernels.select(
+                row, single, count, lists.radii[rows.first + r], near,
+                tile.rows[min(r + 1, rows.count - 1)],
+            )
+            for p in range(n_near):
+                c = near[p]
+                found[n_found + p] = Found(value_at(row, single, c), <int32_t>(rows.first + r), c)
+                sizes[c] += 1
+            n_found += n_near
+
+    room = <Neighbour*>allocate(worker.team, with_slack(n_found) + 4 * count, sizeof(Neighbour))
+    if room == NULL:
+        return
+    for c in range(count):
+        lists.of[pick(columns, c)] = List(room, sizes[c], <int32_t>with_slack(sizes[c]))
+        ends[c] = room
+        room += with_slack(sizes[c])
+    for p in range(n_found):
+        c = found[p].column
+        ends[c].distance, ends[c].point = found[p].distance, found[p].point
+        ends[c] += 1
+
+
+cdef inline intp with_slack(intp count) noexcept nogil:
+    return count + count // 8 + 4
+
+
+cdef void load_lists(Team* team, Lists* lists, Picks candidates) noexcept nogil:
+    """Load these candidates, in place of the earlier ones. All that it allocates is the team's."""
+    cdef Source* source = lists.source
+    cdef Loading job = Loading(lists, task_columns(team, source, candidates.count))
+    lists.loaded = candidates
+    lists.panel = open_panel(team.caller, source, candidates)
+    run(
+        team, load_columns, &job, ceil_div(candidates.count, job.width),
+        (source.nanoseconds + 1) * source.n_points * candidates.count,
+    )
+    if candidates.count == source.n_candidates:
+        note_full_pass(team, source)
+
+
+cdef void append(Team* team, List* members, intp point, double distance) noexcept nogil:
+    cdef Neighbour* grown
+    if members.count == members.capacity:
+        grown = <Neighbour*>allocate(team, members.count + members.count // 2, sizeof(Neighbour))
+        if grown == NULL:
+            return
+        memcpy(grown, members.items, members.count * sizeof(Neighbour))
+        members.items, members.capacity = grown, members.count + members.count // 2
+    members.items[members.count].distance = distance
+    members.items[members.count].point = <int32_t>point
+    members.count += 1
+
+
+cdef void widen_lists(Team* team, Lists* lists, Picks points, const double* radii) noexcept nogil:
+    """Raise the radius of points[p] to radii[p]."""
+    cdef const Source* source = lists.source
+    cdef intp count = lists.loaded.count, height = tile_rows(source, count), w, r, p, point
+    cdef int32_t* near = <int32_t*>scratch(team.caller, TASK_BUFFER, (count + SELECT_SLACK) * 4)
+    cdef double distance
+    cdef Picks rows
+    cdef Tile tile
+    for w in range(ceil_div(points.count, height)):
+        rows = part(points, w * height, height)
+        if not fetch(team.caller, source, rows, &lists.panel, 0, count, &tile):
+            return
+        for r in range(rows.count):
+            point = pick(rows, r)
+            for p in range(kernels.select(
+                tile.rows[r], source.single, count, radii[w * height + r], near,
+                tile.rows[min(r + 1, rows.count - 1)],
+            )):
+                distance = value_at(tile.rows[r], source.single, near[p])
+                if distance > lists.radii[point]:
+                    append(team, &lists.of[pick(lists.loaded, near[p])], point, distance)
+            lists.radii[point] = radii[w * height + r]

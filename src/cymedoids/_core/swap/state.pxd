@@ -1,0 +1,47 @@
+from libc.stdint cimport int32_t
+
+from cymedoids._core.distance cimport Panel, Source
+from cymedoids._core.platform cimport intp
+from cymedoids._core.swap.lists cimport Lists
+from cymedoids._core.swap.table cimport Standing
+from cymedoids._core.team cimport Team
+
+cdef enum:
+    N_KNOWN = 4
+
+# A point's nearest medoids, nearest first. All are inside the point's radius, so that
+# their lists name it, and no other medoid is nearer than the horizon.
+cdef struct Known:
+    double distances[<int>N_KNOWN]
+    int32_t slots[<int>N_KNOWN]
+    double horizon
+    int count
+
+cdef struct State:
+    Source* source
+    intp k
+    intp n_fixed
+    intp* medoids        # by slot
+    Panel panel          # of the medoids
+    char* is_medoid      # by candidate
+    Known* known
+    Standing* standings
+    Lists lists          # each radius reaches at least to the second nearest medoid
+    double* removal      # by slot: how much the loss rises without this medoid
+    double cheapest_removal
+    double loss          # as of `recount`
+    double* offers       # by point; infinite between uses
+    intp* unsure         # by point
+    double* new_radii    # by point
+
+cdef State open_state(
+    Team* team, Source* source, intp* medoids, intp k, intp n_fixed
+) noexcept nogil
+cdef void recount(State* state) noexcept nogil
+cdef void tighten_radii(State* state) noexcept nogil
+cdef double weigh_candidate(
+    const State* state, intp candidate, double* removal, intp* slot
+) noexcept nogil
+cdef double true_profit(State* state, intp slot, intp candidate) noexcept nogil
+cdef void exchange(Team* team, State* state, intp slot, intp candidate) noexcept nogil
+cdef double write_labels(Team* team, State* state, intp* labels) noexcept nogil

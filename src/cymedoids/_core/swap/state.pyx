@@ -1,0 +1,299 @@
+"""The medoids of a swap search and where each point stands; weighing and making one exchange."""
+
+from libc.math cimport INFINITY, fabs
+from libc.string cimport memcpy, memset
+
+from cymedoids._core.assignment cimport find_nearest, settle_labels
+from cymedoids._core.dispatch cimport kernels
+from cymedoids._core.distance cimport (
+    Tile,
+    fetch,
+    open_panel,
+    replace_in_panel,
+    tile_rows,
+    weight_of,
+)
+from cymedoids._core.kernels.table cimport Picks, listing, part, pick, span, value_at
+from cymedoids._core.ordering cimport Ranked, sort_ranked, tie_width
+from cymedoids._core.platform cimport ceil_div
+from cymedoids._core.swap.lists cimport List, open_lists, widen_lists
+from cymedoids._core.team cimport Worker, allocate, allocate_zeros, run
+
+
+cdef inline void learn(Known* known, int32_t slot, double distance) noexcept nogil:
+    cdef int place = known.count
+    if place == N_KNOWN:
+        place -= 1
+        if distance >= known.distances[place]:
+            known.horizon = distance
+            return
+        known.horizon = known.distances[place]
+    else:
+        known.count += 1
+    while place and distance < known.distances[place - 1]:
+        known.distances[place] = known.distances[place - 1]
+        known.slots[place] = known.slots[place - 1]
+        place -= 1
+    known.distances[place], known.slots[place] = distance, slot
+
+
+cdef inline void forget(Known* known, int32_t slot) noexcept nogil:
+    cdef int place, kept = 0
+    for place in range(known.count):
+        known.distances[kept], known.slots[kept] = known.distances[place], known.slots[place]
+        kept += known.slots[place] != slot
+    known.count = kept
+
+
+cdef inline void forget_beyond(Known* known, double radius) noexcept nogil:
+    while known.distances[known.count - 1] > radius:
+        known.count -= 1
+        known.horizon = known.distances[known.count]
+
+
+cdef inline double radius_for(const State* state, const Known* known) noexcept nogil:
+    """Wide enough that the second nearest medoid seldom moves out of it."""
+    return known.distances[<int>N_KNOWN - 1] if state.k > N_KNOWN else INFINITY
+
+
+cdef struct Survey:
+    State* state
+    Picks points
+    intp height
+
+
+cdef void survey_rows(void* job, intp task, Worker* worker) noexcept nogil:
+    cdef Survey* survey = <Survey*>job
+    cdef State* state = survey.state
+    cdef Picks rows = part(survey.points, task * survey.height, survey.height)
+    cdef bint single = state.source.single
+    cdef intp r, slot
+    cdef Known known
+    cdef Tile tile
+    if not fetch(worker, state.source, rows, &state.panel, 0, state.k, &tile):
+        return
+    for r in range(rows.count):
+        known.count, known.horizon = 0, INFINITY
+        for slot in range(state.k):
+            if value_at(tile.rows[r], single, slot) < known.horizon:
+                learn(&known, <int32_t>slot, value_at(tile.rows[r], single, slot))
+        state.known[pick(rows, r)] = known
+
+
+cdef void survey(Team* team, State* state, Picks points) noexcept nogil:
+    """Find these points' nearest medoids among all of them."""
+    cdef Survey job = Survey(state, points, min(tile_rows(state.source, state.k), 64))
+    run(
+        team, survey_rows, &job, ceil_div(points.count, job.height),
+        points.count * (30 + state.k * (1 + state.source.nanoseconds)),
+    )
+
+
+cdef State open_state(
+    Team* team, Source* source, intp* medoids, intp k, intp n_fixed
+) noexcept nogil:
+    """The state of at least two medoids, which it changes in place. Its memory is the team's."""
+    cdef State state
+    cdef intp n = source.n_points, point, slot
+    state.source, state.medoids, state.k, state.n_fixed = source, medoids, k, n_fixed
+    state.panel = open_panel(team.caller, source, listing(medoids, k))
+    state.is_medoid = <char*>allocate_zeros(team, source.n_candidates, 1)
+    state.known = <Known*>allocate(team, n, sizeof(Known))
+    state.standings = <Standing*>allocate(team, n, sizeof(Standing))
+    state.lists = open_lists(team, source)
+    state.removal = <double*>allocate(team, k, sizeof(double))
+    state.offers = <double*>allocate(team, n, sizeof(double))
+    state.unsure = <intp*>allocate(team, n, sizeof(intp))
+    state.new_radii = <double*>allocate(team, n, sizeof(double))
+    survey(team, &state, span(0, n))
+    if team.status:
+        return state
+    for slot in range(k):
+        state.is_medoid[medoids[slot]] = True
+    for point in range(n):
+        state.lists.radii[point] = radius_for(&state, &state.known[point])
+        state.standings[point].weight = weight_of(source, point)
+        state.offers[point] = INFINITY
+    return state
+
+
+cdef inline void take_stand(State* state, intp point) noexcept nogil:
+    cdef Standing* standing = &state.standings[point]
+    cdef const Known* known = &state.known[point]
+    standing.first, standing.second = known.distances[0], known.distances[1]
+    standing.slot = known.slots[0]
+    # No exchange pays if it costs one point more than the whole loss. Counting only that much
+    # changes no decision, and keeps a huge second distance from swamping the sums.
+    if standing.weight * (standing.second - standing.first) > 2 * state.loss:
+        standing.second = standing.first + 2 * state.loss / standing.weight
+    state.removal[standing.slot] += standing.weight * (standing.second - standing.first)
+
+
+cdef inline void change_stand(State* state, intp point) noexcept nogil:
+    cdef Standing* standing = &state.standings[point]
+    state.removal[standing.slot] -= standing.weight * (standing.second - standing.first)
+    take_stand(state, point)
+
+
+cdef void find_cheapest_removal(State* state) noexcept nogil:
+    state.cheapest_removal = state.removal[kernels.first_smallest(state.removal, False, state.k)]
+
+
+cdef void recount(State* state) noexcept nogil:
+    """Add up the loss and the removal costs afresh, which clears their rounding errors."""
+    cdef intp point, slot
+    cdef double loss = 0
+    for point in range(state.source.n_points):
+        loss += state.standings[point].weight * fabs(state.known[point].distances[0])
+    state.loss = loss
+    memset(state.removal, 0, state.k * sizeof(double))
+    for slot in range(state.n_fixed):
+        state.removal[slot] = INFINITY
+    for point in range(state.source.n_points):
+        take_stand(state, point)
+    find_cheapest_removal(state)
+
+
+cdef void tighten_radii(State* state) noexcept nogil:
+    """Shrink the radii that worse medoids left behind. Only while no lists are loaded."""
+    cdef intp point
+    for point in range(state.source.n_points):
+        if state.known[point].count == N_KNOWN:
+            state.lists.radii[point] = radius_for(state, &state.known[point])
+
+
+cdef double weigh_candidate(
+    const State* state, intp candidate, double* removal, intp* slot
+) noexcept nogil:
+    """The most that the loss falls if a loaded candidate takes a medoid's place.
+
+    `removal` is a copy of the state's to work in, and is left as it was. If the loss does fall
+    and `slot` is not NULL, it is set: on a tie, to that of the lowest medoid.
+    """
+    cdef List near = state.lists.of[candidate]
+    cdef const Standing* standing
+    cdef double gain = 0, cheapest = state.cheapest_removal, x, served, left
+    cdef intp p, s
+    for p in range(near.count):
+        standing, x = &state.standings[near.items[p].point], near.items[p].distance
+        served = x if x > standing.first else standing.first
+        gain += standing.weight * (served - x)
+        served = served if served < standing.second else standing.second
+        left = removal[standing.slot] - standing.weight * (standing.second - served)
+        removal[standing.slot] = left
+        cheapest = left if left < cheapest else cheapest
+
+    if slot != NULL and gain > cheapest:
+        slot[0] = -1
+        for s in range(state.n_fixed, state.k):
+            if removal[s] <= cheapest + tie_width(state.loss) and (
+                slot[0] < 0 or state.medoids[s] < state.medoids[slot[0]]
+            ):
+                slot[0] = s
+    if state.k < 8 * near.count:
+        memcpy(removal, state.removal, state.k * sizeof(double))
+    else:
+        for p in range(near.count):
+            s = state.standings[near.items[p].point].slot
+            removal[s] = state.removal[s]
+    return gain - cheapest
+
+
+cdef double true_profit(State* state, intp slot, intp candidate) noexcept nogil:
+    """How far one exchange lowers the loss, from the distances alone and no running sum."""
+    cdef List entering = state.lists.of[candidate], leaving = state.lists.of[state.medoids[slot]]
+    cdef const Standing* standing
+    cdef double profit = 0, x
+    cdef intp p, point
+    for p in range(entering.count):
+        point, x = entering.items[p].point, entering.items[p].distance
+        standing = &state.standings[point]
+        state.offers[point] = x
+        profit += standing.weight * (standing.slot != slot) * max(standing.first - x, 0.0)
+    for p in range(leaving.count):
+        point = leaving.items[p].point
+        standing = &state.standings[point]
+        x = min(state.offers[point], standing.second)
+        profit += standing.weight * (standing.slot == slot) * (standing.first - x)
+    for p in range(entering.count):
+        state.offers[entering.items[p].point] = INFINITY
+    return profit
+
+
+cdef void resurvey(Team* team, State* state, Picks points) noexcept nogil:
+    """Settle points that know fewer than two medoids, widening their radii where needed."""
+    cdef intp p, point, n_wider = 0
+    cdef Known* known
+    survey(team, state, points)
+    for p in range(points.count if not team.status else 0):
+        point = pick(points, p)
+        known = &state.known[point]
+        if known.distances[1] > state.lists.radii[point]:
+            state.unsure[n_wider], state.new_radii[n_wider] = point, radius_for(state, known)
+            n_wider += 1
+        else:
+            forget_beyond(known, state.lists.radii[point])
+        change_stand(state, point)
+    widen_lists(team, &state.lists, listing(state.unsure, n_wider), state.new_radii)
+
+
+cdef void exchange(Team* team, State* state, intp slot, intp candidate) noexcept nogil:
+    """Put the candidate in the slot. It and the medoid that leaves must be loaded."""
+    cdef List entering = state.lists.of[candidate], leaving = state.lists.of[state.medoids[slot]]
+    cdef intp p, point, n_unsure = 0
+    cdef double x
+    cdef Known* known
+    state.is_medoid[state.medoids[slot]] = False
+    state.medoids[slot], state.is_medoid[candidate] = candidate, True
+    replace_in_panel(team.caller, state.source, &state.panel, slot, candidate)
+
+    for p in range(leaving.count):
+        forget(&state.known[leaving.items[p].point], <int32_t>slot)
+    for p in range(entering.count):
+        point, x = entering.items[p].point, entering.items[p].distance
+        known = &state.known[point]
+        if x < known.horizon:
+            learn(known, <int32_t>slot, x)
+            if known.count >= 2 and x <= known.distances[1]:
+                change_stand(state, point)
+    for p in range(leaving.count):
+        point = leaving.items[p].point
+        if state.known[point].count >= 2:
+            change_stand(state, point)
+        else:
+            state.unsure[n_unsure] = point
+            n_unsure += 1
+    if n_unsure:
+        resurvey(team, state, listing(state.unsure, n_unsure))
+    find_cheapest_removal(state)
+
+
+cdef double write_labels(Team* team, State* state, intp* labels) noexcept nogil:
+    """Sort the free medoids, and give the labels and the loss as `assign` would.
+
+    So a point between two medoids goes to the lower row, as in R. This ends the state's use.
+    """
+    cdef intp* new_slots = <intp*>allocate(team, state.k, sizeof(intp))
+    cdef Ranked* order = <Ranked*>allocate(team, state.k, sizeof(Ranked))
+    cdef intp slot, point, n_tied = 0
+    cdef const Known* known
+    if team.status:
+        return 0
+    for slot in range(state.k):
+        order[slot] = Ranked(state.medoids[slot], slot)
+    sort_ranked(order + state.n_fixed, state.k - state.n_fixed)
+    for slot in range(state.k):
+        state.medoids[slot], new_slots[order[slot].index] = <intp>order[slot].key, slot
+    for point in range(state.source.n_points):
+        known = &state.known[point]
+        labels[point], state.offers[point] = new_slots[known.slots[0]], known.distances[0]
+        if known.distances[0] == known.distances[1]:
+            state.unsure[n_tied] = point
+            n_tied += 1
+
+    cdef Picks medoids = listing(state.medoids, state.k)
+    cdef intp* found = <intp*>allocate(team, n_tied, sizeof(intp))
+    find_nearest(team, state.source, listing(state.unsure, n_tied), medoids, found, state.new_radii)
+    for point in range(n_tied if not team.status else 0):
+        labels[state.unsure[point]] = found[point]
+    return settle_labels(state.source, medoids, labels, state.offers)

@@ -1,0 +1,34 @@
+from libc.stdint cimport int32_t
+
+from cymedoids._core.distance cimport Panel, Source
+from cymedoids._core.platform cimport intp
+from cymedoids._core.team cimport Team
+
+# Where a point stands: its distances to the nearest medoid, in `slot`, and to the second nearest.
+cdef struct Standing:
+    double first
+    double second
+    double weight
+    int32_t slot
+
+# The loss after adding candidate j is shared[j]; after exchanging it for the medoid in slot m,
+# shared[j] + by_slot[m * stride + j].
+cdef struct LossTable:
+    Source* source
+    Panel candidates
+    intp n_slots     # 0 keeps only the shared row
+    intp stride
+    double* shared
+    double* by_slot
+    Standing* booked  # what each point has added so far
+    double undone     # the size of all that was subtracted, which bounds the rounding error
+    bint filled
+
+cdef LossTable open_table(Team* team, Source* source, intp n_slots) noexcept nogil
+cdef void close_table(Team* team, LossTable* table) noexcept nogil
+cdef void catch_up(
+    Team* team, LossTable* table, const Standing* standings, double loss
+) noexcept nogil
+cdef void best_exchanges(
+    Team* team, const LossTable* table, intp first_slot, double* losses, double* slots
+) noexcept nogil

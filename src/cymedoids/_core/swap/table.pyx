@@ -1,0 +1,144 @@
+"""The loss after every possible exchange, kept up to date point by point.
+
+A point adds min(x, first) to the shared row and min(x, second) - min(x, first) to its medoid's,
+for each candidate's distance x. When its standing changes, the old terms are subtracted and the
+new ones added (Resende and Werneck 2007), so a swap costs only the rows that it touched.
+"""
+
+from libc.math cimport INFINITY
+from libc.stdint cimport int64_t
+from libc.string cimport memcpy, memset
+
+from cymedoids._core.dispatch cimport kernels
+from cymedoids._core.distance cimport close_panel, note_full_pass, open_panel, task_columns
+from cymedoids._core.kernels.table cimport COLUMN_STEP, Term, span
+from cymedoids._core.platform cimport ceil_div, round_up
+from cymedoids._core.sums cimport Plan, Totals, add_plan, plan_terms
+from cymedoids._core.team cimport Worker, allocate, memory_mark, release, release_since, run
+
+cdef enum:
+    SCAN_WIDTH = 1024
+
+# Subtracting this many times the loss leaves an error of about a tenth of the width of a tie.
+cdef double MOST_UNDONE = 1e3
+
+
+cdef LossTable open_table(Team* team, Source* source, intp n_slots) noexcept nogil:
+    cdef LossTable table
+    table.source, table.n_slots, table.undone, table.filled = source, n_slots, 0, False
+    table.stride = round_up(source.n_candidates, COLUMN_STEP) + 8
+    table.shared = <double*>allocate(team, (n_slots + 1) * table.stride, sizeof(double))
+    table.by_slot = table.shared + table.stride if n_slots and table.shared != NULL else NULL
+    table.booked = <Standing*>allocate(team, source.n_points, sizeof(Standing))
+    table.candidates = open_panel(team.caller, source, span(0, source.n_candidates))
+    return table
+
+
+cdef void close_table(Team* team, LossTable* table) noexcept nogil:
+    release(team, table.shared)
+    release(team, table.booked)
+    close_panel(team, &table.candidates)
+    table.shared = NULL
+
+
+cdef struct Booking:
+    LossTable* table
+    Plan plan
+    intp width
+    bint afresh
+
+
+cdef void book_columns(void* job, intp task, Worker* worker) noexcept nogil:
+    cdef Booking* booking = <Booking*>job
+    cdef LossTable* table = booking.table
+    cdef intp first = task * booking.width, row
+    cdef intp count = min(booking.width, table.source.n_candidates - first)
+    cdef double* by_slot = table.by_slot + first if table.n_slots else NULL
+    for row in range(table.n_slots + 1 if booking.afresh else 0):
+        memset(table.shared + row * table.stride + first, 0, count * sizeof(double))
+    add_plan(
+        worker, table.source, &booking.plan, &table.candidates, first, count,
+        Totals(table.shared + first, 0, by_slot, table.stride),
+    )
+
+
+cdef inline bint differs(const Standing* a, const Standing* b) noexcept nogil:
+    return (a.first != b.first) | (a.second != b.second) | (a.slot != b.slot)
+
+
+cdef inline Term term_of(intp point, const Standing* standing, double sign) noexcept nogil:
+    return Term(point, standing.slot, sign * standing.weight, standing.first, standing.second)
+
+
+cdef void catch_up(
+    Team* team, LossTable* table, const Standing* standings, double loss
+) noexcept nogil:
+    """Book the standings that changed, or start afresh if that is cheaper or more exact."""
+    cdef int64_t mark = memory_mark(team)
+    cdef Source* source = table.source
+    cdef intp n = source.n_points, n_changed = 0, n_terms = 0, point
+    cdef Booking job
+    cdef Term* terms
+    if team.status:
+        return
+    for point in range(n if table.filled else 0):
+        if differs(&standings[point], &table.booked[point]):
+            n_changed += 1
+            table.undone += table.booked[point].weight * table.booked[point].second
+    job.afresh = not (table.filled and n_changed < 0.7 * n and table.undone <= MOST_UNDONE * loss)
+    terms = <Term*>allocate(team, n if job.afresh else 2 * n_changed, sizeof(Term))
+    if team.status:
+        return
+
+    if job.afresh:
+        for point in range(n):
+            terms[point] = term_of(point, &standings[point], 1)
+        memcpy(table.booked, standings, n * sizeof(Standing))
+        n_terms, table.undone, table.filled = n, 0, True
+    else:
+        for point in range(n):
+            if differs(&standings[point], &table.booked[point]):
+                terms[n_terms] = term_of(point, &standings[point], 1)
+                terms[n_terms + 1] = term_of(point, &table.booked[point], -1)
+                table.booked[point] = standings[point]
+                n_terms += 2
+    job.table, job.width = table, task_columns(team, source, source.n_candidates)
+    job.plan = plan_terms(team, source, terms, n_terms, max(table.n_slots, 1))
+    run(
+        team, book_columns, &job, ceil_div(source.n_candidates, job.width),
+        (source.nanoseconds + 0.1) * n_terms * source.n_candidates,
+    )
+    note_full_pass(team, source)
+    release_since(team, mark)
+
+
+cdef struct Scan:
+    const LossTable* table
+    intp first_slot
+    double* losses
+    double* slots
+
+
+cdef void scan_columns(void* job, intp task, Worker* worker) noexcept nogil:
+    cdef Scan* scan = <Scan*>job
+    cdef const LossTable* table = scan.table
+    cdef intp first = task * SCAN_WIDTH, slot, j
+    cdef intp count = min(<intp>SCAN_WIDTH, table.source.n_candidates - first)
+    for j in range(first, first + count):
+        scan.losses[j], scan.slots[j] = INFINITY, 0
+    for slot in range(scan.first_slot, table.n_slots):
+        kernels.lower_to(
+            scan.losses + first, scan.slots + first,
+            table.by_slot + slot * table.stride + first, count, slot,
+        )
+    for j in range(first, first + count):
+        scan.losses[j] += table.shared[j]
+
+
+cdef void best_exchanges(
+    Team* team, const LossTable* table, intp first_slot, double* losses, double* slots
+) noexcept nogil:
+    """For each candidate, the lowest loss that an exchange reaches, and the slot that it takes."""
+    cdef Scan job = Scan(table, first_slot, losses, slots)
+    cdef intp m = table.source.n_candidates
+    run(team, scan_columns, &job, ceil_div(m, SCAN_WIDTH), 0.15 * m * table.n_slots)

@@ -1,0 +1,139 @@
+"""`kmedoids`: checks the parameters and calls the core."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cymedoids._core.call import Call
+from cymedoids._core.solve import METHODS, STARTS, cluster
+from cymedoids._metrics import Dataset, MetricLike, MetricParams, load
+from cymedoids._progress import ProgressLike, make_reporter
+from cymedoids._result import Clustering
+from cymedoids._validation import (
+    check_choice,
+    check_indices,
+    check_integer,
+    check_number,
+    check_seed,
+    check_threads,
+)
+
+Indices = Sequence[int] | NDArray[np.integer[Any]]
+
+
+def kmedoids(
+    data: Any,
+    n_clusters: int,
+    *,
+    metric: MetricLike = "euclidean",
+    metric_params: MetricParams = None,
+    method: str = "auto",
+    init: str | Indices = "auto",
+    n_init: int = 1,
+    max_iter: int | None = None,
+    sample_weight: Any = None,
+    fixed: Indices | None = None,
+    time_limit: float | None = None,
+    random_state: Any = 0,
+    n_threads: int | None = None,
+    progress: ProgressLike = None,
+) -> Clustering:
+    """Return `n_clusters` rows that represent the data, and each row's cluster.
+
+    The search costs a few passes over the n × n distances, which it does not need to store.
+
+    >>> kmedoids([0, 1, 2, 100, 101, 102], 2).loss
+    4.0
+
+    Args:
+        data: Rows of features, or a matrix of distances as `metric` says.
+        n_clusters: The number of medoids, fixed ones included.
+        metric: A metric's name or a function of two rows; "precomputed" for a square or condensed
+            matrix; "costs" for points × candidate sites.
+        metric_params: The metric's parameters.
+        method: "swap" exchanges medoids eagerly until no exchange helps; "pam" is the classic
+            algorithm; "alternate" is the quicker and rougher modified k-medoids.
+        init: "build", "distsum", "k-medoids++", "random" or row indices. "auto" is BUILD for
+            "pam", and for other methods the start that suits them.
+        n_init: How many runs to take the best of. A start without chance is used for the first.
+        max_iter: The most rounds. 0 returns the start; None runs to convergence.
+        sample_weight: One weight a row. A weight of 3 equals three copies.
+        fixed: Indices of medoids that must stay. They become the first clusters.
+        time_limit: Seconds after which the search stops with its best medoids so far.
+        random_state: An integer, a NumPy Generator or RandomState, or None for a fresh seed.
+        n_threads: None uses every core. The result does not depend on it.
+        progress: True for a bar, or a function that takes a `Progress`.
+    """
+    threads = check_threads(n_threads)
+    return solve(
+        load(data, metric, metric_params, sample_weight, threads),
+        n_clusters,
+        method=method,
+        init=init,
+        n_init=n_init,
+        max_iter=max_iter,
+        fixed=fixed,
+        time_limit=time_limit,
+        random_state=random_state,
+        call=Call(threads, make_reporter(progress)),
+    )
+
+
+def solve(
+    dataset: Dataset,
+    n_clusters: int,
+    *,
+    call: Call,
+    method: str = "auto",
+    init: str | Indices = "auto",
+    n_init: int = 1,
+    max_iter: int | None = None,
+    fixed: Indices | None = None,
+    time_limit: float | None = None,
+    random_state: Any = 0,
+    partial_init: bool = False,
+) -> Clustering:
+    """`kmedoids` on loaded data. With `partial_init`, the method's start completes `init`."""
+    distances = dataset.distances
+    k = check_integer("n_clusters", n_clusters, 1)
+    if k > distances.n_candidates:
+        noun = "rows" if distances.same_points else "candidate sites"
+        raise ValueError(f"n_clusters is {k}, but there are only {distances.n_candidates} {noun}")
+    given = [] if fixed is None else check_indices("fixed", fixed, distances.n_candidates)
+    n_fixed = len(given)
+    if n_fixed > k:
+        raise ValueError(f"fixed has {n_fixed} indices, but n_clusters is only {k}")
+    if not isinstance(init, str):
+        given = list(dict.fromkeys(given + check_indices("init", init, distances.n_candidates)))
+        if len(given) > k or (len(given) < k and not partial_init):
+            subject = "init and fixed together have" if n_fixed else "init has"
+            raise ValueError(f"{subject} {len(given)} indices, but n_clusters is {k}")
+        init = "auto"
+
+    options = {
+        "method": METHODS[check_choice("method", method, METHODS)],
+        "start": STARTS[check_choice("init", init, STARTS)],
+        "n_clusters": k,
+        "n_given": len(given),
+        "n_fixed": n_fixed,
+        "n_init": check_integer("n_init", n_init, 1),
+        "max_iter": -1 if max_iter is None else check_integer("max_iter", max_iter, 0),
+        "time_limit": math.inf if time_limit is None else check_number("time_limit", time_limit, 0),
+        "seed": check_seed(random_state),
+    }
+    medoids = np.empty(k, np.intp)
+    medoids[: len(given)] = given
+    labels = np.empty(distances.n_points, np.intp)
+    fields = cluster(call, distances, options, medoids, labels)
+    return Clustering(
+        medoids=medoids,
+        labels=labels,
+        _metric=dataset.metric,
+        _medoid_rows=dataset.metric.take(dataset.rows, medoids),
+        **fields,
+    )

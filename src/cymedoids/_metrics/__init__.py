@@ -1,0 +1,59 @@
+"""From a user's data and `metric` to a distance source."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from cymedoids._core.distances import Distances
+from cymedoids._metrics.base import Metric
+from cymedoids._metrics.matrices import MatrixMetric
+from cymedoids._metrics.vectors import VectorMetric
+from cymedoids._validation import check_choice, check_weights
+
+MetricLike = str | Callable[..., float]
+MetricParams = Mapping[str, Any] | None
+
+METRICS: dict[str, type[Metric]] = {
+    "euclidean": VectorMetric,
+    "sqeuclidean": VectorMetric,
+    "manhattan": VectorMetric,
+    "cosine": VectorMetric,
+    "precomputed": MatrixMetric,
+    "costs": MatrixMetric,
+}
+ALIASES = {"cityblock": "manhattan", "l1": "manhattan", "l2": "euclidean"}
+
+
+def make_metric(metric: MetricLike, metric_params: MetricParams) -> Metric:
+    name = ALIASES.get(metric, metric) if isinstance(metric, str) else metric
+    name = check_choice("metric", name, METRICS)
+    kind = METRICS[name]
+    if metric_params is None:
+        return kind(name)
+    if not isinstance(metric_params, Mapping):
+        raise TypeError(f"metric_params must be a dict, not {metric_params!r}")
+    for key in metric_params:
+        if key not in kind.parameter_names:
+            takes = ", ".join(map(repr, kind.parameter_names)) or "no parameters"
+            raise ValueError(f"metric_params has {key!r}, but metric={name!r} takes {takes}")
+    return kind(name, **metric_params)
+
+
+class Dataset(NamedTuple):
+    """Checked data, ready for any algorithm."""
+
+    metric: Metric
+    rows: Any
+    distances: Distances
+
+
+def load(
+    data: Any, metric: MetricLike, metric_params: MetricParams, sample_weight: Any, n_threads: int
+) -> Dataset:
+    measure = make_metric(metric, metric_params)
+    rows = measure.read(data, "data")
+    distances = measure.distances(rows, None, n_threads)
+    if sample_weight is not None:
+        distances = distances.weighted(check_weights(sample_weight, distances.n_points))
+    return Dataset(measure, rows, distances)

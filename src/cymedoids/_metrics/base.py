@@ -1,0 +1,44 @@
+"""What a metric is on the Python side."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cymedoids._core.distances import Distances
+
+
+class Metric(ABC):
+    """Turns users' data into rows, and rows into the core's distances.
+
+    It learns what it needs, such as the number of columns or their ranges, from the first data
+    that it reads. Later data is read the same way, so a prediction does not depend on its batch.
+    A result keeps its metric and its medoids' rows, so both must pickle.
+    """
+
+    parameter_names: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    @abstractmethod
+    def read(self, data: Any, argument: str) -> Any:
+        """Check the data and return its rows. Errors call it `argument`."""
+
+    @abstractmethod
+    def distances(self, points: Any, candidates: Any | None, n_threads: int) -> Distances:
+        """From rows to rows; with `candidates` None, among the points themselves."""
+
+    def take(self, rows: Any, indices: NDArray[np.intp]) -> Any:
+        """A copy of some candidates, for `to_medoids`."""
+        return rows[indices]
+
+    def to_medoids(
+        self, data: Any, medoid_rows: Any, n_threads: int
+    ) -> tuple[Distances, NDArray[np.intp]]:
+        """Distances from new data, and which of their columns are the medoids."""
+        distances = self.distances(self.read(data, "new"), medoid_rows, n_threads)
+        return distances, np.arange(distances.n_candidates, dtype=np.intp)

@@ -1,0 +1,35 @@
+"""Metrics on rows of numbers. `_core/metrics.pyx` says what each name computes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cymedoids._core.call import Call
+from cymedoids._core.distances import Distances
+from cymedoids._metrics.base import Metric
+from cymedoids._validation import check_numbers, check_shape
+
+
+class VectorMetric(Metric):
+    n_features: int | None = None
+    parameters: NDArray[np.float64] | None = None  # for the kernel
+
+    def read(self, data: Any, argument: str) -> NDArray[Any]:
+        rows = check_numbers(argument, data)
+        if rows.ndim == 1 and self.n_features in (None, 1):
+            rows = rows[:, None]  # points on a line
+        check_shape(argument, rows.shape)
+        if self.n_features is None:
+            self.n_features = rows.shape[1]
+        elif rows.shape[1] != self.n_features:
+            raise ValueError(
+                f"{argument} has {rows.shape[1]} features, but {self.n_features} are expected"
+            )
+        return rows
+
+    def distances(self, points: Any, candidates: Any | None, n_threads: int) -> Distances:
+        call = Call(n_threads)
+        return Distances.of_features(call, points, candidates, self.name, self.parameters)

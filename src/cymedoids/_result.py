@@ -1,0 +1,66 @@
+"""What the solvers return."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cymedoids._core.assignment import nearest_medoids
+from cymedoids._core.call import Call
+from cymedoids._metrics.base import Metric
+from cymedoids._validation import check_threads
+
+
+@dataclass(eq=False, kw_only=True)
+class Clustering:
+    """Medoids, and the points that each stands for.
+
+    Attributes:
+        medoids: The medoids' row indices; under metric="costs", their column indices.
+        labels: Each point's cluster, from 0 to k - 1. `labels[medoids[c]] == c`.
+        loss: The sum of weight × the distance from each point to its medoid.
+        method: The method that ran.
+        n_iter: Its number of rounds.
+        n_swaps: How often it replaced a medoid.
+        converged: False if `max_iter` or `time_limit` stopped it.
+        lower_bound: A proven bound on the lowest possible loss, or None.
+    """
+
+    medoids: NDArray[np.intp]
+    labels: NDArray[np.intp] = field(repr=False)
+    loss: float
+    method: str
+    n_iter: int
+    n_swaps: int
+    converged: bool
+    lower_bound: float | None
+    _metric: Metric = field(repr=False)
+    _medoid_rows: Any = field(repr=False)
+
+    @property
+    def sizes(self) -> NDArray[np.intp]:
+        """The number of points in each cluster."""
+        return np.bincount(self.labels, minlength=len(self.medoids))
+
+    def predict(self, new: Any, *, n_threads: int | None = None) -> NDArray[np.intp]:
+        """Return the cluster of the nearest medoid for each new row, at k distances a row.
+
+        After a fit on a matrix, `new` holds distances: to all the candidates, or to the medoids.
+
+        >>> kmedoids([[0], [1], [9], [10]], 2, method="pam").predict([[8], [2]])
+        array([1, 0])
+        """
+        return self._nearest(new, n_threads)[0]
+
+    def _nearest(
+        self, new: Any, n_threads: int | None
+    ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+        threads = check_threads(n_threads)
+        distances, columns = self._metric.to_medoids(new, self._medoid_rows, threads)
+        labels = np.empty(distances.n_points, np.intp)
+        costs = np.empty(distances.n_points)
+        nearest_medoids(Call(threads), distances, columns, labels, costs)
+        return labels, costs

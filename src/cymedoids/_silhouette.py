@@ -1,0 +1,46 @@
+"""`silhouette`: how well each point sits in its cluster."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cymedoids._core.call import Call
+from cymedoids._core.distances import Distances
+from cymedoids._core.silhouette import write_silhouettes
+from cymedoids._metrics import MetricLike, MetricParams, load
+from cymedoids._validation import check_labels, check_threads
+
+
+def silhouette(
+    data: Any,
+    labels: Any,
+    *,
+    metric: MetricLike = "euclidean",
+    metric_params: MetricParams = None,
+    sample_weight: Any = None,
+    n_threads: int | None = None,
+) -> NDArray[np.float64]:
+    """Return each point's silhouette, from -1 to 1, in one pass over the n × n distances.
+
+    It is (b - a) / max(a, b), where a is the point's mean distance to the others in its cluster
+    and b that to the nearest other cluster. A singleton's is 0. A weight of 3 equals three copies.
+
+    >>> silhouette([0, 1, 10], [0, 0, 1]).round(2)
+    array([0.9 , 0.89, 0.  ])
+    """
+    threads = check_threads(n_threads)
+    distances = load(data, metric, metric_params, sample_weight, threads).distances
+    return silhouette_values(distances, *check_labels(labels, distances.n_points), Call(threads))
+
+
+def silhouette_values(
+    distances: Distances, labels: NDArray[np.intp], n_clusters: int, call: Call
+) -> NDArray[np.float64]:
+    if not distances.same_points:
+        raise ValueError("a silhouette needs the distances among the points, not metric='costs'")
+    values = np.empty(distances.n_points)
+    write_silhouettes(call, distances, labels, n_clusters, values)
+    return values

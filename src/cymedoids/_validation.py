@@ -1,0 +1,160 @@
+"""Checks on what users pass. Each returns the value in the form that the core takes."""
+
+from __future__ import annotations
+
+import math
+import os
+import sys
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+MAX_ROWS = 2**31 - 1  # the core's neighbour lists number rows in 32 bits
+_CORE_DTYPES = frozenset(map(np.dtype, ("f8", "f4", "i8", "i4", "u1")))
+
+
+def check_integer(name: str, value: object, low: int, high: int = sys.maxsize) -> int:
+    if type(value) is not int:
+        if isinstance(value, bool) or not isinstance(value, Integral):
+            raise TypeError(f"{name} must be an integer, not {value!r}")
+        value = int(value)
+    if value < low:
+        raise ValueError(f"{name} must be at least {low}, not {value}")
+    if value > high:
+        raise ValueError(f"{name} must be at most {high}, not {value}")
+    return value
+
+
+def check_number(name: str, value: object, low: float, high: float = math.inf) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    if not low <= float(value) <= high:
+        bounds = f"at least {low:g}" if high == math.inf else f"between {low:g} and {high:g}"
+        raise ValueError(f"{name} must be {bounds}, not {value}")
+    return float(value)
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+    return value
+
+
+def check_threads(n_threads: int | None) -> int:
+    """None is every core that the process may use, capped by OMP_NUM_THREADS."""
+    if n_threads is not None:
+        return min(check_integer("n_threads", n_threads, 1), 256)
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    cap = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return min(cores, int(cap)) if cap.isdecimal() and int(cap) else cores
+
+
+def check_seed(random_state: object) -> int:
+    """Return 64 bits for the core's generator. A NumPy generator advances."""
+    if random_state is None:
+        return int.from_bytes(os.urandom(8))
+    if isinstance(random_state, int | np.integer):
+        return check_integer("random_state", random_state, 0, 2**64 - 1)
+    if isinstance(random_state, np.random.Generator | np.random.RandomState):
+        return int.from_bytes(random_state.bytes(8))
+    raise TypeError(
+        "random_state must be an integer, a NumPy Generator or RandomState, or None, "
+        f"not {random_state!r}"
+    )
+
+
+def check_numbers(name: str, values: object) -> NDArray[Any]:
+    """Return an array that the core reads in place, copying only if its type is not the core's."""
+    if type(values) is not np.ndarray and "numpy.ma" in sys.modules and np.ma.is_masked(values):
+        raise ValueError(f"{name} has masked values; fill or drop them")
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise ValueError(f"{name} must have rows of equal length: {error}") from None
+    if array.dtype in _CORE_DTYPES and array.flags.aligned:
+        return array
+    if array.dtype.kind == "b":
+        return array.view(np.uint8)
+    if array.dtype.kind == "O":
+        return _objects_to_floats(name, array)
+    if array.dtype.kind not in "fiu":
+        raise TypeError(f"{name} must hold real numbers, not {array.dtype}")
+    if array.dtype.kind == "f":
+        return array.astype(np.float32 if array.itemsize <= 4 else np.float64)
+    return array.astype(np.int32 if array.itemsize < 4 else np.float64)
+
+
+def _objects_to_floats(name: str, array: NDArray[Any]) -> NDArray[np.float64]:
+    try:
+        return array.astype(np.float64)
+    except (TypeError, ValueError):
+        for position, value in np.ndenumerate(array):
+            try:
+                float(math.nan if value is None else value)
+            except (TypeError, ValueError):
+                where = f"{name}{list(position)}" if position else name
+                raise TypeError(
+                    f"{name} must hold numbers, but {where} is {value!r:.60}; "
+                    "for a table of mixed types use metric='gower'"
+                ) from None
+        raise
+
+
+def check_shape(name: str, shape: tuple[int, ...]) -> None:
+    if len(shape) != 2:
+        raise ValueError(f"{name} must have two dimensions, but its shape is {shape}")
+    if 0 in shape:
+        raise ValueError(f"{name} has no {'columns' if shape[0] else 'rows'}: its shape is {shape}")
+    if max(shape) > MAX_ROWS:
+        raise ValueError(f"{name} has shape {shape}, but the limit is {MAX_ROWS:,} on each side")
+
+
+def check_weights(sample_weight: object, n_points: int) -> NDArray[np.float64]:
+    weights = np.ascontiguousarray(check_numbers("sample_weight", sample_weight), np.float64)
+    if weights.shape != (n_points,):
+        raise ValueError(
+            f"sample_weight must have one value for each of the {n_points} rows, "
+            f"but its shape is {weights.shape}"
+        )
+    heaviest = weights.max()
+    if not (weights.min() >= 0 and heaviest <= 1e18):
+        row = int(np.argmin((weights >= 0) & (weights <= 1e18)))
+        raise ValueError(
+            f"sample_weight[{row}] is {weights[row]}, but weights must be between 0 and 1e18"
+        )
+    if heaviest == 0:
+        raise ValueError("sample_weight is all zero; at least one weight must be positive")
+    return weights
+
+
+def check_indices(name: str, values: object, bound: int) -> list[int]:
+    """Return distinct indices below `bound`."""
+    array = np.asarray(values)
+    if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
+        raise TypeError(f"{name} must be a list of integer row indices, not {values!r:.60}")
+    indices: list[int] = array.tolist()
+    seen = set()
+    for index in indices:
+        if not 0 <= index < bound:
+            raise ValueError(f"{name} has the index {index}, which is outside 0 to {bound - 1}")
+        if index in seen:
+            raise ValueError(f"{name} has the index {index} more than once")
+        seen.add(index)
+    return indices
+
+
+def check_labels(labels: object, n_points: int) -> tuple[NDArray[np.intp], int]:
+    """Return labels of any sortable type as numbers from 0, and how many clusters there are."""
+    array = np.asarray(labels)
+    if array.shape != (n_points,):
+        raise ValueError(
+            f"labels must have one value for each of the {n_points} rows, "
+            f"but its shape is {array.shape}"
+        )
+    if array.dtype.kind in "fO" and (missing := array != array).any():
+        raise ValueError(f"labels[{missing.argmax()}] is NaN")
+    names, numbers = np.unique(array, return_inverse=True)
+    return numbers.astype(np.intp, copy=False), len(names)

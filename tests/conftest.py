@@ -1,0 +1,30 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from cymedoids._core import dispatch
+
+SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.fixture
+def shared_data():
+    """The folder of outside data, which is not part of the project."""
+    if not SHARED_DATA.is_dir():
+        pytest.skip("the outside data is absent")
+    return SHARED_DATA
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture(params=dispatch.LEVELS)
+def kernel_level(request):
+    """Runs a test once with each instruction set that this processor has."""
+    chosen = dispatch.level
+    dispatch.use(request.param)
+    yield request.param
+    dispatch.use(chosen)
