@@ -1,6 +1,7 @@
 """Compile every `.pyx` under `src` as a stable-ABI module. The metadata is in pyproject.toml."""
 
 import os
+import subprocess
 import sysconfig
 from pathlib import Path
 
@@ -16,15 +17,21 @@ STABLE_ABI = not sysconfig.get_config_var("Py_GIL_DISABLED")
 CHECKED = os.environ.get("CYMEDOIDS_CHECKED") == "1"
 
 # Never -ffast-math: the input checks rely on NaN, and repeatable results on the order of sums.
-GCC_FLAGS = ["-O3", "-g0", "-fno-math-errno", "-fno-trapping-math"]
+UNIX_FLAGS = ["-O3", "-g0", "-fno-math-errno", "-fno-trapping-math"]
+# GCC would reorder or unroll the loops over lanes before it vectorizes them, and then fail to.
+GCC_KERNEL_FLAGS = [
+    "--param=max-completely-peel-times=8",
+    "-fno-loop-interchange",
+    "-fno-loop-unroll-and-jam",
+]
 AVX2_FLAGS = ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mpopcnt"]
 AVX512_FLAGS = ["-mavx512f", "-mavx512vl", "-mavx512bw", "-mavx512dq", "-mprefer-vector-width=512"]
 X86_LEVEL_FLAGS = {
-    "avx2": {"gcc": AVX2_FLAGS, "msvc": ["/arch:AVX2"]},
-    "avx512": {"gcc": AVX2_FLAGS + AVX512_FLAGS, "msvc": ["/arch:AVX512"]},
+    "avx2": {"unix": AVX2_FLAGS, "msvc": ["/arch:AVX2"]},
+    "avx512": {"unix": AVX2_FLAGS + AVX512_FLAGS, "msvc": ["/arch:AVX512"]},
 }
 # The kernels are unrolled and kept in registers only if their helpers are really inlined.
-FORCE_INLINE = {"gcc": "inline __attribute__((always_inline))", "msvc": "__forceinline"}
+FORCE_INLINE = {"unix": "inline __attribute__((always_inline))", "msvc": "__forceinline"}
 
 
 def targets_x86_64() -> bool:
@@ -35,12 +42,18 @@ def targets_x86_64() -> bool:
 class BuildExt(build_ext):
     """Adds the flags that depend on the compiler, which is known only at this point."""
 
+    def is_gcc(self) -> bool:
+        command = [*self.compiler.compiler_so, "-dM", "-E", "-x", "c", os.devnull]
+        return b"__clang__" not in subprocess.check_output(command)
+
     def build_extensions(self) -> None:
-        family = "msvc" if self.compiler.compiler_type == "msvc" else "gcc"
+        family = "msvc" if self.compiler.compiler_type == "msvc" else "unix"
+        kernel_flags = GCC_KERNEL_FLAGS if family == "unix" and self.is_gcc() else []
         for extension in self.extensions:
             package, _, module = extension.name.rpartition(".")
-            extension.extra_compile_args += GCC_FLAGS if family == "gcc" else ["/O2"]
+            extension.extra_compile_args += UNIX_FLAGS if family == "unix" else ["/O2"]
             if package.endswith(".kernels"):
+                extension.extra_compile_args += kernel_flags
                 extension.extra_compile_args += X86_LEVEL_FLAGS.get(module, {}).get(family, [])
                 extension.define_macros.append(("CYTHON_INLINE", FORCE_INLINE[family]))
         self.parallel = self.parallel or os.cpu_count()
