@@ -5,6 +5,7 @@ from libc.string cimport memcpy, memset
 
 from cymedoids._core.assignment cimport find_nearest, settle_labels
 from cymedoids._core.kernels.table cimport Picks, listing, span
+from cymedoids._core.ledger cimport open_ledger
 from cymedoids._core.platform cimport intp
 from cymedoids._core.team cimport allocate, memory_mark, release_since, report
 from cymedoids._core.update cimport update_medoids
@@ -47,8 +48,9 @@ cdef void reassign(
 
 
 cdef void alternate(
-    Team* team, Source* source, const Options* options, Clustering* result
+    Team* team, Source* source, const Options* options, Clustering* result, Ledger* inherited=NULL
 ) noexcept nogil:
+    """`inherited` holds the totals of all points as one cluster, and gets those of the result."""
     cdef int64_t mark = memory_mark(team)
     cdef intp n = source.n_points, k = options.n_clusters, point, n_moved
     cdef Picks medoids = listing(result.medoids, k)
@@ -61,11 +63,15 @@ cdef void alternate(
         return
     result.loss = settle_labels(source, medoids, labels, costs)
     memset(changed, True, k)
+    cdef Ledger ledger = open_ledger(team, inherited, labels, n, k)
 
     while result.n_iter != options.max_iter:
         report(team, "alternate", result.n_iter, 0, result.loss)
         memset(changed, False, options.n_fixed)
-        n_moved = update_medoids(team, source, labels, result.medoids, k, changed)
+        n_moved = update_medoids(
+            team, source, labels, result.medoids, k, changed,
+            &ledger if source.same_points else NULL,
+        )
         if team.status:
             return
         result.n_iter += 1

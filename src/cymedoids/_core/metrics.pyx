@@ -7,6 +7,7 @@ from libc.string cimport strcmp
 from cymedoids._core.kernels.table cimport (
     ABSOLUTES,
     AS_GIVEN,
+    PATTERNS,
     ROOT_OF_SQUARES,
     SQUARES,
     UNIT_LENGTH,
@@ -54,6 +55,8 @@ cdef void set_metric(Team* team, Source* source, const char* name, double larges
         # Between unit vectors, 1 - cosine is half the squared distance, which does not cancel.
         metric.kernel, metric.encoding, metric.output_scale = SQUARES, UNIT_LENGTH, 0.5
         metric.width += 1
+    elif strcmp(name, "pattern") == 0 and metric.n_parameters == 1 and metric.width % 2 == 0:
+        metric.kernel, source.single = PATTERNS, False
     else:
         message = fail(team, BAD_INPUT)
         if message != NULL:

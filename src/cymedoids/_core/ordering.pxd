@@ -1,3 +1,4 @@
+from cymedoids._core.kernels.table cimport Picks, listing
 from cymedoids._core.platform cimport intp
 from cymedoids._core.team cimport Team
 
@@ -18,3 +19,7 @@ cdef void sort_indices(intp* indices, intp count) noexcept nogil
 cdef inline double tie_width(double total) noexcept nogil:
     """Sums closer than this are equal: rounding must not decide between them."""
     return 1e-12 * (total if total > 0 else -total)
+
+
+cdef inline Picks members_of(Groups groups, intp g) noexcept nogil:
+    return listing(groups.members + groups.starts[g], groups.starts[g + 1] - groups.starts[g])

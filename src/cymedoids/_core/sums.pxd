@@ -17,6 +17,12 @@ cdef struct Totals:
     double* high
     intp high_stride
 
+# totals[c] is to be the weighted sum of d(point, candidates[c]) over the points.
+cdef struct Rectangle:
+    Picks points
+    Picks candidates
+    double* totals
+
 cdef Plan plan_terms(
     Team* team, const Source* source, const Term* terms, intp n_terms, intp n_groups
 ) noexcept nogil
@@ -28,3 +34,6 @@ cdef void total_distances(
     Worker* worker, const Source* source, Picks points, Picks candidates, double* out
 ) noexcept nogil
 cdef void distance_sums(Team* team, Source* source, double* out) noexcept nogil
+cdef void sum_rectangles(
+    Team* team, const Source* source, const Rectangle* rectangles, intp count
+) noexcept nogil

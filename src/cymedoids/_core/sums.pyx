@@ -24,7 +24,7 @@ from cymedoids._core.distance cimport (
 from cymedoids._core.kernels.table cimport listing, part, pick, span
 from cymedoids._core.ordering cimport Groups, group_by
 from cymedoids._core.platform cimport ceil_div
-from cymedoids._core.team cimport allocate, run
+from cymedoids._core.team cimport allocate, release, run
 
 cdef enum:
     MAX_STREAMS = 16  # rows that are read side by side; hardware prefetchers follow no more
@@ -163,3 +163,38 @@ cdef void distance_sums(Team* team, Source* source, double* out) noexcept nogil:
         source.nanoseconds * source.n_points * source.n_candidates,
     )
     note_full_pass(team, source)
+
+
+cdef struct Pieces:
+    const Source* source
+    Rectangle* pieces
+
+
+cdef void sum_piece(void* job, intp task, Worker* worker) noexcept nogil:
+    cdef Rectangle* piece = &(<Pieces*>job).pieces[task]
+    total_distances(worker, (<Pieces*>job).source, piece.points, piece.candidates, piece.totals)
+
+
+cdef void sum_rectangles(
+    Team* team, const Source* source, const Rectangle* rectangles, intp count
+) noexcept nogil:
+    """Fill in the totals of all the rectangles, except those without points, as one job."""
+    cdef intp r, p, width, n_columns = 0, n_pieces = 0
+    cdef Rectangle whole
+    cdef double pairs = 0
+    for r in range(count):
+        n_columns += rectangles[r].candidates.count
+    width = task_columns(team, source, n_columns)
+    cdef Pieces job = Pieces(
+        source, <Rectangle*>allocate(team, n_columns // width + count, sizeof(Rectangle))
+    )
+    for r in range(count if not team.status else 0):
+        whole = rectangles[r]
+        for p in range(ceil_div(whole.candidates.count, width) if whole.points.count else 0):
+            job.pieces[n_pieces] = Rectangle(
+                whole.points, part(whole.candidates, p * width, width), whole.totals + p * width
+            )
+            n_pieces += 1
+        pairs += <double>whole.candidates.count * whole.points.count
+    run(team, sum_piece, &job, n_pieces, pairs * (1 + source.nanoseconds))
+    release(team, job.pieces)

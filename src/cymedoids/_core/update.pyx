@@ -4,39 +4,11 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 
 from cymedoids._core.dispatch cimport kernels
-from cymedoids._core.distance cimport task_columns
-from cymedoids._core.kernels.table cimport Picks, listing, part, pick, span
-from cymedoids._core.ordering cimport Groups, group_by, tie_width
-from cymedoids._core.platform cimport ceil_div
-from cymedoids._core.sums cimport total_distances
-from cymedoids._core.team cimport (
-    Worker,
-    allocate,
-    allocate_zeros,
-    memory_mark,
-    release_since,
-    run,
-)
-
-
-cdef struct Piece:
-    Picks members
-    Picks candidates
-    double* totals
-
-cdef struct Update:
-    const Source* source
-    Piece* pieces
-
-
-cdef void sum_piece(void* job, intp task, Worker* worker) noexcept nogil:
-    cdef Piece* piece = &(<Update*>job).pieces[task]
-    total_distances(worker, (<Update*>job).source, piece.members, piece.candidates, piece.totals)
-
-
-cdef Picks members_of(Groups clusters, intp c) noexcept nogil:
-    cdef intp start = clusters.starts[c]
-    return listing(clusters.members + start, clusters.starts[c + 1] - start)
+from cymedoids._core.kernels.table cimport Picks, pick, span
+from cymedoids._core.ledger cimport settle_ledger
+from cymedoids._core.ordering cimport Groups, group_by, members_of, tie_width
+from cymedoids._core.sums cimport Rectangle, sum_rectangles
+from cymedoids._core.team cimport allocate, allocate_zeros, memory_mark, release_since
 
 
 cdef Picks candidates_of(const Source* source, Groups clusters, intp c) noexcept nogil:
@@ -65,17 +37,19 @@ cdef intp best_candidate(
 
 cdef intp update_medoids(
     Team* team, const Source* source, const intp* labels, intp* medoids, intp n_clusters,
-    char* open_to_change,
+    char* open_to_change, Ledger* ledger=NULL,
 ) noexcept nogil:
-    """Update the clusters whose flag is set. Returns how many changed, and leaves those set."""
+    """Update the clusters whose flag is set. Returns how many changed, and leaves those set.
+
+    With a ledger, which needs `same_points`, only the points that have moved are read again.
+    """
     cdef int64_t mark = memory_mark(team)
     cdef Groups clusters = group_by(team, labels, source.n_points, n_clusters)
     cdef char* taken = <char*>allocate_zeros(team, source.n_candidates, 1)
-    cdef intp c, p, width, best, n_pieces = 0, n_totals = 0, n_changed = 0
+    cdef Rectangle* rectangles = <Rectangle*>allocate(team, n_clusters, sizeof(Rectangle))
+    cdef intp c, p, best, n_open = 0, n_totals = 0, n_changed = 0
     cdef Picks candidates
-    cdef double pairs = 0
     cdef double* totals
-    cdef Update job
     if team.status:
         return 0
 
@@ -84,9 +58,7 @@ cdef intp update_medoids(
         open_to_change[c] = open_to_change[c] and members_of(clusters, c).count > 0
         if open_to_change[c]:
             n_totals += candidates_of(source, clusters, c).count
-    width = task_columns(team, source, n_totals)
     totals = <double*>allocate(team, n_totals, sizeof(double))
-    job = Update(source, <Piece*>allocate(team, n_totals // width + n_clusters, sizeof(Piece)))
     if team.status:
         return 0
 
@@ -94,21 +66,21 @@ cdef intp update_medoids(
     for c in range(n_clusters):
         if open_to_change[c]:
             candidates = candidates_of(source, clusters, c)
-            for p in range(ceil_div(candidates.count, width)):
-                job.pieces[n_pieces] = Piece(
-                    members_of(clusters, c), part(candidates, p * width, width),
-                    totals + n_totals + p * width,
-                )
-                n_pieces += 1
+            rectangles[n_open] = Rectangle(members_of(clusters, c), candidates, totals + n_totals)
+            n_open += 1
             n_totals += candidates.count
-            pairs += <double>candidates.count * members_of(clusters, c).count
-    run(team, sum_piece, &job, n_pieces, pairs * (1 + source.nanoseconds))
+    if ledger == NULL:
+        sum_rectangles(team, source, rectangles, n_open)
+    else:
+        settle_ledger(team, source, ledger, labels, clusters, n_clusters, open_to_change)
     if team.status:
         return 0
 
     for c in range(n_clusters):
         if open_to_change[c]:
             candidates = candidates_of(source, clusters, c)
+            for p in range(candidates.count if ledger != NULL else 0):
+                totals[p] = ledger.totals[pick(candidates, p)]
             best = best_candidate(candidates, totals, medoids[c], taken)
             totals += candidates.count
             open_to_change[c] = best != medoids[c]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from cymedoids._core.distances import Distances
 from cymedoids._metrics.base import Metric
 from cymedoids._metrics.matrices import MatrixMetric
+from cymedoids._metrics.patterns import PatternMetric
 from cymedoids._metrics.vectors import VectorMetric
 from cymedoids._validation import check_choice, check_weights
 
@@ -19,6 +20,7 @@ METRICS: dict[str, type[Metric]] = {
     "sqeuclidean": VectorMetric,
     "manhattan": VectorMetric,
     "cosine": VectorMetric,
+    "pattern": PatternMetric,
     "precomputed": MatrixMetric,
     "costs": MatrixMetric,
 }

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 
 from . import traps
+from .cells import Kind
 from .delimited import DelimitedTable
 from .source import Source
-from .cells import Kind
 from .table import Table, TableError
 
 __all__ = ["Kind", "Table", "TableError", "read_table"]

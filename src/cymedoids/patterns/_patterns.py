@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any, SupportsIndex, overload
+from typing import Any, NoReturn, SupportsIndex, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -76,7 +76,7 @@ class Patterns:
         attributes: Iterable[str] | None = None,
     ) -> None:
         low, high, names = check_intervals(low, high, attributes, allow_points=False)
-        refuse_empty_patterns(low)
+        _refuse_empty_patterns(low)
         self._hold(low, high, _check_support(support, len(low)), names)
 
     def _hold(
@@ -136,6 +136,15 @@ class Patterns:
         counts: NDArray[np.intp] = np.count_nonzero(~np.isnan(self.low), axis=1)
         return counts
 
+    def _aligned(self, attributes: Sequence[str]) -> tuple[Floats, Floats]:
+        """The low and high ends with a column for each of `attributes`."""
+        low, high = np.full((2, len(self), len(attributes)), np.nan)
+        own = {name: column for column, name in enumerate(self.attributes)}
+        for column, name in enumerate(attributes):
+            if name in own:
+                low[:, column], high[:, column] = self.low[:, own[name]], self.high[:, own[name]]
+        return low, high
+
     def is_maximal(self) -> NDArray[np.bool_]:
         """A mask of the patterns that have no superset among the others.
 
@@ -155,6 +164,9 @@ class Patterns:
 
     def __len__(self) -> int:
         return len(self.support)
+
+    def __array__(self, *_: object, **__: object) -> NoReturn:
+        raise TypeError("Patterns are not rows of features; pass metric='pattern'")
 
     def __iter__(self) -> Iterator[Pattern]:
         return (self[row] for row in range(len(self)))
@@ -201,7 +213,23 @@ class Patterns:
         return self._table().html(SHOWN_ROWS)
 
 
-def refuse_empty_patterns(low: Floats) -> None:
+def as_patterns(data: Any, argument: str) -> Patterns:
+    """`Patterns` from themselves, one `Pattern`, or a table with their columns."""
+    if isinstance(data, Pattern):
+        return Patterns([data.low], [data.high], [data.support], data.attributes)
+    if isinstance(data, Mapping) or hasattr(data, "columns"):
+        data = Patterns.from_frame(data)
+    if not isinstance(data, Patterns):
+        raise TypeError(
+            f"{argument} must be Patterns, not {type(data).__name__}; "
+            "make them with mine(...) or Patterns(low, high, support)"
+        )
+    if len(data) == 0:
+        raise ValueError(f"{argument} has no rows; give at least one pattern")
+    return data
+
+
+def _refuse_empty_patterns(low: Floats) -> None:
     empty = np.isnan(low).all(axis=1)
     if empty.any():
         raise RowError(

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from os import PathLike
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from .._pairwise import pairwise
+from .._sfc import SFCClustering
 from ._display import TextTable
 from ._files import write_csv
 from ._frames import make_frame
-from ._intervals import Floats, format_pattern, to_columns
-from ._patterns import Patterns
+from ._intervals import Floats, as_floats, format_pattern, to_columns
+from ._patterns import Pattern, Patterns
 
 SHOWN_ROWS = 100
+MOST_PAIRS = 1 << 20  # of intervals, compared at once
 
 
 class Summary:
@@ -39,29 +43,20 @@ class Summary:
         The clusters in which a member has a negative silhouette.
     w, xi, delta, method
         The settings that were used.
+    clustering
+        The result of `sfc` behind all this.
     """
 
-    def __init__(
-        self,
-        patterns: Patterns,
-        medoids: NDArray[np.intp],
-        labels: NDArray[np.intp],
-        loss: float,
-        unsatisfied: NDArray[np.intp],
-        *,
-        w: float,
-        xi: float,
-        delta: float,
-        method: str,
-    ) -> None:
-        self.patterns, self.medoids, self.labels = patterns, medoids, labels
-        self.loss, self.unsatisfied = loss, unsatisfied
-        self.w, self.xi, self.delta, self.method = w, xi, delta, method
+    def __init__(self, patterns: Patterns, clustering: SFCClustering, w: float) -> None:
+        self.patterns, self.clustering, self.w = patterns, clustering, w
+        self.medoids = medoids = clustering.medoids
+        self.labels = labels = clustering.labels
+        self.loss, self.quality_index = clustering.loss, clustering.quality_index
+        self.unsatisfied, self.sizes = clustering.unsatisfied, clustering.sizes
+        self.xi, self.delta, self.method = clustering.xi, clustering.delta, clustering.method
         self.attributes = patterns.attributes
         self.representatives = patterns[medoids]
         self.n_clusters = len(medoids)
-        self.quality_index = loss * len(medoids)
-        self.sizes = np.bincount(labels)
 
         by_cluster = patterns[np.argsort(labels, kind="stable")]
         starts = np.cumsum(self.sizes) - self.sizes
@@ -77,6 +72,51 @@ class Summary:
     def members(self, cluster: int) -> Patterns:
         """The patterns of one cluster."""
         return self.patterns[np.flatnonzero(self.labels == range(self.n_clusters)[cluster])]
+
+    def predict(self, patterns: Patterns | Pattern) -> NDArray[np.intp]:
+        """Return the cluster of the nearest representative for each pattern."""
+        return self.clustering.predict(patterns)
+
+    def estimate_support(
+        self, pattern: Mapping[str, ArrayLike] | Pattern | Patterns
+    ) -> tuple[float, float] | Floats:
+        """Return the least and greatest support in the cluster of the nearest representative.
+
+        Nearness is by appearance alone, since the support is what is asked for. Of equally near
+        representatives, the one whose intervals are most nearly the same counts. `pattern` maps
+        names to `(low, high)`; for `Patterns` the answer is an array with a row for each.
+
+        >>> summary.estimate_support({"O3": (0, 60), "SO2": (0, 5)})
+        """
+        asked = _as_patterns(pattern)
+        unknown = {
+            name
+            for name, ends in zip(asked.attributes, asked.low.T, strict=True)
+            if name not in self.attributes and not np.isnan(ends).all()
+        }
+        if unknown:
+            raise ValueError(
+                f"the summary has no attribute {min(unknown)!r}; it has {list(self.attributes)}"
+            )
+        step = max(1, MOST_PAIRS // (self.n_clusters * len(self.attributes)))
+        clusters = np.empty(len(asked), dtype=np.intp)
+        for start in range(0, len(asked), step):
+            clusters[start : start + step] = self._most_alike(asked[start : start + step])
+        ranges = np.column_stack([self.min_support[clusters], self.max_support[clusters]])
+        return ranges if asked is pattern else (float(ranges[0, 0]), float(ranges[0, 1]))
+
+    def _most_alike(self, asked: Patterns) -> NDArray[np.intp]:
+        known = self.representatives
+        distances = pairwise(known, asked, metric="pattern", metric_params={"w": 0}).T
+        rows, clusters = np.nonzero(distances <= distances.min(axis=1, keepdims=True) + 1e-12)
+        # Nested intervals are at distance 0, so ties are the rule: compare overlap with extent.
+        low, high = (ends[rows] for ends in asked._aligned(self.attributes))
+        overlap = np.minimum(high, known.high[clusters]) - np.maximum(low, known.low[clusters])
+        extent = np.maximum(high, known.high[clusters]) - np.minimum(low, known.low[clusters])
+        likeness = np.full(distances.shape, -np.inf)
+        likeness[rows, clusters] = np.nansum(overlap / extent, axis=1)
+        nearest: NDArray[np.intp] = likeness.argmax(axis=1)
+        return nearest
 
     def to_dict(self) -> dict[str, NDArray[Any]]:
         """The table's columns. `NAME_min` and `NAME_max` hold a cluster's widest ranges."""
@@ -135,3 +175,15 @@ class Summary:
 
     def _repr_html_(self) -> str:
         return self._table().html(SHOWN_ROWS)
+
+
+def _as_patterns(pattern: Mapping[str, ArrayLike] | Pattern | Patterns) -> Patterns:
+    if isinstance(pattern, Patterns):
+        return pattern
+    intervals = pattern.intervals if isinstance(pattern, Pattern) else pattern
+    if not isinstance(intervals, Mapping):
+        raise TypeError(f"pattern must be a dict such as {{'O3': (0, 60)}}, not {pattern!r:.60}")
+    ends = as_floats(np.array(list(intervals.values()), dtype=object), "pattern")
+    if ends.shape != (len(intervals), 2):
+        raise ValueError(f"pattern must give at least one attribute a (low, high), not {pattern}")
+    return Patterns([ends[:, 0]], [ends[:, 1]], [1], intervals)

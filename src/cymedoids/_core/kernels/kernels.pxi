@@ -15,6 +15,7 @@ from cymedoids._core.kernels.table cimport (
     FLOAT64,
     INT32,
     INT64,
+    PATTERNS,
     ROOT_OF_SQUARES,
     SQUARES,
     UNIT_LENGTH,
@@ -31,6 +32,7 @@ from cymedoids._core.platform cimport intp, prefetch, real
 
 include "copying.pxi"
 include "reductions.pxi"
+include "patterns.pxi"
 include "features.pxi"
 
 cdef Kernels table

@@ -36,6 +36,7 @@ cdef enum Encoding:
     UNIT_LENGTH  # one wider: a zero vector becomes the unit vector of the extra feature
 
 cdef enum FeatureKernel:
+    PATTERNS
     SQUARES
     ROOT_OF_SQUARES
     ABSOLUTES

@@ -1,0 +1,157 @@
+import pickle
+
+import numpy as np
+import pytest
+from plain_sfc import PlainSFC
+from scipy.spatial.distance import squareform
+
+import cymedoids as cm
+
+T = [0, 1, 2, 100, 101, 102, 200, 201, 202]
+
+
+def blobs(seed, n, n_centres=6, spread=0.6):
+    rng = np.random.default_rng(seed)
+    centres = 10 * rng.random((n_centres, 2))
+    return centres[rng.integers(n_centres, size=n)] + spread * rng.normal(size=(n, 2))
+
+
+def assert_agrees(result, plain):
+    medoids = sorted(plain.clusters)
+    assert result.medoids.tolist() == medoids
+    for cluster, medoid in enumerate(medoids):
+        np.testing.assert_array_equal(
+            np.flatnonzero(result.labels == cluster), plain.clusters[medoid]
+        )
+    assert result.medoids[result.unsatisfied].tolist() == sorted(plain.unsatisfied())
+    assert result.n_merges == plain.n_merges
+    assert result.loss == pytest.approx(plain.loss)
+    assert result.quality_index == pytest.approx(plain.loss * len(medoids))
+
+
+def hard_case(seed):
+    """Distances, weights, ξ and δ. The kinds of distance and of weight vary independently."""
+    rng = np.random.default_rng(seed)
+    n = int(rng.integers(30, 90))
+    points = blobs(seed, n, spread=rng.choice([0.05, 0.5, 2]))
+    if seed % 4 == 1:  # duplicates and ties
+        distances = cm.pairwise(points.round(), metric="manhattan")
+    elif seed % 4 == 2:  # asymmetric
+        distances = cm.pairwise(points) * rng.uniform(0.5, 2, (n, n)) * rng.uniform(0.5, 2, n)
+    elif seed % 4 == 3:  # many zeros and no triangle inequality
+        distances = np.maximum(cm.pairwise(points) - rng.uniform(0, 3, (n, n)), 0).round()
+    else:
+        distances = cm.pairwise(points)
+    weights = [None, rng.integers(1, 5, n) * 1.0, rng.integers(1, 9, n) / 4][seed % 3]
+    return distances, weights, rng.choice([0.04, 0.1, 0.2, 0.4]), rng.choice([1, 1.5, 3, 20])
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_agrees_with_plain_numpy(seed):
+    distances, weights, xi, delta = hard_case(seed)
+    result = cm.sfc(distances, xi=xi, delta=delta, metric="precomputed", sample_weight=weights)
+    assert_agrees(result, PlainSFC(distances, xi, delta, weights))
+
+
+def test_every_form_of_input_gives_the_plain_result():
+    points = blobs(1, 300, n_centres=9, spread=0.3)
+    distances = cm.pairwise(points)
+    plain = PlainSFC(distances, 0.05, 2)
+    assert plain.n_rounds > 0
+    assert plain.n_merges > 0
+    assert_agrees(cm.sfc(points, xi=0.05, delta=2), plain)
+    for matrix in (np.asfortranarray(distances), squareform(distances), distances.astype("f4")):
+        assert_agrees(cm.sfc(matrix, xi=0.05, delta=2, metric="precomputed"), plain)
+
+
+@pytest.mark.parametrize("method", ["alternate", "swap"])
+def test_result_is_consistent_and_independent_of_threads(method):
+    points = blobs(2, 3000, spread=1).round(1)
+    result, *others = (cm.sfc(points, method=method, n_threads=count) for count in (1, 2, 8))
+    for other in others:
+        np.testing.assert_array_equal(other.labels, result.labels)
+        assert other.loss == result.loss
+    np.testing.assert_array_equal(result.labels[result.medoids], range(len(result.medoids)))
+    offsets = points - points[result.medoids[result.labels]]
+    assert result.loss == pytest.approx(np.linalg.norm(offsets, axis=1).sum())
+    negative = cm.silhouette(points, result.labels) < 0
+    np.testing.assert_array_equal(result.unsatisfied, np.unique(result.labels[negative]))
+    assert (result.sizes[result.unsatisfied] * result.xi <= 1).all()
+    assert result.method == method
+
+
+def test_swap_depends_on_its_seed():
+    points = blobs(3, 500, spread=2)
+    losses = [cm.sfc(points, method="swap", random_state=seed).loss for seed in (0, 0, 1, 2)]
+    assert losses[0] == losses[1]
+    assert len(set(losses)) > 1
+
+
+def test_the_number_of_first_medoids_is_rounded_as_a_person_would():
+    equidistant = 1 - np.eye(100)
+    result = cm.sfc(equidistant, xi=0.07, metric="precomputed")
+    assert len(result.medoids) + result.n_merges == 7
+
+
+@pytest.mark.parametrize("method", ["alternate", "swap"])
+def test_edges(method):
+    assert cm.sfc([5], method=method).medoids.tolist() == [0]
+    assert cm.sfc(T, xi=0, method=method).loss == 602
+    assert len(cm.sfc(T, xi=1, method=method).medoids) == 9
+    assert len(cm.sfc(T, xi=1, delta=np.inf, method=method).medoids) == 9
+    equal = cm.sfc(np.ones((50, 2)), method=method)
+    assert (equal.loss, len(equal.medoids)) == (0, 2)
+
+
+def test_rows_without_weight_have_no_say():
+    points = blobs(4, 200)
+    weights = np.arange(200) % 3
+    result = cm.sfc(points, sample_weight=weights)
+    without = cm.sfc(points[weights > 0], sample_weight=weights[weights > 0])
+    np.testing.assert_array_equal(points[result.medoids], points[weights > 0][without.medoids])
+    np.testing.assert_array_equal(result.labels[weights > 0], without.labels)
+    np.testing.assert_array_equal(result.labels[weights == 0], result.predict(points[weights == 0]))
+
+
+def test_predict_after_pickling():
+    result = pickle.loads(pickle.dumps(cm.sfc(T)))
+    assert result.predict([190, -5, 120]).tolist() == [2, 0, 1]
+
+
+def test_progress_reports_and_can_cancel():
+    stages = []
+    cm.sfc(blobs(1, 300), progress=lambda progress: stages.append(progress.stage))
+    assert stages[-1] == "done"
+    assert "merge" in stages
+
+    def cancel(progress):
+        if progress.stage == "merge":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        cm.sfc(blobs(1, 300), progress=cancel)
+
+
+@pytest.mark.parametrize("method", ["alternate", "swap"])
+@pytest.mark.parametrize("weights", [None, [1, 1, 1, 0, 1]])
+def test_a_bad_distance_is_named(method, weights):
+    distances = cm.pairwise(T[:5])
+    distances[3, 1] = np.nan
+    with pytest.raises(ValueError, match=r"\[3, 1\]"):
+        cm.sfc(distances, metric="precomputed", method=method, sample_weight=weights)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"xi": 1.5}, "xi"),
+        ({"xi": np.nan}, "xi"),
+        ({"delta": 0.9}, "delta"),
+        ({"method": "pam"}, "method"),
+        ({"metric": "costs"}, "costs"),
+        ({"sample_weight": [1]}, "sample_weight"),
+    ],
+)
+def test_bad_parameters(options, message):
+    with pytest.raises(ValueError, match=message):
+        cm.sfc(np.ones((4, 2)), **options)
