@@ -1,5 +1,6 @@
 """Fast k-medoids: real, representative objects from any data with a dissimilarity."""
 
+from cymedoids._certify import Certificate, certify
 from cymedoids._kmedoids import kmedoids
 from cymedoids._pairwise import pairwise
 from cymedoids._progress import Progress
@@ -10,12 +11,14 @@ from cymedoids.patterns import Patterns, Summary, Transactions, mine, search_sum
 
 __version__ = "0.1.0"
 __all__ = [
+    "Certificate",
     "Clustering",
     "Patterns",
     "Progress",
     "SFCClustering",
     "Summary",
     "Transactions",
+    "certify",
     "kmedoids",
     "mine",
     "pairwise",

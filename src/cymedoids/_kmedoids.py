@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -39,6 +40,7 @@ def kmedoids(
     sample_weight: Any = None,
     fixed: Indices | None = None,
     time_limit: float | None = None,
+    max_gap: float = 0.0,
     random_state: Any = 0,
     n_threads: int | None = None,
     progress: ProgressLike = None,
@@ -57,7 +59,8 @@ def kmedoids(
             matrix; "costs" for points × candidate sites.
         metric_params: The metric's parameters.
         method: "swap" exchanges medoids eagerly until no exchange helps; "pam" is the classic
-            algorithm; "alternate" is the quicker and rougher modified k-medoids.
+            algorithm; "alternate" is the quicker and rougher modified k-medoids; "exact" looks for
+            the optimum and proves a lower bound.
         init: "build", "distsum", "k-medoids++", "random" or row indices. "auto" is BUILD for
             "pam", and for other methods the start that suits them.
         n_init: How many runs to take the best of. A start without chance is used for the first.
@@ -65,6 +68,7 @@ def kmedoids(
         sample_weight: One weight a row. A weight of 3 equals three copies.
         fixed: Indices of medoids that must stay. They become the first clusters.
         time_limit: Seconds after which the search stops with its best medoids so far.
+        max_gap: For "exact": the relative gap that is good enough, such as 0.01 for 1%.
         random_state: An integer, a NumPy Generator or RandomState, or None for a fresh seed.
         n_threads: None uses every core. The result does not depend on it.
         progress: True for a bar, or a function that takes a `Progress`.
@@ -79,6 +83,7 @@ def kmedoids(
         max_iter=max_iter,
         fixed=fixed,
         time_limit=time_limit,
+        max_gap=max_gap,
         random_state=random_state,
         call=Call(threads, make_reporter(progress)),
     )
@@ -95,6 +100,7 @@ def solve(
     max_iter: int | None = None,
     fixed: Indices | None = None,
     time_limit: float | None = None,
+    max_gap: float = 0.0,
     random_state: Any = 0,
     partial_init: bool = False,
 ) -> Clustering:
@@ -115,6 +121,12 @@ def solve(
             raise ValueError(f"{subject} {len(given)} indices, but n_clusters is {k}")
         init = "auto"
 
+    if check_number("max_gap", max_gap, 0, 1) and method != "exact":
+        raise ValueError(f"max_gap needs method='exact', not {method!r}")
+    seconds = math.inf
+    if time_limit is not None:  # even an infinite one lifts the exact method's default budget
+        seconds = min(check_number("time_limit", time_limit, 0), sys.float_info.max)
+
     options = {
         "method": METHODS[check_choice("method", method, METHODS)],
         "start": STARTS[check_choice("init", init, STARTS)],
@@ -123,7 +135,8 @@ def solve(
         "n_fixed": n_fixed,
         "n_init": check_integer("n_init", n_init, 1),
         "max_iter": -1 if max_iter is None else check_integer("max_iter", max_iter, 0),
-        "time_limit": math.inf if time_limit is None else check_number("time_limit", time_limit, 0),
+        "time_limit": seconds,
+        "max_gap": max_gap,
         "seed": check_seed(random_state),
     }
     medoids = np.empty(k, np.intp)

@@ -14,6 +14,10 @@ from cymedoids._metrics.base import Metric
 from cymedoids._validation import check_threads
 
 
+def relative_gap(loss: float, lower_bound: float) -> float:
+    return (loss - lower_bound) / loss if loss > lower_bound else 0.0
+
+
 @dataclass(eq=False, kw_only=True)
 class Clustering:
     """Medoids, and the points that each stands for.
@@ -25,7 +29,8 @@ class Clustering:
         method: The method that ran.
         n_iter: Its number of rounds.
         n_swaps: How often it replaced a medoid.
-        converged: False if `max_iter` or `time_limit` stopped it.
+        converged: False if `max_iter` or `time_limit` stopped it. For "exact", True means that
+            the loss is proven to be the lowest.
         lower_bound: A proven bound on the lowest possible loss, or None.
     """
 
@@ -44,6 +49,11 @@ class Clustering:
     def sizes(self) -> NDArray[np.intp]:
         """The number of points in each cluster."""
         return np.bincount(self.labels, minlength=len(self.medoids))
+
+    @property
+    def gap(self) -> float | None:
+        """(loss - lower_bound) / loss: the most that other medoids could save. Or None."""
+        return None if self.lower_bound is None else relative_gap(self.loss, self.lower_bound)
 
     def predict(self, new: Any, *, n_threads: int | None = None) -> NDArray[np.intp]:
         """Return the cluster of the nearest medoid for each new row, at k distances a row.

@@ -9,6 +9,7 @@ cdef enum Method:
     PAM
     SWAP
     ALTERNATE
+    EXACT
 
 cdef enum Start:
     AUTO_START
@@ -26,6 +27,7 @@ cdef struct Options:
     intp n_init
     intp max_iter      # negative for no limit
     double time_limit  # seconds; infinity for no limit
+    double max_gap     # the relative gap at which EXACT may stop
     uint64_t seed
 
 cdef struct Clustering:

@@ -13,6 +13,7 @@ from cymedoids._core.clustering cimport (
     AUTO_START,
     BUILD,
     DISTSUM,
+    EXACT,
     PAM,
     PLUS_PLUS,
     RANDOM,
@@ -20,6 +21,7 @@ from cymedoids._core.clustering cimport (
     Start,
 )
 from cymedoids._core.distances cimport Distances
+from cymedoids._core.exact.search cimport exact_search
 from cymedoids._core.kernels.table cimport listing
 from cymedoids._core.matrix cimport check_distances, keep_if_expensive
 from cymedoids._core.ordering cimport tie_width
@@ -35,7 +37,13 @@ from cymedoids._core.team cimport (
     set_time_limit,
 )
 
-METHODS = {"auto": AUTO_METHOD, "pam": PAM, "swap": SWAP, "alternate": ALTERNATE}
+METHODS = {
+    "auto": AUTO_METHOD,
+    "pam": PAM,
+    "swap": SWAP,
+    "alternate": ALTERNATE,
+    "exact": EXACT,
+}
 STARTS = {
     "auto": AUTO_START,
     "build": BUILD,
@@ -89,6 +97,19 @@ cdef void copy_result(const Clustering* trial, Clustering* result, intp k, intp 
     result.medoids, result.labels = medoids, labels
 
 
+cdef void prove(
+    Team* team, Source* source, const Options* options, bint in_time, Clustering* result
+) noexcept nogil:
+    """Carry the swap search's result on to the optimum, as far as the limits allow."""
+    result.method, result.lower_bound, result.converged, result.n_iter = EXACT, 0, False, 0
+    if options.max_iter == 0 or not in_time or team.status:
+        return
+    exact_search(team, source, options, result)
+    set_time_limit(team, INFINITY)
+    if not team.status:
+        assign(team, source, listing(result.medoids, options.n_clusters), result.labels)
+
+
 cdef void solve(
     Team* team, const Source* given_source, const Options* given_options, Clustering* result
 ) noexcept nogil:
@@ -102,6 +123,8 @@ cdef void solve(
     cdef bint in_time
     if options.time_limit < INFINITY:
         set_time_limit(team, options.time_limit)
+    if options.method == EXACT:  # begins with a whole swap search; `max_iter` counts its nodes
+        options.method, options.max_iter = SWAP, -1 if options.max_iter else 0
     if options.method == AUTO_METHOD:
         options.method = SWAP
     if options.method != ALTERNATE and options.max_iter != 0:
@@ -117,6 +140,8 @@ cdef void solve(
         if not team.status and trial.loss < result.loss - tie_width(result.loss):
             copy_result(&trial, result, k, source.n_points)
         run += 1
+    if given_options.method == EXACT:
+        prove(team, &source, given_options, in_time, result)
 
     if options.time_limit < INFINITY:
         set_time_limit(team, INFINITY)
