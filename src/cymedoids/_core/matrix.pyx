@@ -1,5 +1,7 @@
 """Passes over all of a source's distances: to write them out, to keep them or to check them."""
 
+import numpy as np
+
 from libc.string cimport memcpy
 
 from cymedoids._core.call cimport Call
@@ -18,7 +20,7 @@ from cymedoids._core.distance cimport (
     tile_rows,
     transposed,
 )
-from cymedoids._core.distances cimport Distances
+from cymedoids._core.distances cimport Distances, wrap_source
 from cymedoids._core.kernels.table cimport (
     COLUMN_STEP,
     FLOAT32,
@@ -92,14 +94,27 @@ cdef void fill_matrix(Team* team, Source* source, void* out, intp out_stride) no
     note_full_pass(team, source)
 
 
+cdef bint worth_keeping(const Source* source) noexcept nogil:
+    return source.nanoseconds >= EXPENSIVE_NANOSECONDS and (
+        <double>source.n_points * source.n_candidates * real_size(source.single) <= MOST_BYTES_KEPT
+    )
+
+
 cdef void keep_if_expensive(Team* team, Source* source) noexcept nogil:
     """Replace a costly source by its matrix, until the team closes, if that is at most 2 GiB."""
+    if worth_keeping(source):
+        keep_in(
+            team, source,
+            <char*>try_allocate(
+                team, source.n_points * source.n_candidates, real_size(source.single)
+            ),
+        )
+
+
+cdef void keep_in(Team* team, Source* source, char* values) noexcept nogil:
+    """Replace a source by its matrix, written to `values`, unless that is NULL."""
     cdef intp size = real_size(source.single), n = source.n_points, m = source.n_candidates
     cdef Source kept
-    cdef char* values
-    if source.nanoseconds < EXPENSIVE_NANOSECONDS or <double>n * m * size > MOST_BYTES_KEPT:
-        return
-    values = <char*>try_allocate(team, n * m, size)
     if values == NULL:
         return
     fill_matrix(team, source, values, m)
@@ -131,3 +146,18 @@ def write_matrix(Call call, Distances distances, real[:, ::1] out):
         raise ValueError("out does not match the distances")
     with call, nogil:
         fill_matrix(&call.team, source, &out[0, 0], out.shape[1])
+
+
+def stored_if_expensive(Call call, Distances distances):
+    """`keep_if_expensive` for several calls: the matrix lives as long as the returned distances."""
+    cdef Source source = distances.source
+    cdef unsigned char[::1] values
+    if not worth_keeping(&source):
+        return distances
+    try:
+        values = np.empty(source.n_points * source.n_candidates * real_size(source.single), "u1")
+    except MemoryError:
+        return distances
+    with call, nogil:
+        keep_in(&call.team, &source, <char*>&values[0])
+    return wrap_source(source, [distances, values])

@@ -214,9 +214,13 @@ class Patterns:
 
 
 def as_patterns(data: Any, argument: str) -> Patterns:
-    """`Patterns` from themselves, one `Pattern`, or a table with their columns."""
-    if isinstance(data, Pattern):
-        return Patterns([data.low], [data.high], [data.support], data.attributes)
+    """`Patterns` from themselves, one or a list of their rows, or a table with their columns."""
+    rows = [data] if isinstance(data, Pattern) else data
+    if isinstance(rows, list) and rows and all(isinstance(row, Pattern) for row in rows):
+        if any(row.attributes != rows[0].attributes for row in rows):
+            raise ValueError(f"{argument} mixes rows of Patterns that have different attributes")
+        low, high, support = zip(*((row.low, row.high, row.support) for row in rows), strict=True)
+        return Patterns(low, high, support, rows[0].attributes)
     if isinstance(data, Mapping) or hasattr(data, "columns"):
         data = Patterns.from_frame(data)
     if not isinstance(data, Patterns):

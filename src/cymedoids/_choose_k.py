@@ -1,0 +1,221 @@
+"""`choose_k`: clusters for each k in turn, and scores the results."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cymedoids._core.call import Call
+from cymedoids._core.distances import Distances
+from cymedoids._core.matrix import stored_if_expensive
+from cymedoids._core.medoid_silhouette import write_medoid_silhouettes
+from cymedoids._kmedoids import Indices, solve
+from cymedoids._metrics import MetricLike, MetricParams, load
+from cymedoids._progress import ProgressLike, make_reporter
+from cymedoids._result import Clustering
+from cymedoids._silhouette import silhouette_values
+from cymedoids._validation import (
+    check_choice,
+    check_indices,
+    check_integer,
+    check_number,
+    check_seed,
+    check_threads,
+    check_weights,
+)
+
+CRITERIA = ("auto", "silhouette", "medoid_silhouette")
+MOST_ROWS_FOR_SILHOUETTE = 20_000
+LARGEST_DEFAULT_K = 20
+
+
+@dataclass(eq=False, kw_only=True)
+class KChoice:
+    """What `choose_k` returns: the best clustering, and the curve over k.
+
+    Attributes:
+        k: The k with the highest score; on a tie, the lowest.
+        score: Its score.
+        best: Its clustering.
+        criterion: "silhouette" or "medoid_silhouette".
+        min_cluster_size: The size below which a cluster counted as outliers.
+        ks: The values of k, ascending.
+        scores: The score of each; NaN where fewer than two clusters reach `min_cluster_size`.
+        losses: The loss of each.
+        medoids: The medoids of each, by k. They can be given to `kmedoids` as `init`.
+    """
+
+    k: int
+    score: float
+    best: Clustering = field(repr=False)
+    criterion: str
+    min_cluster_size: float
+    ks: NDArray[np.intp] = field(repr=False)
+    scores: NDArray[np.float64] = field(repr=False)
+    losses: NDArray[np.float64] = field(repr=False)
+    medoids: dict[int, NDArray[np.intp]] = field(repr=False)
+
+
+def choose_k(
+    data: Any,
+    ks: Iterable[int] | None = None,
+    *,
+    metric: MetricLike = "euclidean",
+    metric_params: MetricParams = None,
+    criterion: str = "auto",
+    min_cluster_size: float | None = None,
+    method: str = "auto",
+    n_init: int = 1,
+    sample_weight: Any = None,
+    fixed: Indices | None = None,
+    time_limit: float | None = None,
+    random_state: Any = 0,
+    n_threads: int | None = None,
+    progress: ProgressLike = None,
+) -> KChoice:
+    """Return the clustering whose number of clusters fits the data best, and every k's score.
+
+    It costs one `kmedoids` call for each k, which starts from the medoids of the k before, and
+    one score. An expensive metric's matrix is computed once for all of them.
+
+    >>> choice = choose_k([0, 1, 2, 10, 11, 12, 20, 21, 22, 1000])
+    >>> choice.k, sorted(choice.best.medoids.tolist())
+    (4, [1, 4, 7, 9])
+
+    Args:
+        data: Rows of features, or a matrix of distances as `metric` says.
+        ks: The numbers of clusters to try. None is 2 to 20, or to half the rows if that is less.
+        metric: As in `kmedoids`.
+        metric_params: The metric's parameters.
+        criterion: The mean "silhouette", which takes n × n distances for each k, or the mean
+            "medoid_silhouette", which takes n × k. "auto" is the first up to 20,000 rows.
+        min_cluster_size: Smaller clusters are outliers: their rows score 0, and they are nobody's
+            neighbour. None is 1% of the rows, less if k goes beyond 10, and at least 2.
+        method: As in `kmedoids`.
+        n_init: How many runs to take the best of for each k. All but the first start afresh.
+        sample_weight: One weight a row. A weight of 3 equals three copies, also in a size.
+        fixed: Indices of medoids that must stay, for every k.
+        time_limit: Seconds that the searches share. Every k is still scored.
+        random_state: As in `kmedoids`.
+        n_threads: None uses every core. The result does not depend on it.
+        progress: True for a bar, or a function that takes a `Progress`.
+    """
+    criterion = check_choice("criterion", criterion, CRITERIA)
+    seed, threads = check_seed(random_state), check_threads(n_threads)
+    reporter = make_reporter(progress)
+    deadline = None
+    if time_limit is not None:
+        deadline = time.monotonic() + check_number("time_limit", time_limit, 0)
+    dataset = load(data, metric, metric_params, sample_weight, threads)
+    distances, n = dataset.distances, dataset.distances.n_points
+    weights = None if sample_weight is None else check_weights(sample_weight, n)
+    start = [] if fixed is None else check_indices("fixed", fixed, distances.n_candidates)
+    counts = _check_ks(ks, distances, len(start))
+    if min_cluster_size is None:
+        min_cluster_size = _default_min_size(n, weights, counts[-1])
+    min_cluster_size = check_number("min_cluster_size", min_cluster_size, 0)
+    if criterion == "auto":
+        affordable = distances.same_points and n <= MOST_ROWS_FOR_SILHOUETTE
+        criterion = "silhouette" if affordable else "medoid_silhouette"
+
+    scores: list[float] = []
+    losses: list[float] = []
+    medoids: dict[int, NDArray[np.intp]] = {}
+    best, best_score = None, -math.inf
+
+    def report(*_: object) -> None:  # the bar runs over k, not over each solver's stages
+        if reporter is not None:
+            reporter("choose k", len(scores), len(counts), losses[-1] if losses else None)
+
+    call = Call(threads, reporter and report)
+    dataset = dataset._replace(distances=stored_if_expensive(call, distances))
+    for k in counts:
+        seconds = None
+        if deadline is not None:
+            seconds = max(deadline - time.monotonic(), 0) / (len(counts) - len(scores))
+        result = solve(
+            dataset, k, call=call, method=method, init=start, partial_init=True, n_init=n_init,
+            fixed=fixed, time_limit=seconds, random_state=(seed + k) % 2**64,
+        )  # fmt: skip
+        scores.append(_score(dataset.distances, result, weights, criterion, min_cluster_size, call))
+        losses.append(result.loss)
+        medoids[k], start = result.medoids, result.medoids.tolist()
+        if scores[-1] > best_score:
+            best, best_score = result, scores[-1]
+
+    if best is None:
+        raise ValueError(
+            f"no k from {counts[0]} to {counts[-1]} gives two clusters of at least "
+            f"min_cluster_size={min_cluster_size:g} rows; try larger ks or a lower min_cluster_size"
+        )
+    if reporter is not None:
+        reporter("done", 1, 1, best.loss)
+    return KChoice(
+        k=len(best.medoids),
+        score=best_score,
+        best=best,
+        criterion=criterion,
+        min_cluster_size=min_cluster_size,
+        ks=np.array(counts, np.intp),
+        scores=np.array(scores),
+        losses=np.array(losses),
+        medoids=medoids,
+    )
+
+
+def _check_ks(ks: Iterable[int] | None, distances: Distances, n_fixed: int) -> list[int]:
+    """Return distinct values, ascending."""
+    most = distances.n_candidates
+    if ks is None:
+        if most < 2:
+            raise ValueError("data offers only one medoid, so there is no k to choose")
+        first = max(2, n_fixed)
+        last = min(first + LARGEST_DEFAULT_K - 2, distances.n_points // 2, most)
+        return list(range(first, max(first, last) + 1))
+    if not isinstance(ks, Iterable):
+        raise TypeError(f"ks must hold the values to try, such as range(2, 11), not {ks!r}")
+    counts = sorted({check_integer("each k in ks", k, max(1, n_fixed), most) for k in ks})
+    if not counts or counts[-1] < 2:
+        raise ValueError(f"ks must hold a k of at least 2, not {ks!r:.60}")
+    return counts
+
+
+def _default_min_size(n: int, weights: NDArray[np.float64] | None, largest_k: int) -> float:
+    """A tenth of an average cluster at the largest k, or at 10, and at least two rows."""
+    total, row = float(n), 1.0
+    if weights is not None:
+        total = float(weights.sum())
+        row = min(row, total / int(np.count_nonzero(weights)))  # weights may be shares, not counts
+    return max(2 * row, total / (10 * max(largest_k, 10)))
+
+
+def _score(
+    distances: Distances,
+    result: Clustering,
+    weights: NDArray[np.float64] | None,
+    criterion: str,
+    min_cluster_size: float,
+    call: Call,
+) -> float:
+    """The mean over all rows. Outliers score 0, and the other rows as if there were none."""
+    sizes = np.bincount(result.labels, weights, len(result.medoids))
+    large = (sizes >= min_cluster_size * (1 - 1e-12)) & (sizes > 0)  # sums of weights round
+    if large.sum() < 2:
+        return math.nan
+    if not large.all():
+        weights = np.where(large[result.labels], 1.0 if weights is None else weights, 0.0)
+        distances = distances.weighted(weights)
+    if criterion == "silhouette":
+        values = silhouette_values(distances, result.labels, len(sizes), call)
+    else:
+        values = np.empty(distances.n_points)
+        write_medoid_silhouettes(call, distances, result.medoids[large], values)
+    if weights is not None:
+        values *= weights
+    return float(values.sum() / sizes.sum())

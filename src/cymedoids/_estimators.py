@@ -1,0 +1,219 @@
+"""scikit-learn estimators over `kmedoids` and `sfc`."""
+
+from __future__ import annotations
+
+from inspect import signature
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import issparse
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    ClusterMixin,
+    TransformerMixin,
+)
+from sklearn.utils import _safe_indexing  # public, despite its name
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from cymedoids._core.call import Call
+from cymedoids._kmedoids import Indices, kmedoids
+from cymedoids._metrics import MetricLike, MetricParams
+from cymedoids._pairwise import as_matrix
+from cymedoids._progress import ProgressLike
+from cymedoids._result import Clustering
+from cymedoids._sfc import sfc
+from cymedoids._validation import check_threads, check_weights
+from cymedoids.patterns import Patterns
+
+MATRIX_METRICS = ("precomputed", "costs")
+OBJECT_METRICS = ("gower", "dtw", "pattern")  # their rows need not be vectors of numbers
+
+
+class MedoidEstimator(
+    ClassNamePrefixFeaturesOutMixin,  # type: ignore[misc]
+    TransformerMixin,  # type: ignore[misc]
+    ClusterMixin,  # type: ignore[misc]
+    BaseEstimator,  # type: ignore[misc]
+):
+    """What the estimators share: everything but their parameters and the function they call."""
+
+    metric: MetricLike
+    n_threads: int | None
+
+    def _cluster(self, X: Any, sample_weight: Any) -> Clustering:
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Cluster X and return the estimator. `y` is ignored."""
+        X = self._check_input(X, reset=True)
+        self.result_ = result = self._cluster(X, sample_weight)
+        self.labels_ = result.labels
+        self.medoid_indices_ = result.medoids
+        self.cluster_centers_ = self._medoid_rows(X, result.medoids)
+        self.inertia_ = result.loss
+        self.n_iter_ = result.n_iter
+        self._n_features_out = len(result.medoids)
+        return self
+
+    def predict(self, X: Any) -> NDArray[np.intp]:
+        """Return the cluster of each row's nearest medoid, at k distances a row."""
+        X = self._check_input(X, reset=False)
+        return self.result_.predict(X, n_threads=self.n_threads)
+
+    def transform(self, X: Any) -> NDArray[np.floating[Any]]:
+        """Return each row's distances to the k medoids."""
+        X = self._check_input(X, reset=False)
+        result, threads = self.result_, check_threads(self.n_threads)
+        distances, columns = result._metric.to_medoids(X, result._medoid_rows, threads)
+        if self.metric in MATRIX_METRICS:  # the other columns need not be copied
+            distances, _ = result._metric.to_medoids(np.asarray(X)[:, columns], columns, threads)
+        return as_matrix(distances, Call(threads))
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """Return minus the loss of X under the medoids, so that higher is better."""
+        X = self._check_input(X, reset=False)
+        _, costs = self.result_._nearest(X, self.n_threads)
+        if sample_weight is not None:
+            costs *= check_weights(sample_weight, len(costs))
+        return -float(costs.sum())
+
+    def _parameters(self, estimator: type) -> dict[str, Any]:
+        """Those that `estimator` declares; `get_params` would add a subclass's own."""
+        return {name: getattr(self, name) for name in signature(estimator).parameters}
+
+    def _takes_objects(self) -> bool:
+        return callable(self.metric) or self.metric in OBJECT_METRICS
+
+    def _check_input(self, X: Any, *, reset: bool) -> Any:
+        """Record or compare the columns. Only plain arrays of numbers are converted."""
+        if reset:
+            self.__dict__.pop("n_features_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
+        else:
+            check_is_fitted(self, "result_")
+        has_columns = len(getattr(X, "shape", ())) == 2
+        if self._takes_objects() and not has_columns:
+            return X
+        if reset and self.metric == "precomputed" and np.ndim(X) == 1:
+            return X  # condensed
+        library_reads_it = has_columns and not isinstance(X, np.ndarray)  # a frame, sparse or Dask
+        return validate_data(
+            self,
+            X,
+            reset=reset,
+            skip_check_array=library_reads_it or self._takes_objects(),
+            ensure_all_finite=False,  # the library names the cell, and needs no pass for it
+        )
+
+    def _medoid_rows(self, X: Any, medoids: NDArray[np.intp]) -> Any:
+        if self.metric in MATRIX_METRICS:
+            return None
+        if issparse(X):
+            return X.tocsr()[medoids]
+        if isinstance(X, Patterns):
+            return X[medoids]
+        rows = _safe_indexing(X, medoids)
+        return rows if self._takes_objects() else np.asarray(rows)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self.metric == "precomputed"
+        tags.input_tags.allow_nan = self.metric == "gower"
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+class KMedoids(MedoidEstimator):
+    """k-medoids clustering. Its parameters and its cost are those of `kmedoids`.
+
+    >>> KMedoids(2).fit([[0], [1], [2], [100], [101], [102]]).inertia_
+    4.0
+
+    Attributes:
+        labels_: Each row's cluster.
+        medoid_indices_: The medoids' row indices.
+        cluster_centers_: The medoids' rows; None after a fit on a matrix of distances.
+        inertia_: The loss: the weighted sum of the distances to the medoids, not of their squares.
+        n_iter_: The number of rounds.
+        result_: The whole `Clustering`, with `converged`, `method` and `lower_bound`.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        metric: MetricLike = "euclidean",
+        metric_params: MetricParams = None,
+        method: str = "auto",
+        init: str | Indices = "auto",
+        n_init: int = 1,
+        max_iter: int | None = None,
+        fixed: Indices | None = None,
+        time_limit: float | None = None,
+        max_gap: float = 0.0,
+        random_state: Any = 0,
+        n_threads: int | None = None,
+        progress: ProgressLike = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.metric = metric
+        self.metric_params = metric_params
+        self.method = method
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.fixed = fixed
+        self.time_limit = time_limit
+        self.max_gap = max_gap
+        self.random_state = random_state
+        self.n_threads = n_threads
+        self.progress = progress
+
+    def _cluster(self, X: Any, sample_weight: Any) -> Clustering:
+        return kmedoids(X, sample_weight=sample_weight, **self._parameters(KMedoids))
+
+
+class SFC(MedoidEstimator):
+    """SFC, which finds its number of clusters. Its parameters and its cost are those of `sfc`.
+
+    It has the attributes of `KMedoids` and those below. `labels_` can differ from `predict` on the
+    same rows, since SFC does not reassign them after it splits and merges.
+
+    >>> SFC().fit([[0], [1], [2], [100], [101], [102], [200], [201], [202]]).n_clusters_
+    3
+
+    Attributes:
+        n_clusters_: The number of clusters.
+        quality_index_: The loss times that number; lower is better.
+        unsatisfied_: The clusters in which some member has a negative silhouette.
+    """
+
+    def __init__(
+        self,
+        *,
+        xi: float | None = None,
+        delta: float = 1.5,
+        metric: MetricLike = "euclidean",
+        metric_params: MetricParams = None,
+        method: str = "alternate",
+        random_state: Any = 0,
+        n_threads: int | None = None,
+        progress: ProgressLike = None,
+    ) -> None:
+        self.xi = xi
+        self.delta = delta
+        self.metric = metric
+        self.metric_params = metric_params
+        self.method = method
+        self.random_state = random_state
+        self.n_threads = n_threads
+        self.progress = progress
+
+    def _cluster(self, X: Any, sample_weight: Any) -> Clustering:
+        result = sfc(X, sample_weight=sample_weight, **self._parameters(SFC))
+        self.n_clusters_ = len(result.medoids)
+        self.quality_index_ = result.quality_index
+        self.unsatisfied_ = result.unsatisfied
+        return result

@@ -1,0 +1,147 @@
+"""`choose_k` against plain scores, and on data whose k is known."""
+
+import pickle
+
+import numpy as np
+import pytest
+import reference
+
+import cymedoids as cm
+from cymedoids import _choose_k
+
+WITH_OUTLIER = [0, 1, 2, 10, 11, 12, 20, 21, 22, 1000]
+CRITERIA = ["silhouette", "medoid_silhouette"]
+
+
+def groups(rng, k, size=30, n_features=2):
+    """k tight groups on a grid."""
+    X = rng.normal(size=(k * size, n_features))
+    X[:, :2] += np.repeat([divmod(c, 4) for c in range(k)], size, axis=0) * 30
+    return X
+
+
+def plain_score(D, medoids, criterion, min_size):
+    labels = reference.assign(D, medoids)
+    large = np.bincount(labels) >= min_size
+    kept = large[labels]
+    if large.sum() < 2:
+        return np.nan
+    if criterion == "silhouette":
+        return reference.silhouette(D[np.ix_(kept, kept)], labels[kept]).sum() / len(D)
+    nearest = np.sort(D[np.ix_(kept, medoids[large])].astype(float), axis=1)
+    return (1 - nearest[:, 0] / nearest[:, 1]).sum() / len(D)
+
+
+@pytest.mark.parametrize("criterion", CRITERIA)
+@pytest.mark.parametrize("k", [2, 5, 16])
+def test_finds_the_groups(rng, k, criterion):
+    choice = cm.choose_k(groups(rng, k), criterion=criterion)
+    assert (choice.k, choice.criterion) == (k, criterion)
+    assert choice.best.sizes.tolist() == [30] * k
+    assert choice.ks.tolist() == list(range(2, 21))
+
+
+@pytest.mark.parametrize("criterion", CRITERIA)
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_the_curve_equals_the_plain_one(rng, criterion, dtype, kernel_level):
+    D = reference.distances(rng.standard_cauchy((300, 2))) * rng.uniform(1, 1.3, (300, 300))
+    D = D.astype(dtype)
+    choice = cm.choose_k(
+        D, [40, 1, 2, 9, 5, 9], metric="precomputed", criterion=criterion, min_cluster_size=4
+    )
+    assert choice.ks.tolist() == list(choice.medoids) == [1, 2, 5, 9, 40]
+    medoids = choice.medoids.values()
+    np.testing.assert_allclose(choice.scores, [plain_score(D, m, criterion, 4) for m in medoids])
+    np.testing.assert_allclose(choice.losses, [reference.loss(D, m) for m in medoids])
+    assert choice.score == np.nanmax(choice.scores) == choice.scores[choice.ks == choice.k]
+    reference.assert_valid(choice.best, D)
+    reference.assert_no_exchange_helps(choice.best, D)
+
+
+@pytest.mark.parametrize("criterion", CRITERIA)
+@pytest.mark.parametrize("weight", [None, 0.1])
+def test_an_outlier_does_not_decide(criterion, weight):
+    given = {"criterion": criterion, "sample_weight": weight and [weight] * 10}
+    assert sorted(cm.choose_k(WITH_OUTLIER, **given).best.medoids) == [1, 4, 7, 9]
+    assert cm.choose_k(WITH_OUTLIER, min_cluster_size=0, **given).k == 2
+
+
+@pytest.mark.parametrize("criterion", CRITERIA)
+def test_a_few_outliers_together_do_not_decide(rng, criterion):
+    X = np.vstack([groups(rng, 3, 400), rng.normal(size=(4, 2)) + 1e5])
+    assert sorted(cm.choose_k(X, criterion=criterion).best.sizes) == [4, 400, 400, 400]
+
+
+@pytest.mark.parametrize("criterion", CRITERIA)
+def test_weights_equal_copies(rng, criterion):
+    X, weights = groups(rng, 4, 12), rng.integers(0, 4, 48)
+    given = {"ks": range(2, 5), "criterion": criterion, "n_init": 10}
+    weighted = cm.choose_k(X, sample_weight=weights, **given)
+    copied = cm.choose_k(np.repeat(X, weights, axis=0), **given)
+    np.testing.assert_allclose(weighted.scores, copied.scores)
+    np.testing.assert_allclose(weighted.losses, copied.losses)
+
+
+def test_each_k_starts_from_the_one_before(rng):
+    choice = cm.choose_k(rng.random((200, 2)), time_limit=0)
+    assert not choice.best.converged
+    for k in range(2, 20):
+        assert set(choice.medoids[k]) < set(choice.medoids[k + 1])
+
+
+def test_solver_parameters(rng):
+    X = rng.random((150, 4))
+    plain = cm.choose_k(X)
+    assert (np.diff(plain.losses) < 0).all()
+    assert cm.choose_k(X, n_init=8).losses.sum() < plain.losses.sum()
+    assert cm.choose_k(X, random_state=1).losses.tolist() != plain.losses.tolist()
+    assert cm.choose_k(X, n_threads=3).scores.tolist() == plain.scores.tolist()
+    assert cm.choose_k(X, method="alternate").best.method == "alternate"
+    held = cm.choose_k(X, fixed=[7, 3, 5])
+    assert held.ks[0] == 3
+    assert all(medoids[:3].tolist() == [7, 3, 5] for medoids in held.medoids.values())
+
+
+def test_the_criterion_follows_the_size(rng, monkeypatch):
+    X = groups(rng, 3)
+    assert cm.choose_k(X).criterion == "silhouette"
+    sites = cm.choose_k(cm.pairwise(X, X[::30]), metric="costs")
+    assert (sites.k, sites.criterion) == (3, "medoid_silhouette")
+    monkeypatch.setattr(_choose_k, "MOST_ROWS_FOR_SILHOUETTE", 89)
+    assert cm.choose_k(X).criterion == "medoid_silhouette"
+
+
+def test_a_stored_metric_gives_the_same_curve_and_still_predicts(rng):
+    X, weights = groups(rng, 3, n_features=300), rng.integers(1, 4, 90)
+    choice = pickle.loads(pickle.dumps(cm.choose_k(X, metric="cosine", sample_weight=weights)))
+    D = cm.pairwise(X, metric="cosine")
+    expected = cm.choose_k(D, metric="precomputed", sample_weight=weights)
+    np.testing.assert_allclose(choice.scores, expected.scores)
+    np.testing.assert_array_equal(choice.best.predict(X), choice.best.labels)
+
+
+def test_progress_runs_over_k(rng):
+    seen = []
+    choice = cm.choose_k(groups(rng, 3), range(2, 6), progress=seen.append)
+    assert {(p.stage, p.done, p.total) for p in seen[:-1]} == {("choose k", i, 4) for i in range(4)}
+    assert seen[-1] == ("done", 1, 1, choice.best.loss)
+
+
+@pytest.mark.parametrize(
+    ("data", "given", "message"),
+    [
+        (WITH_OUTLIER, {"ks": 5}, "ks must hold the values"),
+        (WITH_OUTLIER, {"ks": []}, "ks must hold a k"),
+        (WITH_OUTLIER, {"ks": [1]}, "ks must hold a k"),
+        (WITH_OUTLIER, {"ks": [2, 11]}, "in ks must be at most 10"),
+        (WITH_OUTLIER, {"ks": [2.5]}, "in ks must be an integer"),
+        (WITH_OUTLIER, {"ks": [2]}, "try larger ks or a lower min_cluster_size"),
+        (WITH_OUTLIER, {"criterion": "gap"}, "criterion must be one of"),
+        (WITH_OUTLIER, {"min_cluster_size": -1}, "min_cluster_size must be"),
+        ([5], {}, "no k to choose"),
+        ([5] * 9, {}, "no k from 2 to 4"),
+    ],
+)
+def test_errors(data, given, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        cm.choose_k(data, **given)

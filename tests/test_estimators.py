@@ -1,0 +1,165 @@
+"""The estimators under scikit-learn's own checks and tools."""
+
+import inspect
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+import reference
+from scipy.spatial.distance import squareform
+from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils import estimator_checks
+
+import cymedoids as cm
+
+# Those of KMeans: a random start depends on the rows' order and number.
+EXEMPT = {
+    f"check_sample_weight_equivalence_on_{kind}_data": "as for KMeans"
+    for kind in ("dense", "sparse")
+}
+both = pytest.mark.parametrize("estimator", [cm.KMedoids, cm.SFC])
+
+
+@pytest.fixture
+def X(rng):
+    return rng.normal(size=(60, 3)) + np.arange(60)[:, None] % 3 * 10
+
+
+@estimator_checks.parametrize_with_checks(
+    [cm.KMedoids(3), cm.SFC()], expected_failed_checks=lambda _: EXEMPT
+)
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+@both
+@pytest.mark.filterwarnings("ignore:X .* feature names")
+@pytest.mark.parametrize(
+    "check",
+    [
+        "check_dataframe_column_names_consistency",
+        "check_transformer_get_feature_names_out",
+        "check_transformer_get_feature_names_out_pandas",
+        "check_set_output_transform_pandas",
+        "check_set_output_transform_polars",
+    ],
+)
+def test_scikit_learns_checks_on_frames(estimator, check):
+    getattr(estimator_checks, check)(estimator.__name__, estimator())
+
+
+@pytest.mark.parametrize(("estimator", "function"), [(cm.KMedoids, cm.kmedoids), (cm.SFC, cm.sfc)])
+def test_the_parameters_are_the_functions(estimator, function):
+    expected = {name: p.default for name, p in inspect.signature(function).parameters.items()}
+    del expected["data"], expected["sample_weight"]
+    if "n_clusters" in expected:
+        expected["n_clusters"] = 8
+    assert estimator().get_params() == expected
+
+
+@pytest.mark.parametrize(
+    ("estimator", "function", "given"),
+    [
+        (cm.KMedoids, cm.kmedoids, {"n_clusters": 7, "method": "alternate", "fixed": [4]}),
+        (cm.SFC, cm.sfc, {"xi": 0.2, "delta": 3, "method": "swap"}),
+    ],
+)
+def test_a_fit_is_the_functions(X, rng, estimator, function, given):
+    given = {**given, "metric": "manhattan", "random_state": 5}
+    weights, new = rng.random(60), rng.normal(size=(9, 3)) * 10
+    model = estimator(**given).fit(X, sample_weight=weights)
+    model, result = pickle.loads(pickle.dumps(model)), function(X, sample_weight=weights, **given)
+    assert model.inertia_ == result.loss
+    np.testing.assert_array_equal(model.labels_, result.labels)
+    np.testing.assert_array_equal(model.medoid_indices_, result.medoids)
+    np.testing.assert_array_equal(model.cluster_centers_, X[result.medoids])
+    D = reference.distances(new, model.cluster_centers_, "manhattan")
+    np.testing.assert_allclose(model.transform(new), D)
+    np.testing.assert_array_equal(model.predict(new), D.argmin(axis=1))
+    assert model.score(new, sample_weight=weights[:9]) == pytest.approx(-weights[:9] @ D.min(1))
+    assert not hasattr(clone(model), "labels_")
+
+
+def test_sfc_attributes(X):
+    model, result = cm.SFC().fit(X), cm.sfc(X)
+    assert (model.n_clusters_, model.quality_index_) == (len(result.medoids), result.quality_index)
+    np.testing.assert_array_equal(model.unsatisfied_, result.unsatisfied)
+
+
+def test_pipeline_with_frames_out(X):
+    frame = pd.DataFrame(X, columns=list("abc"), index=np.arange(60) + 100)
+    pipeline = make_pipeline(StandardScaler(), cm.KMedoids(3)).set_output(transform="pandas")
+    out = pipeline.fit_transform(frame)
+    assert out.columns.tolist() == ["kmedoids0", "kmedoids1", "kmedoids2"]
+    assert out.index.equals(frame.index)
+    np.testing.assert_array_equal(pipeline.fit_predict(frame), out.to_numpy().argmin(axis=1))
+
+
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame])
+def test_centres_of_a_frame_of_numbers_are_an_array(X, make):
+    model = cm.KMedoids(3).fit(make(dict(zip("abc", X.T, strict=True))))
+    np.testing.assert_array_equal(model.cluster_centers_[:, 0], X[model.medoid_indices_, 0])
+
+
+@pytest.mark.parametrize(
+    ("estimator", "grid"), [(cm.KMedoids, {"n_clusters": [1, 3]}), (cm.SFC, {"xi": [0.01, 0.2]})]
+)
+def test_grid_search_scores_a_matrix_as_its_features(X, estimator, grid):
+    on_features = GridSearchCV(estimator(), grid, cv=3, error_score="raise").fit(X)
+    on_matrix = GridSearchCV(estimator(metric="precomputed"), grid, cv=3).fit(cm.pairwise(X))
+    assert on_features.best_index_ == 1
+    np.testing.assert_allclose(
+        on_matrix.cv_results_["mean_test_score"], on_features.cv_results_["mean_test_score"]
+    )
+
+
+@pytest.mark.parametrize("k", [3, 60])
+@pytest.mark.parametrize("form", ["square", "condensed", "costs"])
+def test_matrices(X, k, form):
+    D = cm.pairwise(X)
+    model = cm.KMedoids(k, metric="costs" if form == "costs" else "precomputed")
+    model.fit(squareform(D) if form == "condensed" else D)
+    assert model.cluster_centers_ is None
+    np.testing.assert_array_equal(model.transform(D[:5]), D[:5, model.medoid_indices_])
+    np.testing.assert_array_equal(model.predict(D), model.labels_)
+
+
+def test_rounding_noise_in_a_matrix_is_accepted(X):
+    unit = X / np.linalg.norm(X, axis=1, keepdims=True)
+    D = 1 - unit @ unit.T
+    assert D.min() < 0
+    expected = cm.KMedoids(3, metric="cosine").fit(X).inertia_
+    assert cm.KMedoids(3, metric="precomputed").fit(D).inertia_ == pytest.approx(expected)
+
+
+@both
+def test_patterns(rng, estimator):
+    low = rng.integers(0, 9, (40, 2))
+    patterns = cm.Patterns(low, low + rng.integers(1, 4, (40, 2)), rng.uniform(1, 9, 40))
+    given = {"metric": "pattern", "metric_params": {"w": 0.2}}
+    model = estimator(**given).fit(patterns)
+    D = cm.pairwise(patterns, **given)[:, model.medoid_indices_]
+    np.testing.assert_array_equal(model.transform(patterns), D)
+    np.testing.assert_array_equal(cm.pairwise(patterns, model.cluster_centers_, **given), D)
+    search = GridSearchCV(model, {"metric_params": [{"w": 0}, {"w": 1}]}, error_score="raise")
+    assert search.fit(patterns).best_score_ <= 0
+
+
+def test_scikit_learn_is_loaded_on_first_use_or_named():
+    program = """
+import sys, cymedoids
+from cymedoids import *
+assert "sklearn" not in sys.modules and not hasattr(cymedoids, "KMeans")
+sys.modules["sklearn"] = None
+from cymedoids import KMedoids
+"""
+    error = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr
+    assert "ImportError: KMedoids needs sklearn" in error
+    assert "pip install 'cymedoids[sklearn]'" in error
