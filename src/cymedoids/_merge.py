@@ -46,18 +46,28 @@ class Standings:
             self.inward, _, self.nearest_inward, _, _ = sums.survey(points, points, labels, True)
 
 
+@dataclass(eq=False)
+class Veto:
+    cluster: int
+    refused: NDArray[np.uint8]  # a bit for each cluster
+    preferred: list[int]
+
+
 class Vetoes:
     """A bit for each ordered pair of clusters: whether a member of the first refuses the second."""
 
     def __init__(self, n_clusters: int) -> None:
         self.n_clusters = n_clusters
         self.bits = np.zeros((n_clusters, (n_clusters + 7) // 8), dtype=np.uint8)
-        self.resting_on: list[set[int]] = [set() for _ in range(n_clusters)]
+        self.cast_by: list[set[Veto]] = [set() for _ in range(n_clusters)]
+        self.resting_on: list[set[Veto]] = [set() for _ in range(n_clusters)]
 
     def add(self, cluster: int, refused: NDArray[np.bool_], preferred: list[int]) -> None:
-        self.bits[cluster] |= np.packbits(refused, bitorder="little")
+        veto = Veto(cluster, np.packbits(refused, bitorder="little"), preferred)
+        self.bits[cluster] |= veto.refused
+        self.cast_by[cluster].add(veto)
         for other in preferred:
-            self.resting_on[other].add(cluster)
+            self.resting_on[other].add(veto)
 
     def between(self, a: int, b: int) -> bool:
         return bool((self.bits[a, b >> 3] >> (b & 7) | self.bits[b, a >> 3] >> (a & 7)) & 1)
@@ -70,16 +80,28 @@ class Vetoes:
         return self.bits[:, cluster >> 3] >> (cluster & 7) & 1
 
     def merge(self, kept: int, gone: int) -> set[int]:
-        """Return the clusters whose vetoes lapse.
+        """Return the clusters that lose a veto.
 
-        Any other veto passes to the union: neither part is nearer to the point than the cluster
-        it prefers, so adding that part cannot reconcile it.
+        Other vetoes by or against a part pass to the union: the other part is no nearer to the
+        point than the cluster that it prefers, so adding that part cannot reconcile it.
         """
         self.bits[:, kept >> 3] |= self._against(gone) << (kept & 7)
-        lapsed = self.resting_on[kept] | self.resting_on[gone] | {kept}
-        self.resting_on[kept], self.resting_on[gone] = set(), set()
-        self.bits[list(lapsed)] = 0
-        return lapsed
+        self.bits[kept] |= self.bits[gone]
+        for veto in self.cast_by[gone]:
+            veto.cluster = kept
+        self.cast_by[kept] |= self.cast_by[gone]
+        self.cast_by[gone].clear()
+        losers = set()
+        for veto in self.resting_on[kept] | self.resting_on[gone]:
+            losers.add(veto.cluster)
+            self.cast_by[veto.cluster].remove(veto)
+            for other in veto.preferred:
+                self.resting_on[other].remove(veto)
+        for cluster in losers:
+            self.bits[cluster] = 0
+            for veto in self.cast_by[cluster]:
+                self.bits[cluster] |= veto.refused
+        return losers
 
 
 class Merger:
@@ -209,10 +231,9 @@ class Merger:
         self.alive[b] = False
         self.n_alive -= 1
         self.born[a] = self.k - self.n_alive
-        for cluster in self.vetoes.merge(a, b):
-            if self.alive[cluster]:
-                self.untouched[cluster] = False
-                self.queue_next_pair(cluster)
+        for cluster in self.vetoes.merge(a, b) | {a}:
+            self.untouched[cluster] = False
+            self.queue_next_pair(cluster)
         return True
 
     def totals_across(self, a: int, b: int, inward: bool) -> Floats:
@@ -250,12 +271,17 @@ class Merger:
             totals[own] + totals, self.weight[own] + self.weight, self.weights[point]
         )
         means[own] = np.inf
-        nearest = int(means.argmin())
+        nearest = self.last_of_nearest(means)
         refused = within > means[nearest] * (1 + TIE)
         means[nearest] = np.inf
-        second = int(means.argmin())
+        second = self.last_of_nearest(means)
         refused[nearest] = within[nearest] > means[second] * (1 + TIE)
         self.vetoes.add(own, refused, [nearest, second] if refused[nearest] else [nearest])
+
+    def last_of_nearest(self, means: Floats) -> int:
+        """Of equally near clusters, the one whose turns come last lets a veto stand longest."""
+        nearest = (means == means.min()).nonzero()[0]
+        return int(nearest[self.medoids[nearest].argmax()])
 
     def outcome(self) -> Merged:
         """The clusters, numbered in the order of their medoids."""

@@ -24,6 +24,8 @@ cdef inline void pattern_block(
     cdef const double* lows
     cdef const double* highs
     cdef double low, high, length, overlap, support = pattern[0]
+    # Given constants, GCC splits the loop into cases and divides in each; these it cannot fold.
+    cdef double zero = w - w, tiny = zero + 2.3e-308
     cdef intp lane, column = PATTERN_HEAD
     for lane in range(PATTERN_LANES):
         agreement[lane], n_either[lane] = 0, pattern[1] + block[PATTERN_LANES + lane]
@@ -35,9 +37,9 @@ cdef inline void pattern_block(
             continue
         for lane in range(PATTERN_LANES):
             length = highs[lane] - lows[lane]
-            overlap = larger(smaller(high, highs[lane]) - larger(low, lows[lane]), 0)
+            overlap = larger(smaller(high, highs[lane]) - larger(low, lows[lane]), zero)
             n_either[lane] -= 1.0 if length > 0 else 0.0
-            agreement[lane] += overlap / (smaller(high - low, length) if length > 0 else 1.0)
+            agreement[lane] += overlap / larger(smaller(high - low, length), tiny)
     for lane in range(PATTERN_LANES):
         result[lane] = 0
     if w < 1:
