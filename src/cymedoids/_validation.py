@@ -40,7 +40,7 @@ def check_number(name: str, value: object, low: float, high: float = math.inf) -
 def check_choice(name: str, value: object, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
-    return value
+    return str(value)  # Cython refuses subclasses, such as NumPy's strings
 
 
 def check_threads(n_threads: int | None) -> int:
@@ -132,7 +132,10 @@ def check_weights(sample_weight: object, n_points: int) -> NDArray[np.float64]:
 
 def check_indices(name: str, values: object, bound: int) -> list[int]:
     """Return distinct indices below `bound`."""
-    array = np.asarray(values)
+    try:
+        array = np.asarray(values)
+    except ValueError:  # lists of unequal length
+        array = np.empty(())
     if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
         raise TypeError(f"{name} must be a list of integer row indices, not {values!r:.60}")
     indices: list[int] = array.tolist()

@@ -29,7 +29,9 @@ cdef void keep_in_range(Source* source, double largest, int degree) noexcept nog
     if 1e-100 < largest < 1e100:
         return
     frexp(largest, &exponent)
-    exponent = max(-1000, min(exponent, 1000))
+    if exponent > 0:  # only down to 2 ** 465, so that one huge row does not flatten the others
+        exponent = max(exponent - 465, 0)
+    exponent = max(exponent, -1000)
     source.metric.input_scale = ldexp(1, -exponent)
     source.metric.output_scale = ldexp(1, degree * exponent)
     source.checked = False  # the distances themselves may be too large
