@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cymedoids._core import dispatch
+from cymedoids._core import dispatch, solve
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -28,3 +28,9 @@ def kernel_level(request):
     dispatch.use(request.param)
     yield request.param
     dispatch.use(chosen)
+
+
+@pytest.fixture(params=[name for name in solve.METHODS if name != "auto"])
+def method(request):
+    """Runs a test once with each solver."""
+    return request.param

@@ -31,7 +31,9 @@ def summarize(
 
     It is `sfc` under the pattern distance: a few passes over the n × n distances, never stored.
 
-    >>> print(summarize(mine(low, high, 0.05, resolution=10)))
+    >>> patterns = Patterns([[0], [0], [50]], [[9], [8], [60]], [20, 19, 5], attributes=["O3"])
+    >>> summarize(patterns).labels
+    array([0, 0, 1])
 
     Args:
         patterns: From `mine`, a file or a data frame.
@@ -142,7 +144,9 @@ def search_summaries(
     Each is what `summarize` gives. The values of `delta` share everything but the merges, and
     those of `xi` share the DistSum pass. By default `xi` is ½, 1, 2 and 4 times 1/√(2n).
 
-    >>> search_summaries(patterns, xi=[0.01, 0.05], delta=[1, 2]).best
+    >>> patterns = Patterns([[0], [0], [50]], [[9], [8], [60]], [20, 19, 5], attributes=["O3"])
+    >>> search_summaries(patterns, xi=[0.1, 0.5], delta=[1, 2]).best.xi
+    0.5
     """
     patterns = as_patterns(patterns, "patterns")
     if xi is None:

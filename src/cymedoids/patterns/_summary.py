@@ -86,7 +86,9 @@ class Summary:
         representatives, the one whose intervals are most nearly the same counts. `pattern` maps
         names to `(low, high)`; for `Patterns` the answer is an array with a row for each.
 
-        >>> summary.estimate_support({"O3": (0, 60), "SO2": (0, 5)})
+        >>> patterns = Patterns([[0], [0], [50]], [[9], [8], [60]], [20, 19, 5], attributes=["O3"])
+        >>> summarize(patterns).estimate_support({"O3": (0, 7)})
+        (19.0, 20.0)
         """
         asked = _as_patterns(pattern)
         unknown = {
