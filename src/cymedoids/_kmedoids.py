@@ -59,8 +59,9 @@ def kmedoids(
             matrix; "costs" for points × candidate sites.
         metric_params: The metric's parameters.
         method: "swap" exchanges medoids eagerly until no exchange helps; "pam" is the classic
-            algorithm; "alternate" is the quicker and rougher modified k-medoids; "exact" looks for
-            the optimum and proves a lower bound.
+            algorithm; "alternate" is the quicker and rougher modified k-medoids; "sample" searches
+            a weighted sample and refines on all rows, and "auto" takes it for large jobs; "exact" looks
+            for the optimum and proves a lower bound.
         init: "build", "distsum", "k-medoids++", "random" or row indices. "auto" is BUILD for
             "pam", and for other methods the start that suits them.
         n_init: How many runs to take the best of. A start without chance is used for the first.

@@ -4,9 +4,8 @@ from libc.stdint cimport int64_t
 from libc.string cimport memcpy, memset
 
 from cymedoids._core.assignment cimport find_nearest, settle_labels
-from cymedoids._core.kernels.table cimport Picks, listing, span
+from cymedoids._core.kernels.table cimport listing, span
 from cymedoids._core.ledger cimport open_ledger
-from cymedoids._core.platform cimport intp
 from cymedoids._core.team cimport allocate, memory_mark, release_since, report
 from cymedoids._core.update cimport update_medoids
 

@@ -10,6 +10,7 @@ cdef enum Method:
     SWAP
     ALTERNATE
     EXACT
+    SAMPLE
 
 cdef enum Start:
     AUTO_START

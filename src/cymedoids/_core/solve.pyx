@@ -17,6 +17,7 @@ from cymedoids._core.clustering cimport (
     PAM,
     PLUS_PLUS,
     RANDOM,
+    SAMPLE,
     SWAP,
     Start,
 )
@@ -26,6 +27,7 @@ from cymedoids._core.kernels.table cimport listing
 from cymedoids._core.matrix cimport check_distances, keep_if_expensive
 from cymedoids._core.ordering cimport tie_width
 from cymedoids._core.platform cimport intp
+from cymedoids._core.sample.search cimport sample_search, sample_size, swap_is_affordable
 from cymedoids._core.starts cimport choose_start
 from cymedoids._core.swap.search cimport swap_search
 from cymedoids._core.team cimport (
@@ -42,6 +44,7 @@ METHODS = {
     "pam": PAM,
     "swap": SWAP,
     "alternate": ALTERNATE,
+    "sample": SAMPLE,
     "exact": EXACT,
 }
 STARTS = {
@@ -62,7 +65,7 @@ cdef Start start_of_run(const Options* options, intp run) noexcept nogil:
         return options.start
     if run == 0 and options.method == PAM:
         return BUILD
-    return RANDOM if options.method == SWAP else PLUS_PLUS
+    return RANDOM if options.method == SWAP or options.method == SAMPLE else PLUS_PLUS
 
 
 cdef bint run_once(
@@ -74,8 +77,11 @@ cdef bint run_once(
     cdef bint in_time
     result.method, result.lower_bound = options.method, NAN
     result.n_iter, result.n_swaps, result.converged = 0, 0, False
-    choose_start(team, source, start_of_run(options, run), result.medoids, n_given, k, seed)
-    if options.max_iter != 0 and not team.status:
+    if options.method == SAMPLE:
+        sample_search(team, source, options, start_of_run(options, run), n_given, seed, result)
+    else:
+        choose_start(team, source, start_of_run(options, run), result.medoids, n_given, k, seed)
+    if options.method != SAMPLE and options.max_iter != 0 and not team.status:
         if options.method == ALTERNATE:
             alternate(team, source, options, result)
         else:
@@ -126,8 +132,10 @@ cdef void solve(
     if options.method == EXACT:  # begins with a whole swap search; `max_iter` counts its nodes
         options.method, options.max_iter = SWAP, -1 if options.max_iter else 0
     if options.method == AUTO_METHOD:
+        options.method = SWAP if swap_is_affordable(&source, k) else SAMPLE
+    if options.method == SAMPLE and sample_size(source.n_points, k) == source.n_points:
         options.method = SWAP
-    if options.method != ALTERNATE and options.max_iter != 0:
+    if options.method != ALTERNATE and options.method != SAMPLE and options.max_iter != 0:
         keep_if_expensive(team, &source)
 
     in_time = run_once(team, &source, &options, 0, &seed, result)
@@ -140,6 +148,8 @@ cdef void solve(
         if not team.status and trial.loss < result.loss - tie_width(result.loss):
             copy_result(&trial, result, k, source.n_points)
         run += 1
+    if given_options.method == SAMPLE:
+        result.method = SAMPLE  # even if the sample was everything
     if given_options.method == EXACT:
         prove(team, &source, given_options, in_time, result)
 

@@ -1,0 +1,1 @@
+"""Clustering a weighted sample, and refining the answer against all the points."""

@@ -1,0 +1,11 @@
+from libc.stdint cimport uint64_t
+
+from cymedoids._core.distance cimport Source
+from cymedoids._core.ordering cimport Ranked
+from cymedoids._core.platform cimport intp
+from cymedoids._core.team cimport Team
+
+cdef void shortlist(
+    Team* team, const Source* source, const intp* point_labels, const intp* candidate_labels,
+    intp k, const char* wanted, intp depth, uint64_t seed, Ranked* out,
+) noexcept nogil
