@@ -33,8 +33,7 @@ def pairwise(
     """
     threads = check_threads(n_threads)
     measure = make_metric(metric, metric_params)
-    points = measure.read(X, "X")
-    candidates = None if Y is None else measure.read(Y, "Y")
+    points, candidates = (measure.read(X, "X"), None) if Y is None else measure.read_pair(X, Y)
     return as_matrix(measure.distances(points, candidates, threads), Call(threads))
 
 

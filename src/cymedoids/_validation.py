@@ -66,6 +66,11 @@ def check_seed(random_state: object) -> int:
     )
 
 
+def is_sparse(values: object) -> bool:
+    sparse = sys.modules.get("scipy.sparse")
+    return sparse is not None and bool(sparse.issparse(values))
+
+
 def check_numbers(name: str, values: object) -> NDArray[Any]:
     """Return an array that the core reads in place, copying only if its type is not the core's."""
     if type(values) is not np.ndarray and "numpy.ma" in sys.modules and np.ma.is_masked(values):

@@ -7,6 +7,7 @@ from libc.string cimport strcmp
 from cymedoids._core.kernels.table cimport (
     ABSOLUTES,
     AS_GIVEN,
+    GOWER,
     PATTERNS,
     ROOT_OF_SQUARES,
     SQUARES,
@@ -37,6 +38,11 @@ cdef void keep_in_range(Source* source, double largest, int degree) noexcept nog
     source.checked = False  # the distances themselves may be too large
 
 
+cdef bint allows_missing(const char* name) noexcept nogil:
+    """Whether the metric gives NaN a meaning."""
+    return strcmp(name, "gower") == 0
+
+
 cdef void set_metric(Team* team, Source* source, const char* name, double largest) noexcept nogil:
     """Complete a source of features, whose largest magnitude is `largest`."""
     cdef Metric* metric = &source.metric
@@ -57,6 +63,8 @@ cdef void set_metric(Team* team, Source* source, const char* name, double larges
         # Between unit vectors, 1 - cosine is half the squared distance, which does not cancel.
         metric.kernel, metric.encoding, metric.output_scale = SQUARES, UNIT_LENGTH, 0.5
         metric.width += 1
+    elif strcmp(name, "gower") == 0 and metric.n_parameters == 2 * metric.width:
+        metric.kernel, source.single = GOWER, False
     elif strcmp(name, "pattern") == 0 and metric.n_parameters == 1 and metric.width % 2 == 0:
         metric.kernel, source.single = PATTERNS, False
     else:

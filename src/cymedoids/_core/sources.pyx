@@ -11,7 +11,7 @@ from libc.string cimport memset
 from cymedoids._core.dispatch cimport kernels
 from cymedoids._core.distance cimport COMPUTED, CONDENSED, FEATURES, MATRIX, SourceKind
 from cymedoids._core.kernels.table cimport FLOAT32, real_size, span
-from cymedoids._core.metrics cimport set_metric
+from cymedoids._core.metrics cimport allows_missing, set_metric
 from cymedoids._core.platform cimport ceil_div
 from cymedoids._core.team cimport (
     BAD_INPUT,
@@ -114,6 +114,7 @@ cdef Source computed_source(
 
 cdef struct Scan:
     const Array* features
+    bint skip_missing
     double* largest  # one a thread
 
 
@@ -138,6 +139,8 @@ cdef void scan_rows(void* job, intp task, Worker* worker) noexcept nogil:
             lines, count, features.element, features.column_stride, span(0, width),
             False, False, values, width,
         )
+        for r in range(count * width if scan.skip_missing else 0):
+            values[r] = values[r] if values[r] == values[r] else 0
         largest = kernels.largest_magnitude(values, count * width)
         if not largest <= DBL_MAX:
             r = 0
@@ -156,9 +159,11 @@ cdef void scan_rows(void* job, intp task, Worker* worker) noexcept nogil:
         scan.largest[worker.number] = max(scan.largest[worker.number], largest)
 
 
-cdef double largest_feature(Team* team, const Array* features) noexcept nogil:
-    """The largest magnitude. NaN and infinity fail."""
-    cdef Scan scan = Scan(features, <double*>allocate_zeros(team, team.n_threads, sizeof(double)))
+cdef double largest_feature(Team* team, const Array* features, bint skip_missing) noexcept nogil:
+    """The largest magnitude. Infinity fails, and so does NaN unless it is skipped."""
+    cdef Scan scan = Scan(
+        features, skip_missing, <double*>allocate_zeros(team, team.n_threads, sizeof(double))
+    )
     cdef double largest = 0
     run(
         team, scan_rows, &scan, ceil_div(features.n_rows, SCAN_ROWS * SCANS_PER_TASK),
@@ -176,11 +181,11 @@ cdef Source feature_source(
 ) noexcept nogil:
     """Rows of features under a named metric. With `candidates` NULL, they are the points."""
     cdef bint same_points = candidates == NULL
-    cdef double largest = largest_feature(team, points)
+    cdef double largest = largest_feature(team, points, allows_missing(metric))
     if same_points:
         candidates = points
     else:
-        largest = max(largest, largest_feature(team, candidates))
+        largest = max(largest, largest_feature(team, candidates, allows_missing(metric)))
     cdef Source source = blank_source(FEATURES, points.n_rows, candidates.n_rows, same_points)
     source.points, source.candidates = points[0], candidates[0]
     source.symmetric = same_points

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from cymedoids._core.distances import Distances
 from cymedoids._metrics.base import Metric
+from cymedoids._metrics.gower import GowerMetric
 from cymedoids._metrics.matrices import MatrixMetric
 from cymedoids._metrics.patterns import PatternMetric
 from cymedoids._metrics.vectors import VectorMetric
@@ -20,6 +21,7 @@ METRICS: dict[str, type[Metric]] = {
     "sqeuclidean": VectorMetric,
     "manhattan": VectorMetric,
     "cosine": VectorMetric,
+    "gower": GowerMetric,
     "pattern": PatternMetric,
     "precomputed": MatrixMetric,
     "costs": MatrixMetric,

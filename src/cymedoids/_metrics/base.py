@@ -28,6 +28,10 @@ class Metric(ABC):
     def read(self, data: Any, argument: str) -> Any:
         """Check the data and return its rows. Errors call it `argument`."""
 
+    def read_pair(self, X: Any, Y: Any) -> tuple[Any, Any]:
+        """Read two sets of rows on an equal footing."""
+        return self.read(X, "X"), self.read(Y, "Y")
+
     @abstractmethod
     def distances(self, points: Any, candidates: Any | None, n_threads: int) -> Distances:
         """From rows to rows; with `candidates` None, among the points themselves."""

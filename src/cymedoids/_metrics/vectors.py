@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,22 @@ from numpy.typing import NDArray
 from cymedoids._core.call import Call
 from cymedoids._core.distances import Distances
 from cymedoids._metrics.base import Metric
+from cymedoids._metrics.frames import is_table, read_numbers, select_columns
 from cymedoids._validation import check_numbers, check_shape
 
 
 class VectorMetric(Metric):
     n_features: int | None = None
+    names: list[Hashable] | None = None  # of a table's columns
     parameters: NDArray[np.float64] | None = None  # for the kernel
 
     def read(self, data: Any, argument: str) -> NDArray[Any]:
+        if is_table(data):
+            if self.names is not None:
+                data = select_columns(data, self.names, argument)
+            names, data = read_numbers(data, argument)
+            if self.n_features is None:
+                self.names = names
         rows = check_numbers(argument, data)
         if rows.ndim == 1 and self.n_features in (None, 1):
             rows = rows[:, None]  # points on a line

@@ -14,7 +14,7 @@ def frame_columns(frame: Any) -> dict[str, Any]:
     """The columns, by name, of a mapping or of a pandas, Polars or PyArrow table."""
     if isinstance(frame, Mapping):
         return {str(name): column for name, column in frame.items()}
-    narwhals = require("narwhals", extra="cli", purpose="Reading a data frame")
+    narwhals = require("narwhals", extra="frames", purpose="Reading a data frame")
     table = narwhals.from_native(frame, eager_only=True)
     return {
         str(column.name): (

@@ -91,6 +91,8 @@ cdef void feature_distances(const FeatureTile* tile) noexcept nogil:
         summed_distances(ROOT_OF_SQUARES, tile)
     elif kernel == ABSOLUTES:
         summed_distances(ABSOLUTES, tile)
+    elif kernel == GOWER:
+        gower_distances(tile)
     elif kernel == PATTERNS:
         pattern_distances(tile)
 

@@ -5,16 +5,21 @@
 # inlined: a constant argument specializes them, and small local arrays become registers.
 
 from cpython.pycapsule cimport PyCapsule_New
-from libc.math cimport fabs, sqrt
+from libc.float cimport DBL_MAX
+from libc.math cimport INFINITY, fabs, sqrt
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
 from cymedoids._core.kernels.table cimport (
     ABSOLUTES,
+    ASYMMETRIC_COLUMN,
     BLOCK_BYTES,
+    DOUBLE_LANES,
     FLOAT32,
     FLOAT64,
+    GOWER,
     INT32,
     INT64,
+    INTERVAL_COLUMN,
     PATTERNS,
     ROOT_OF_SQUARES,
     SQUARES,
@@ -33,6 +38,7 @@ from cymedoids._core.platform cimport intp, prefetch, real
 include "copying.pxi"
 include "reductions.pxi"
 include "patterns.pxi"
+include "gower.pxi"
 include "features.pxi"
 
 cdef Kernels table

@@ -6,6 +6,7 @@ from cymedoids._core.platform cimport intp
 
 cdef enum:
     BLOCK_BYTES = 128   # candidates are packed as [block, feature, lane]; a block is this wide
+    DOUBLE_LANES = BLOCK_BYTES // 8
     COLUMN_STEP = 32    # a range of a panel starts at a multiple of this
     SELECT_SLACK = 16   # `select` may write this many places past its count
 
@@ -40,6 +41,12 @@ cdef enum FeatureKernel:
     SQUARES
     ROOT_OF_SQUARES
     ABSOLUTES
+    GOWER
+
+cdef enum GowerColumn:
+    INTERVAL_COLUMN    # already divided by its range
+    NOMINAL_COLUMN     # whole numbers
+    ASYMMETRIC_COLUMN  # 0 and 1; a pair of zeros does not count
 
 cdef struct Metric:
     FeatureKernel kernel

@@ -1,0 +1,122 @@
+"""Gower's dissimilarity for tables of mixed types, as R's `daisy` has it."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import numpy as np
+
+from cymedoids._core.call import Call
+from cymedoids._core.distances import Distances
+from cymedoids._metrics.base import Metric
+from cymedoids._metrics.frames import is_table, read_columns, select_columns
+from cymedoids._metrics.gower_columns import Cells, ColumnType, Floats, choose_type
+from cymedoids._validation import check_number, check_shape, is_sparse
+
+
+class GowerMetric(Metric):
+    """Rows are the columns that have weight, as numbers, with NaN where a value is missing."""
+
+    parameter_names = ("types", "weights")
+
+    def __init__(self, name: str, types: Any = None, weights: Any = None) -> None:
+        super().__init__(name)
+        self.given_types, self.given_weights = types, weights
+        self.names: list[Hashable] = []
+        self.by_name = False
+        self.types: dict[Hashable, ColumnType] = {}
+
+    def read(self, data: Any, argument: str) -> Floats:
+        return self._read_all({argument: data})[0]
+
+    def read_pair(self, X: Any, Y: Any) -> tuple[Floats, Floats]:
+        points, candidates = self._read_all({"X": X, "Y": Y})
+        return points, candidates
+
+    def distances(self, points: Any, candidates: Any | None, n_threads: int) -> Distances:
+        call = Call(n_threads)
+        return Distances.of_features(call, points, candidates, self.name, self.parameters)
+
+    def _read_all(self, inputs: dict[str, Any]) -> list[Floats]:
+        tables = [self._cells(data, argument) for argument, data in inputs.items()]
+        if not self.types:
+            self._learn(tables)
+        return [self._encode(table) for table in tables]
+
+    def _cells(self, data: Any, argument: str) -> dict[Hashable, Cells]:
+        has_names = is_table(data)
+        if not has_names:
+            data = _numbered_columns(data, argument, len(self.names))
+        elif self.by_name:
+            data = select_columns(data, list(self.types) or self.names, argument)
+        columns = read_columns(data, argument)
+        if not self.names:
+            self.names, self.by_name = list(columns), has_names
+        elif not (has_names and self.by_name):
+            if len(columns) != len(self.names):
+                raise ValueError(
+                    f"{argument} has {len(columns)} features, but {len(self.names)} are expected"
+                )
+            columns = dict(zip(self.names, columns.values(), strict=True))
+        return {name: Cells(column, name, argument) for name, column in columns.items()}
+
+    def _learn(self, tables: list[dict[Hashable, Cells]]) -> None:
+        given_types = self._by_column("types", self.given_types)
+        given_weights = self._by_column("weights", self.given_weights)
+        parameters = []
+        for name in self.names:
+            weight = check_number(f"weights[{name!r}]", given_weights.get(name, 1), 0, 1e18)
+            if weight > 0:
+                kind = self.types[name] = choose_type(tables[0][name], given_types.get(name))
+                kind.learn([table[name] for table in tables])
+                parameters += [kind.comparison, weight]
+        if not parameters:
+            raise ValueError("weights are all zero; at least one column's must be positive")
+        self.parameters = np.array(parameters)
+
+    def _by_column(self, parameter: str, given: Any) -> Mapping[Hashable, Any]:
+        if given is None:
+            return {}
+        if hasattr(given, "items"):
+            for name, _ in given.items():
+                if name not in self.names:
+                    raise ValueError(
+                        f"{parameter} names the column {name!r}, "
+                        f"but the columns are {self.names!r:.200}"
+                    )
+            return dict(given.items())
+        if isinstance(given, str) or not hasattr(given, "__len__") or len(given) != len(self.names):
+            raise ValueError(
+                f"{parameter} must be a dict by column, or a list with an entry for each of the "
+                f"{len(self.names)} columns, not {given!r:.60}"
+            )
+        return dict(zip(self.names, given, strict=True))
+
+    def _encode(self, table: dict[Hashable, Cells]) -> Floats:
+        first = next(iter(table.values()))
+        rows = np.full((len(first.column.values), len(self.types)), np.nan)
+        has_value = np.zeros(len(rows), bool)
+        for position, (name, kind) in enumerate(self.types.items()):
+            cells = table[name]
+            rows[cells.rows, position] = kind.encode(cells)
+            has_value |= ~cells.column.missing
+        if not has_value.all():
+            raise ValueError(
+                f"row {has_value.argmin()} of {first.argument} has only missing values, so it has "
+                f"no distance to anything; drop such rows ({np.sum(~has_value)} in all)"
+            )
+        return rows
+
+
+def _numbered_columns(data: Any, argument: str, n_expected: int) -> dict[int, Any]:
+    if is_sparse(data):
+        raise TypeError(f"metric='gower' does not take sparse rows; pass {argument}.toarray()")
+    # Lists stay objects, or NumPy would turn the numbers beside a word into text.
+    array = np.array(data, object) if isinstance(data, list | tuple) else np.asanyarray(data)
+    if array.ndim == 1 and n_expected <= 1:
+        array = array[:, None]
+    check_shape(argument, array.shape)
+    if isinstance(array, np.matrix):
+        array = np.asarray(array)
+    return dict(enumerate(array.T))

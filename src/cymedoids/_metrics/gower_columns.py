@@ -1,0 +1,225 @@
+"""Gower's types of column. Each learns its scale once, and turns cells into the kernel's numbers."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cymedoids._metrics.frames import Column, is_number
+
+Floats = NDArray[np.float64]
+INTERVAL, NOMINAL, ASYMMETRIC = range(3)  # GowerColumn in _core/kernels/table.pxd
+
+
+class Cells:
+    """The values of a column that are not missing, and how errors name them."""
+
+    def __init__(self, column: Column, name: Hashable, argument: str) -> None:
+        self.column, self.name, self.argument = column, name, argument
+        self.rows = np.flatnonzero(~column.missing)
+        self.values = column.values[self.rows]
+
+    def error(self, position: int | np.integer[Any], reason: str) -> ValueError:
+        cell = self.values[position : position + 1].tolist()[0]
+        return ValueError(
+            f"{self.argument} holds {cell!r:.60} in row {self.rows[position]}, "
+            f"column {self.name!r}, {reason}"
+        )
+
+    def require(self, valid: NDArray[np.bool_], reason: str) -> None:
+        if not valid.all():
+            raise self.error(valid.argmin(), reason)
+
+    def numbers(self, reason: str = "which is not a number") -> Floats:
+        values = self.values
+        if values.dtype.kind == "M":
+            values = values - np.datetime64(0, "s")
+        if values.dtype.kind == "m":
+            values = values / np.timedelta64(1, "s")
+        if values.dtype.kind not in "fiub":
+            self.require(np.fromiter(map(is_number, values.tolist()), bool), reason)
+        numbers: Floats = values.astype(np.float64)
+        self.require(np.isfinite(numbers), "which is not finite; mark a missing value as NaN")
+        return numbers
+
+    def distinct(self) -> dict[Any, None]:
+        try:
+            return dict.fromkeys(self.values.tolist())
+        except TypeError:
+            position = next(p for p, v in enumerate(self.values) if not isinstance(v, Hashable))
+            raise self.error(position, "but a cell must be a single value") from None
+
+    def codes(self, code_of: dict[Any, int]) -> Floats:
+        """Each value's code, or -1."""
+        found = {value: code_of.get(value, -1) for value in self.distinct()}
+        return np.fromiter(map(found.__getitem__, self.values.tolist()), float, len(self.values))
+
+
+class ColumnType(ABC):
+    name: ClassVar[str]
+    comparison: ClassVar[int] = INTERVAL
+
+    @abstractmethod
+    def learn(self, samples: Sequence[Cells]) -> None: ...
+
+    @abstractmethod
+    def encode(self, cells: Cells) -> Floats: ...
+
+
+class Numeric(ColumnType):
+    name = "numeric"
+
+    def positions(self, cells: Cells) -> Floats:
+        return cells.numbers()
+
+    def learn(self, samples: Sequence[Cells]) -> None:
+        # Halves, so that the range of any finite numbers is finite.
+        halves = np.concatenate([self.positions(cells) for cells in samples]) / 2
+        self.low, self.range = (halves.min(), np.ptp(halves)) if len(halves) else (0.0, 0.0)
+
+    def encode(self, cells: Cells) -> Floats:
+        halves = self.positions(cells) / 2
+        return (halves - self.low) / self.range if self.range else np.zeros(len(halves))
+
+
+class Logarithmic(Numeric):
+    name = "log"
+
+    def positions(self, cells: Cells) -> Floats:
+        numbers = cells.numbers()
+        cells.require(numbers > 0, "but a 'log' column must be positive")
+        return np.log(numbers)
+
+
+class Ordinal(Numeric):
+    """Positions among given levels."""
+
+    name = "ordinal"
+
+    def __init__(self, levels: Sequence[Any]) -> None:
+        self.code_of = {level: code for code, level in enumerate(dict.fromkeys(levels))}
+
+    def positions(self, cells: Cells) -> Floats:
+        codes = cells.codes(self.code_of)
+        cells.require(codes >= 0, f"which is not among its levels {list(self.code_of)!r:.200}")
+        return codes
+
+
+class Rank(ColumnType):
+    """Positions among the distinct values. A new value falls between its neighbours."""
+
+    name = "rank"
+
+    def __init__(self, scale: Numeric) -> None:
+        self.scale = scale
+
+    def positions(self, cells: Cells) -> Floats:
+        if isinstance(self.scale, Ordinal):
+            return self.scale.positions(cells)
+        return cells.numbers("whose order is unknown; give the column's type as a list of levels")
+
+    def learn(self, samples: Sequence[Cells]) -> None:
+        self.distinct = np.unique(np.concatenate([self.positions(cells) for cells in samples]))
+
+    def encode(self, cells: Cells) -> Floats:
+        positions = self.positions(cells)
+        if len(self.distinct) == 0:
+            return np.zeros(len(positions))
+        return np.interp(positions, self.distinct, np.linspace(0, 1, len(self.distinct)))
+
+
+class Nominal(ColumnType):
+    name = "nominal"
+    comparison = NOMINAL
+
+    def learn(self, samples: Sequence[Cells]) -> None:
+        self.code_of: dict[Any, int] = {}
+        for cells in samples:
+            self.check_kind(cells)
+            for value in cells.distinct():
+                self.code_of.setdefault(value, len(self.code_of))
+
+    def check_kind(self, cells: Cells) -> None:
+        """The number 1 is not the text "1": every such cell would silently be a new category."""
+        known = {isinstance(value, str) for value in self.code_of}
+        met = {isinstance(value, str) for value in cells.distinct()}
+        if known and met and not known & met:
+            example = next(iter(self.code_of))
+            raise cells.error(0, f"but its categories are of another type, such as {example!r}")
+
+    def encode(self, cells: Cells) -> Floats:
+        self.check_kind(cells)
+        return cells.codes(self.code_of)
+
+
+class Asymmetric(ColumnType):
+    name = "asymmetric"
+    comparison = ASYMMETRIC
+
+    def learn(self, samples: Sequence[Cells]) -> None:
+        pass
+
+    def encode(self, cells: Cells) -> Floats:
+        reason = "but an 'asymmetric' column holds True and False, or 1 and 0"
+        numbers = cells.numbers(reason)
+        cells.require((numbers == 0) | (numbers == 1), reason)
+        return numbers
+
+
+TYPE_NAMES = ("numeric", "log", "ordinal", "rank", "nominal", "symmetric", "asymmetric")
+DAISY_LETTERS = dict(I="numeric", O="ordinal", T="rank", N="nominal", S="symmetric", A="asymmetric")
+
+
+def choose_type(cells: Cells, given: Any) -> ColumnType:
+    """The type that the user named, or levels that they listed, or else the dtype's."""
+    if given is None:
+        given = _type_of_dtype(cells)
+    if isinstance(given, list | tuple | np.ndarray):
+        return Ordinal(list(given))
+    name = DAISY_LETTERS.get(given, given) if isinstance(given, str) else None
+    if name not in TYPE_NAMES:
+        raise ValueError(
+            f"the type of column {cells.name!r} must be one of {', '.join(map(repr, TYPE_NAMES))} "
+            f"or a list of ordered levels, not {given!r}"
+        )
+    levels = cells.column.levels
+    if name == "ordinal" and levels is not None:
+        return Ordinal(levels)
+    if name in ("ordinal", "rank"):
+        return Rank(Numeric() if levels is None else Ordinal(levels))
+    if name in ("nominal", "symmetric"):
+        return Nominal()
+    return Numeric() if name == "numeric" else Logarithmic() if name == "log" else Asymmetric()
+
+
+def _type_of_dtype(cells: Cells) -> str:
+    if cells.column.categorical:
+        return "nominal" if cells.column.levels is None else "ordinal"
+    if cells.values.dtype.kind == "b":
+        return "asymmetric"
+    if cells.values.dtype.kind in "fiumM":
+        return "numeric"
+    _refuse_numbers_as_text(cells)
+    return "nominal"
+
+
+def _refuse_numbers_as_text(cells: Cells) -> None:
+    """Readers turn a column into text over one stray word or a decimal comma.
+
+    Whole numbers alone, such as postal codes, are taken to be text on purpose.
+    """
+    spelt = {value: str(value).strip() for value in cells.distinct()}
+    numeric = {value: 1 for value, text in spelt.items() if is_number(text.replace(",", "."))}
+    if not numeric:
+        return
+    is_numeric = cells.codes(numeric) > 0
+    if 2 * is_numeric.sum() <= len(is_numeric):
+        return
+    way_out = f"or pass metric_params={{'types': {{{cells.name!r}: 'nominal'}}}}"
+    cells.require(is_numeric, f"which is mostly numbers; correct the cell, {way_out}")
+    whole = {value: 1 for value, text in spelt.items() if text.isdigit()}
+    cells.require(cells.codes(whole) > 0, f"a number as text; convert the column, {way_out}")
