@@ -9,6 +9,8 @@ that the point prefers is merged itself.
 from __future__ import annotations
 
 import heapq
+import operator
+from bisect import bisect_left
 from dataclasses import dataclass
 from typing import Any
 
@@ -58,7 +60,8 @@ class Vetoes:
 
     def __init__(self, n_clusters: int) -> None:
         self.n_clusters = n_clusters
-        self.bits = np.zeros((n_clusters, (n_clusters + 7) // 8), dtype=np.uint8)
+        # By column, since a row has an eighth as many bytes to gather.
+        self.bits = np.zeros((n_clusters, (n_clusters + 7) // 8), dtype=np.uint8, order="F")
         self.cast_by: list[set[Veto]] = [set() for _ in range(n_clusters)]
         self.resting_on: list[set[Veto]] = [set() for _ in range(n_clusters)]
 
@@ -158,7 +161,8 @@ class Merger:
             turn = np.complex128(distance, order)
             if self.is_still_open(cluster, partner, born, turn):
                 passed = self.latest_turn_since[: self.k - self.n_alive + 1]
-                np.maximum(passed, turn, out=passed)
+                # It descends, so the entries to raise are the last ones.
+                passed[bisect_left(passed, -turn, key=operator.neg) :] = turn
                 if self.try_merge(cluster, partner):
                     continue
             self.queue_next_pair(cluster)
@@ -283,16 +287,30 @@ class Merger:
         nearest = (means == means.min()).nonzero()[0]
         return int(nearest[self.medoids[nearest].argmax()])
 
+    def unsatisfied_points(self) -> Indices:
+        """At least one point with a negative silhouette from each cluster that has any."""
+        labels = self.labels
+        within = mean_within(self.outward, self.weight[labels], self.weights)
+        negative = (within > self.standings.nearest * (1 + TIE)) & (self.born[labels] == 0)
+        suspects = negative.nonzero()[0]
+        if self.n_alive == self.k:
+            return suspects
+
+        # Merging makes no silhouette negative, but it may relieve one that was.
+        def still_negative(points: Indices) -> Indices:
+            if len(points) == 0:
+                return points
+            _, _, nearest, _, _ = self.sums.survey(points, np.arange(len(labels)), labels)
+            return points[within[points] > nearest * (1 + TIE)]
+
+        ranked = suspects[np.argsort(self.standings.nearest[suspects] / within[suspects])]
+        worst = still_negative(np.sort(ranked[np.unique(labels[ranked], return_index=True)[1]]))
+        undecided = suspects[~np.isin(labels[suspects], labels[worst])]
+        return np.concatenate([worst, still_negative(undecided)])
+
     def outcome(self) -> Merged:
         """The clusters, numbered in the order of their medoids."""
-        weights, labels = self.weights, self.labels
-        within = mean_within(self.outward, self.weight[labels], weights)
-        # Merging makes no silhouette negative, but it may relieve one that was.
-        negative = (within > self.standings.nearest * (1 + TIE)) & (self.born[labels] == 0)
-        points = negative.nonzero()[0]
-        if len(points) and self.n_alive < self.k:
-            _, _, nearest, _, _ = self.sums.survey(points, np.arange(len(labels)), labels)
-            points = points[within[points] > nearest * (1 + TIE)]
+        points = self.unsatisfied_points()
         medoids = np.sort(self.medoids[self.alive])
-        labels = np.searchsorted(medoids, self.medoids[labels])
+        labels = np.searchsorted(medoids, self.medoids[self.labels])
         return Merged(medoids, labels, float(self.inward[medoids].sum()), np.unique(labels[points]))

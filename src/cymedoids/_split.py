@@ -23,6 +23,7 @@ BeginStage = Callable[[str, Callable[[], int]], None]  # its name, and how to co
 
 TIE = 1e-12  # sums this close, relatively, are equal, as in the core
 NEVER = -1
+SAMPLE_STEP = 8
 
 
 def medoid_count(xi: float, size: int) -> int:
@@ -92,27 +93,34 @@ class Splitter:
         waiting = self.partition(self.points)
         begin_stage("split", lambda: self.n_splits)
         while waiting and len(self.medoids) > 1:
-            self.measure(waiting)
-            measured, waiting = waiting, []
-            proved = self.take_proved(measured, waiting)
+            # One point proves a cluster unsatisfied, and a sample often has one.
+            unmeasured = [c.members[::SAMPLE_STEP] for c in waiting if c.measured == NEVER]
+            self.survey(unmeasured, self.points, with_own=True)
+            proved, waiting = self.sort_out(waiting)
+            if not proved:
+                self.measure(waiting)
+                proved, waiting = self.sort_out(waiting)
             if not proved:
                 break
             while proved:
-                proved += self.take_proved(self.split(proved.pop()), waiting)
+                more, rest = self.sort_out(self.split(proved.pop()))
+                proved += more
+                waiting += rest
         surviving, labels = np.unique(self.labels, return_inverse=True)
         return Partition(
             np.array(self.medoids)[surviving], labels, self.n_iter, self.n_swaps, self.n_splits
         )
 
-    def take_proved(self, clusters: list[Splittable], rest: list[Splittable]) -> list[Splittable]:
-        """Return the clusters that the bounds prove unsatisfied, and add the others to `rest`."""
+    def sort_out(self, clusters: list[Splittable]) -> tuple[list[Splittable], list[Splittable]]:
+        """The clusters that the bounds prove unsatisfied, and the others."""
         proved: list[Splittable] = []
+        rest: list[Splittable] = []
         for cluster in clusters:
             weights = self.weights[cluster.members]
             within = mean_within(self.least_own_total[cluster.members], weights.sum(), weights)
             negative = within > self.most_foreign_mean[cluster.members] * (1 + TIE)
             (proved if negative.any() else rest).append(cluster)
-        return proved
+        return proved, rest
 
     def partition(self, members: Indices) -> list[Splittable]:
         """Steps 1 and 2 among the members. Returns the parts that are large enough to split."""
@@ -148,22 +156,22 @@ class Splitter:
             self.least_own_total[heir.members] *= 1 - TIE  # room for the subtraction's error
             self.least_own_total[heir.members] -= lost
             self.lower_foreign_means(heir.members, nearest)
-        self.survey([part for part in parts if part is not heir], cluster.members, with_own=True)
+        self.survey([part.members for part in parts if part is not heir], cluster.members, with_own=True)
         return parts
 
     def measure(self, clusters: list[Splittable]) -> None:
         """Make the bounds exact, by looking at the clusters that are new since the last time."""
-        by_age: dict[int, list[Splittable]] = {}
+        by_age: dict[int, list[Indices]] = {}
         for cluster in clusters:
-            by_age.setdefault(cluster.measured, []).append(cluster)
+            by_age.setdefault(cluster.measured, []).append(cluster.members)
             cluster.measured = len(self.medoids)
         for measured, peers in by_age.items():
             self.survey(peers, np.flatnonzero(self.labels >= measured), measured == NEVER)
 
-    def survey(self, clusters: list[Splittable], others: Indices, with_own: bool) -> None:
-        if not clusters:
+    def survey(self, groups: list[Indices], others: Indices, with_own: bool) -> None:
+        if not groups:
             return
-        points = np.sort(np.concatenate([cluster.members for cluster in clusters]))
+        points = np.sort(np.concatenate(groups))
         own, _, nearest, _, _ = self.sums.survey(points, others, self.labels)
         self.lower_foreign_means(points, nearest)
         if with_own:

@@ -3,12 +3,15 @@
 from cymedoids._core.call cimport Call
 from cymedoids._core.dispatch cimport kernels
 from cymedoids._core.distance cimport (
+    MATRIX,
     Panel,
     Tile,
     close_panel,
     fetch,
     open_panel,
+    reads_across,
     tile_rows,
+    transposed,
     weight_of,
 )
 from cymedoids._core.distances cimport Distances
@@ -43,6 +46,9 @@ cdef void find_nearest(
     Team* team, const Source* source, Picks points, Picks medoids, intp* labels, double* costs
 ) noexcept nogil:
     """For points[p]: the position of its nearest medoid, the first on a tie, and the distance."""
+    cdef Source flipped = transposed(source)
+    if source.kind == MATRIX and source.symmetric and not reads_across(source):
+        source = &flipped  # a medoid's row lies together; its column costs a cache miss a point
     cdef Assignment job = Assignment(
         source, points, open_panel(team.caller, source, medoids),
         tile_rows(source, medoids.count), labels, costs,

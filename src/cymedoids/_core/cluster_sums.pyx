@@ -14,6 +14,7 @@ from cymedoids._core.distance cimport (
     close_panel,
     fetch,
     open_panel,
+    reads_across,
     replace_in_panel,
     subset,
     task_columns,
@@ -34,9 +35,11 @@ from cymedoids._core.kernels.table cimport (
 )
 from cymedoids._core.ledger cimport Ledger
 from cymedoids._core.matrix cimport check_distances, keep_if_expensive
+from cymedoids._core.ordering cimport Groups, group_by
 from cymedoids._core.platform cimport ceil_div, intp, real, round_up
 from cymedoids._core.solve cimport solve
 from cymedoids._core.sums cimport Plan, Totals, add_plan, distance_sums, plan_terms
+from cymedoids._core.symmetry cimport find_symmetry
 from cymedoids._core.team cimport (
     TASK_BUFFER,
     Team,
@@ -78,6 +81,7 @@ cdef class ClusterSums:
         self.source = self.distances.source
         cdef Picks points = self.picks(self.chosen)
         with nogil:
+            find_symmetry(self.team, &self.source)
             if points.listed != NULL:
                 check_distances(self.team, &self.source)
                 self.source = subset(self.team, &self.source, points, points)

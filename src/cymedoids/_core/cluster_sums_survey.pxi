@@ -1,6 +1,7 @@
 # Many points against clusters. Lanes run across the points, and no points × clusters table is kept.
 
 cdef enum:
+    BATCH = 256  # clusters that are summed at a time, so that their sums stay in the cache
     MOST_SUMS = 1 << 16  # clusters × points that one task holds
 
 
@@ -15,7 +16,8 @@ cdef struct Survey:
     const Source* source  # the surveyed points are its columns
     Picks points
     const intp* labels
-    Plan plan
+    Plan* plans  # one for each batch of groups
+    intp batch
     # A group is a cluster that takes part.
     intp n_groups
     intp* label_of_group
@@ -24,43 +26,74 @@ cdef struct Survey:
     Standings out
 
 
+cdef void take_in_group(
+    const Survey* job, intp group, const double* sums, const intp* own_label, intp first, intp count
+) noexcept nogil:
+    cdef double* total = job.out.total + first
+    cdef double* nearest = job.out.nearest + first
+    cdef double* second = job.out.second + first
+    cdef intp label = job.label_of_group[group], p
+    cdef double share = 1 / job.group_weights[group], mean
+    for p in range(count):
+        total[p] += sums[p]
+    for p in range(count):
+        mean = sums[p] * share
+        if own_label[p] == label:
+            job.out.own[first + p] = max(sums[p], 0.0)
+        elif mean < second[p]:
+            second[p] = max(mean, nearest[p])
+            if mean < nearest[p]:
+                nearest[p], job.out.neighbour[first + p] = max(mean, 0.0), label
+
+
 cdef void survey_points(void* job, intp task, Worker* worker) noexcept nogil:
     cdef Survey* each = <Survey*>job
-    cdef intp first = task * each.width, group, label, p
+    cdef intp first = task * each.width, size = each.batch * each.width, b, group, p
     cdef Picks points = part(each.points, first, each.width)
-    cdef intp size = (each.n_groups + 2) * each.width * sizeof(double)
-    cdef double* sums = <double*>scratch(worker, TASK_BUFFER, size)
+    cdef double* sums = <double*>scratch(worker, TASK_BUFFER, (size + each.width) * sizeof(double))
+    cdef intp* own_label = <intp*>(sums + size)
     cdef Panel panel = open_panel(worker, each.source, points)
     if worker.team.status:
         return
-    memset(sums, 0, size)
-    add_plan(
-        worker, each.source, &each.plan, &panel, 0, points.count, Totals(sums, each.width, NULL, 0)
-    )
+    for p in range(points.count):
+        own_label[p] = each.out.neighbour[first + p] = each.labels[pick(points, p)]
+        each.out.own[first + p] = each.out.total[first + p] = 0
+        each.out.nearest[first + p] = each.out.second[first + p] = INFINITY
+    for b in range(ceil_div(each.n_groups, each.batch)):
+        memset(sums, 0, size * sizeof(double))
+        add_plan(
+            worker, each.source, &each.plans[b], &panel, 0, points.count,
+            Totals(sums, each.width, NULL, 0),
+        )
+        if worker.team.status:
+            return
+        for group in range(min(each.batch, each.n_groups - b * each.batch)):
+            take_in_group(
+                each, b * each.batch + group, sums + group * each.width, own_label,
+                first, points.count,
+            )
     close_panel(worker.team, &panel)
 
-    cdef intp* own_label = <intp*>(sums + each.n_groups * each.width)
-    cdef double* own = each.out.own + first
-    cdef double* total = each.out.total + first
-    cdef double* nearest = each.out.nearest + first
-    cdef double* second = each.out.second + first
-    cdef double share, mean
-    for p in range(points.count):
-        own_label[p] = each.labels[pick(points, p)]
-        own[p], total[p], nearest[p], second[p] = 0, 0, INFINITY, INFINITY
-        each.out.neighbour[first + p] = own_label[p]
-    for group in range(each.n_groups):
-        label, share = each.label_of_group[group], 1 / each.group_weights[group]
-        for p in range(points.count):
-            total[p] += sums[p]
-            mean = sums[p] * share
-            if own_label[p] == label:
-                own[p] = max(sums[p], 0.0)
-            elif mean < second[p]:
-                second[p] = max(mean, nearest[p])
-                if mean < nearest[p]:
-                    nearest[p], each.out.neighbour[first + p] = max(mean, 0.0), label
-        sums += each.width
+
+cdef Plan* plan_batches(Team* team, const Survey* job, const Term* terms, intp count) noexcept nogil:
+    cdef intp n_batches = ceil_div(job.n_groups, job.batch), b, p
+    cdef Plan* plans = <Plan*>allocate(team, n_batches, sizeof(Plan))
+    cdef Term* arranged = <Term*>allocate(team, count, sizeof(Term))
+    cdef intp* keys = <intp*>allocate(team, count, sizeof(intp))
+    for p in range(count if not team.status else 0):
+        keys[p] = terms[p].group // job.batch
+    cdef Groups batches = group_by(team, keys, 0 if team.status else count, n_batches)
+    if team.status:
+        return NULL
+    for p in range(count):
+        arranged[p] = terms[batches.members[p]]
+        arranged[p].group %= job.batch
+    for b in range(n_batches):
+        plans[b] = plan_terms(
+            team, job.source, arranged + batches.starts[b],
+            batches.starts[b + 1] - batches.starts[b], job.batch,
+        )
+    return plans
 
 
 cdef void survey(
@@ -87,10 +120,11 @@ cdef void survey(
             group_after[label] = job.n_groups
         terms[p] = Term(other, group_after[label] - 1, weight_of(source, other), INFINITY, INFINITY)
         job.group_weights[terms[p].group] += terms[p].weight
-    job.plan = plan_terms(team, source, terms, others.count, job.n_groups)
+    job.batch = job.n_groups if reads_across(source) else min(job.n_groups, <intp>BATCH)
+    job.plans = plan_batches(team, &job, terms, others.count)
     job.width = min(
         task_columns(team, source, points.count),
-        round_up(ceil_div(MOST_SUMS, job.n_groups), COLUMN_STEP),
+        round_up(ceil_div(MOST_SUMS, job.batch), COLUMN_STEP),
     )
     run(
         team, survey_points, &job, ceil_div(points.count, job.width),
