@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from cymedoids import plot
 from cymedoids._certify import Certificate, certify
 from cymedoids._choose_k import KChoice, choose_k
 from cymedoids._extras import require as _require
@@ -32,6 +33,7 @@ __all__ = [
     "kmedoids",
     "mine",
     "pairwise",
+    "plot",
     "search_summaries",
     "sfc",
     "silhouette",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from .._progress import Reporter
 from . import traps
 from .cells import Kind
 from .delimited import DelimitedTable
@@ -21,6 +22,7 @@ def read_table(
     header: bool | None = None,
     skip: int = 0,
     encoding: str = "utf-8",
+    reporter: Reporter | None = None,
 ) -> Table:
     """Return the table in a CSV, TSV or Parquet file; the path "-" is standard input.
 
@@ -37,7 +39,7 @@ def read_table(
 
         table: Table = ParquetTable(source)
     else:
-        table = DelimitedTable(source, delimiter, decimal or ".", header, skip, encoding)
+        table = DelimitedTable(source, delimiter, decimal or ".", header, skip, encoding, reporter)
     if decimal is None:
         traps.refuse_thousands_points(table)
     traps.refuse_total_row(table)

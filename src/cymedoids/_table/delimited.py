@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._progress import Reporter
 from . import cells, layout
 from .source import Source
 from .table import Table, TableError
@@ -32,6 +33,7 @@ class DelimitedTable(Table):
         header: bool | None,
         skip: int,
         encoding: str,
+        reporter: Reporter | None,
     ) -> None:
         if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
             raise TableError(f"delimiter must be one character, such as ';', not {delimiter!r}")
@@ -48,7 +50,7 @@ class DelimitedTable(Table):
         self._skip = skip
         try:
             names = self._read_layout(delimiter, header)
-            self.columns = dict(zip(names, self._read_columns(), strict=True))
+            self.columns = dict(zip(names, self._read_columns(reporter), strict=True))
         except UnicodeError as error:
             wide = isinstance(error, UnicodeDecodeError) and b"\0" in error.object
             raise TableError(
@@ -119,13 +121,16 @@ class DelimitedTable(Table):
             self._skip = lines[1] - 1
         return layout.column_names(self.header or [""] * self._width, place)
 
-    def _blocks(self) -> Iterator[Block]:
+    def _blocks(self, reporter: Reporter | None = None) -> Iterator[Block]:
         """Yield the records that are not blank."""
         blank = f' \t\r\n\x1a\xa0"{self.delimiter}'
         line_end = "\r\n " if self.delimiter == " " else "\r\n"
         with self._open() as stream:
             next_line = self._skip + 1
             while records := stream.readlines(BLOCK_CHARACTERS):
+                if reporter:
+                    size = self._source.size
+                    reporter("reading", stream.buffer.tell() if size else next_line, size, None)
                 lines = np.arange(next_line, next_line + len(records) + 1)
                 if any(record.count('"') % 2 for record in records if '"' in record):
                     lines, records = self._join_quoted_lines(next_line, records, stream)
@@ -157,11 +162,11 @@ class DelimitedTable(Table):
         records = ["".join(taken[a:b]) for a, b in pairwise(starts)]
         return first_line + np.array(starts), records
 
-    def _read_columns(self) -> list[NDArray[Any]]:
+    def _read_columns(self, reporter: Reporter | None) -> list[NDArray[Any]]:
         self._is_text = [False] * self._width
         self._is_plain = [self.decimal == "."] * self._width  # numbers alone, with no gaps
         while True:  # twice if a column turned out to be text only after the first block
-            parts = [(lines, self._parse(lines, records)) for lines, records in self._blocks()]
+            parts = [(block[0], self._parse(*block)) for block in self._blocks(reporter)]
             if self._is_text == [column.dtype == object for column in parts[0][1]]:
                 break
         self._lines = np.concatenate([lines for lines, _ in parts])

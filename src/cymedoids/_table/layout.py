@@ -72,7 +72,7 @@ def has_header(rows: Sequence[list[str]], place: str) -> bool:
     if suspects:
         raise TableError(
             f"{place} holds {suspects[0]!r}, which looks like data, so the header may be missing. "
-            "Say which it is with the header option, as in",
+            "Say whether the line is a header with",
             ("header", False),
         )
     return True

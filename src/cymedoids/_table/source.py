@@ -34,6 +34,13 @@ class Source:
         self.has_byte_order_mark = signature.startswith(codecs.BOM_UTF8)
         self.is_parquet = signature == b"PAR1"
 
+    @property
+    def size(self) -> int | None:
+        """The number of bytes that `open` gives, unless it is compressed."""
+        if self._piped is not None:
+            return len(self._piped)
+        return None if self._path.lower().endswith(".gz") else self._stamp[0]
+
     def open(self) -> IO[bytes]:
         if self._piped is not None:
             return io.BytesIO(self._piped)

@@ -49,8 +49,8 @@ def write_csv(path: str | PathLike[str], columns: dict[str, NDArray[Any]], overw
     try:
         with open(path, "w" if overwrite else "x", encoding="utf-8", newline="") as file:
             writer = csv.writer(file)
-            writer.writerow(map(_cell, columns))
-            cells = (map(_cell, column.tolist()) for column in columns.values())
+            writer.writerow(map(format_cell, columns))
+            cells = (map(format_cell, column.tolist()) for column in columns.values())
             writer.writerows(zip(*cells, strict=True))
     except FileExistsError:
         raise FileExistsError(
@@ -62,7 +62,7 @@ def _needs_guard(text: str) -> bool:
     return text.lstrip("'").startswith(FORMULA_STARTS)
 
 
-def _cell(value: str | float) -> str:
+def format_cell(value: str | float) -> str:
     if isinstance(value, str):
         return f"'{value}" if _needs_guard(value) else value
     return "" if value != value else repr(value).removesuffix(".0")

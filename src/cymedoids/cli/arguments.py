@@ -1,0 +1,194 @@
+"""The command's options."""
+
+from __future__ import annotations
+
+import argparse
+import re
+import shlex
+
+from .. import __version__
+from .._core.solve import METHODS
+from .._metrics import METRICS
+
+DEFAULT_MIN_SUPPORT = 0.05
+
+# What the library's messages call the options.
+OPTION_OF_PARAMETER = {
+    "max_gap": "--gap",
+    "max_patterns": "--max-patterns",
+    "metric_params": "--metric-param",
+    "min_cluster_size": "--min-size",
+    "min_support": "--min-support",
+    "n_clusters": "-k",
+    "n_init": "--n-init",
+    "n_threads": "--threads",
+    "random_state": "--seed",
+    "sample_weight": "--weights",
+    "time_limit": "--time-limit",
+}
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="cymedoids", description="Find the rows that represent a table best."
+    )
+    parser.add_argument("--version", action="version", version=f"cymedoids {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, purpose, add_options in (
+        ("cluster", "group the rows of a table around representative rows", _add_cluster_options),
+        ("summarize", "summarize interval patterns, mined or given", _add_summarize_options),
+    ):
+        command = commands.add_parser(
+            name,
+            help=purpose,
+            description=f"{purpose.capitalize()}.",
+            usage="%(prog)s FILE [options]",
+        )
+        command.add_argument(
+            "file", metavar="FILE", help="CSV, TSV or Parquet; - is standard input"
+        )
+        add_options(command)
+        _add_shared_options(command)
+    return parser
+
+
+def spell_option(name: str, value: object) -> str:
+    """Write an argument of the table reader as it is typed."""
+    if name == "header":
+        return "--no-header or --header"
+    return f"--{name} {shlex.quote(str(value))}"
+
+
+def _add_cluster_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-k", type=_k, help="the number of clusters, or a range to choose from (default: 2-20)")
+    add("--min-size", type=float, metavar="N", help="in choosing k, smaller clusters are outliers")
+
+    add = parser.add_argument_group("columns (names, lists such as a,b or wildcards)").add_argument
+    for option, purpose in (
+        ("--columns", "use these (default: all but names, identifiers, row numbers and dates)"),
+        ("--ignore", "leave these out"),
+        ("--categorical", "take these as categories, though they hold numbers"),
+    ):
+        add(option, nargs="+", action="extend", default=[], metavar="NAME", help=purpose)
+    add("--weights", metavar="NAME", help="the column that says how much each row counts")
+
+    add = parser.add_argument_group("distance").add_argument
+    add(
+        "--metric",
+        help=f"{', '.join(METRICS)} (default: euclidean; gower with categories or missing cells)",
+    )
+    add(
+        "--metric-param",
+        type=_named_number,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="such as p=3 for minkowski or window=5 for dtw",
+    )
+    add("--scale", action="store_true", help="give each column a standard deviation of 1 first")
+
+    add = parser.add_argument_group("search").add_argument
+    add(
+        "--method",
+        choices=list(METHODS),
+        default="auto",
+        help="(default: swap, or sample if large)",
+    )
+    add("--n-init", type=int, default=1, metavar="N", help="take the best of N runs")
+    add("--fixed", type=_rows, metavar="ROWS", help="rows that must be medoids, such as 0,17")
+    add("--time-limit", type=float, metavar="SECONDS", help="stop with the best medoids so far")
+    add("--bound", action="store_true", help="prove how far the loss is from the optimum")
+    add("--gap", type=_share, help="end a proof within this gap, such as 0.01 or 1%%")
+
+
+def _add_summarize_options(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "The file has a NAME_min and a NAME_max column for each attribute. Its rows are patterns "
+        "if there is a support column, and otherwise transactions. With --by, they are readings."
+    )
+    add = parser.add_argument_group("mining").add_argument
+    add("--by", metavar="NAME", help="make a transaction of the readings that share this column")
+    add("--columns", nargs="+", action="extend", metavar="NAME", help="the readings to use")
+    add(
+        "--min-support",
+        type=_share,
+        metavar="S",
+        help=f"a share of the transactions (default: {DEFAULT_MIN_SUPPORT})",
+    )
+    add(
+        "--resolution",
+        type=_resolution,
+        metavar="STEP",
+        help="round intervals outward: one step for all, or such as O3=20,SO2=5",
+    )
+    add("--density", choices=["uniform", "normal"], help="inside an interval (default: uniform)")
+    add("--max-patterns", type=int, metavar="N", help="give up if more are frequent")
+
+    add = parser.add_argument_group("summary").add_argument
+    add("-w", type=float, default=0.5, help="weight of support against intervals (default: 0.5)")
+    add("--xi", type=float, help="first medoids as a share of the patterns (default: 1/sqrt(2n))")
+    add("--delta", type=float, default=1.5, help="how much a merge may spread (default: 1.5)")
+    add(
+        "--method",
+        choices=["swap", "alternate"],
+        default="swap",
+        help="alternate is the published algorithm (default: swap)",
+    )
+
+
+def _add_shared_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--seed", type=int, default=0, help="(default: 0, so a run repeats)")
+    add("--threads", type=int, metavar="N", help="(default: every core)")
+
+    add = parser.add_argument_group("output").add_argument
+    add("-o", "--output", metavar="OUT", help="write a .csv, .tsv or .parquet file; - prints CSV")
+    add("--json", action="store_true", help="print one JSON object in place of the report")
+    add("--plot", metavar="IMAGE", help="draw the result into a .png, .svg or .pdf file")
+
+    add = parser.add_argument_group("reading text files").add_argument
+    add("--delimiter", type=_delimiter, metavar="CHAR", help="(default: comma, tab, ; or |)")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="a point (the default) or a comma")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether line 1 names the columns")
+    add("--skip", type=int, default=0, metavar="N", help="pass over the first N lines")
+    add("--encoding", default="utf-8", help="(default: utf-8)")
+
+
+def _k(text: str) -> int | range:
+    match = re.fullmatch(r"(\d+)(?:(?:-|:|\.\.)(\d+))?", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2] or match[1]):
+        raise argparse.ArgumentTypeError(f"give a number such as 5 or a range such as 2-10: {text}")
+    return range(int(match[1]), int(match[2]) + 1) if match[2] else int(match[1])
+
+
+def _rows(text: str) -> list[int]:
+    if not re.fullmatch(r"\d+(, ?\d+)*", text):
+        raise argparse.ArgumentTypeError(f"give row numbers such as 0,17: {text}")
+    return [int(row) for row in text.split(",")]
+
+
+def _number(text: str) -> float:
+    try:
+        return int(text) if text.isdecimal() else float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number") from None
+
+
+def _share(text: str) -> float:
+    return _number(text[:-1]) / 100 if text.endswith("%") else _number(text)
+
+
+def _named_number(text: str) -> tuple[str, float]:
+    name, _, value = text.rpartition("=")
+    if not name:
+        raise argparse.ArgumentTypeError(f"give NAME=VALUE: {text}")
+    return name.strip(), _number(value)
+
+
+def _resolution(text: str) -> float | dict[str, float]:
+    return dict(map(_named_number, text.split(","))) if "=" in text else _number(text)
+
+
+def _delimiter(text: str) -> str:
+    return {"tab": "\t", "\\t": "\t", "space": " "}.get(text, text)

@@ -1,0 +1,89 @@
+"""`cymedoids cluster`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from typing import Any
+
+import numpy as np
+
+from .. import Clustering, KChoice, certify, choose_k, kmedoids, plot
+from .._progress import ProgressLike
+from . import job
+from .outcome import Outcome
+from .pictures import picture
+from .problem import Problem, pose
+from .saving import save_rows
+from .terminal import progress_bar
+
+
+def run(arguments: Namespace) -> None:
+    if arguments.plot and arguments.metric == "costs":
+        raise ValueError("--plot needs distances among the rows, which --metric costs lacks")
+    if arguments.min_size is not None and isinstance(arguments.k, int):
+        raise ValueError("--min-size only guides the choice of k; leave out -k or give it a range")
+    with progress_bar() as progress:
+        problem = pose(job.start(arguments, progress), arguments)
+        outcome = _solve(problem, arguments, progress)
+    if arguments.plot:
+        _draw(arguments.plot, outcome)
+    if arguments.output:
+        added = {"cluster": outcome.result.labels}
+        if problem.metric != "costs":
+            added["is_medoid"] = np.zeros(problem.table.n_rows, np.intp)
+            added["is_medoid"][outcome.result.medoids] = 1
+        save_rows(arguments.output, problem.table, added)
+    job.print_result(arguments, outcome.fields, outcome.report)
+
+
+def _solve(problem: Problem, arguments: Namespace, progress: ProgressLike) -> Outcome:
+    common: dict[str, Any] = {
+        "metric": problem.metric,
+        "metric_params": dict(arguments.metric_param),
+        "sample_weight": problem.weights,
+        "fixed": arguments.fixed,
+        "time_limit": arguments.time_limit,
+        "n_threads": arguments.threads,
+        "progress": progress,
+    }
+    search = common | {"n_init": arguments.n_init, "random_state": arguments.seed}
+    gap = {} if arguments.gap is None else {"max_gap": arguments.gap}
+    exact = arguments.method == "exact"
+
+    choice: KChoice | None = None
+    result: Clustering
+    if isinstance(arguments.k, int):
+        options = search | gap if exact else search
+        result = kmedoids(problem.data, arguments.k, method=arguments.method, **options)
+    else:
+        method = "auto" if exact else arguments.method  # only the chosen k is worth a proof
+        choice = choose_k(
+            problem.data, arguments.k, method=method, min_cluster_size=arguments.min_size, **search
+        )
+        result = choice.best
+        if exact:
+            options = search | gap | {"init": result.medoids}
+            result = kmedoids(problem.data, choice.k, method="exact", **options)
+
+    bound, optimal = result.lower_bound, exact and result.converged
+    if not exact and (arguments.bound or gap):
+        certificate = certify(problem.data, result, **common, **gap)
+        bound, optimal = certificate.lower_bound, certificate.optimal
+    return Outcome(problem, result, choice, bound, optimal)
+
+
+def _draw(path: str, outcome: Outcome) -> None:
+    problem, choice = outcome.problem, outcome.choice
+    columns = problem.features.values
+    # Two measured columns are drawn in their own units, also where they were scaled.
+    flat = len(columns) == 2 and all(
+        v.dtype != object and np.isfinite(v).all() for v in columns.values()
+    )
+    xy = columns if flat and problem.metric != "precomputed" else None
+    if xy and problem.metric == "haversine":
+        xy = dict(reversed(xy.items()))
+    with picture(path, (11, 5) if choice else (7.5, 5)) as figure:
+        axes = figure.subplots(1, 2, width_ratios=(2, 1)) if choice else [figure.subplots()]
+        plot.clusters(problem.data, outcome.result, xy=xy, names=outcome.names(), ax=axes[0])
+        if choice:
+            plot.k_curve(choice, ax=axes[1])

@@ -1,0 +1,123 @@
+"""Decide which columns of a table describe its rows, and of what type each is."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._table import Table, TableError
+from .._table.cells import normalize
+from .terminal import list_names
+
+_IDENTIFIER = re.compile(
+    r"(?i:(.*[ _.-])?(id|uuid)|id[ _.-].*|index|idx|row[ _.]?(names?|number|num)?|no\.?|nr\.?|#"
+    r"|zip([ _]?code)?|post(al)?[ _]?code|phone|unnamed: \d+|__index_level_\d+__)|.*[a-z]I[Dd]"
+)
+_DATE = re.compile(r"(.*[ _.-])?(date|datetime|timestamp)", re.IGNORECASE)
+_PADDED_CODE = re.compile(r"0\d{3,}")
+_OWN_OUTPUT = re.compile(r"(cluster|is_medoid)(_\d+)?")
+_FEWEST_NUMBERED_ROWS = 10  # in a shorter table, 1, 2, 3 may well be measurements
+_MOST_CATEGORIES = 20  # beyond which text that seldom repeats is taken for names
+
+
+@dataclass
+class Features:
+    """`values` holds float64 for numbers and dates, and `str` objects for categories."""
+
+    values: dict[str, NDArray[Any]] = field(default_factory=dict)
+    types: dict[str, str] = field(default_factory=dict)
+    left_out: dict[str, str] = field(default_factory=dict)  # with the reason
+
+
+def find_columns(table: Table, written: Sequence[str], option: str) -> list[str]:
+    """Resolve names, comma-separated lists of names and wildcards."""
+    found: list[str] = []
+    for item in map(normalize, written):
+        for name in [item] if item in table.columns else map(str.strip, item.split(",")):
+            matches = [name] if name in table.columns else _expand(name, table.names)
+            if not matches:
+                raise ValueError(
+                    f"{option}: {table.source_name} has no column {name!r}. "
+                    f"Its columns are {list_names(table.names)}"
+                )
+            found += matches
+    return list(dict.fromkeys(found))
+
+
+def choose_features(
+    table: Table, chosen: Sequence[str], ignored: dict[str, str], categorical: Sequence[str]
+) -> Features:
+    """Take the `chosen` columns or, if there are none, all but those that only label a row."""
+    features = Features()
+    first_rows = table.cells(range(min(table.n_rows, 50)))
+    written = dict(zip(table.names, zip(*first_rows, strict=True), strict=True))
+    for name in chosen or table.names:
+        kind = table.kind(name)
+        if kind == "empty" and chosen:
+            raise ValueError(f"--columns: column {name!r} of {table.source_name} is empty")
+        reason = ignored.get(name) or ("empty" if kind == "empty" else None)
+        if not (reason or chosen or name in categorical):
+            reason = _reason_to_leave_out(table, name, kind, written[name])
+        if reason:
+            features.left_out[name] = reason
+        elif kind == "text" or name in categorical:
+            features.values[name], features.types[name] = table.text(name), "category"
+        else:
+            features.values[name], features.types[name] = _measure(table, name, kind), kind
+    if not features.values:
+        reasons = [f"{name} ({reason})" for name, reason in features.left_out.items()]
+        raise ValueError(
+            f"{table.source_name} has no column to cluster by. Left out: {list_names(reasons)}. "
+            "Name the columns with --columns, or the separator with --delimiter"
+        )
+    return features
+
+
+def _expand(pattern: str, names: Sequence[str]) -> list[str]:
+    return [name for name in names if fnmatchcase(name, pattern)]
+
+
+def _measure(table: Table, name: str, kind: str) -> NDArray[np.float64]:
+    try:
+        return table.dates(name) if kind == "date" else table.numbers(name)
+    except TableError as error:
+        if error.option:
+            raise
+        raise TableError(f"{error}; or pass the column to --ignore or --categorical") from None
+
+
+def _reason_to_leave_out(table: Table, name: str, kind: str, written: Sequence[str]) -> str | None:
+    if kind == "date" or _DATE.fullmatch(name):
+        return "dates"
+    if _OWN_OUTPUT.fullmatch(name) and "is_medoid" in table.columns:
+        return "an earlier result"
+    is_first = name == table.names[0] and len(table.names) > 1
+    if is_first and table.header and not table.header[0].strip():
+        return "row names"
+    if _IDENTIFIER.fullmatch(name) and name != "NO":  # NO is nitric oxide
+        return "identifiers"
+    if kind == "text":
+        return _reason_to_leave_out_text(table.text(name))
+    if any(_PADDED_CODE.fullmatch(cell.strip()) for cell in written):
+        return "identifiers"
+    values = table.columns[name]
+    could_count = is_first and name != "x" and table.n_rows >= _FEWEST_NUMBERED_ROWS
+    if could_count and values.dtype == np.float64 and (values[1:] == values[:-1] + 1).all():
+        return "row numbers"
+    return None
+
+
+def _reason_to_leave_out_text(values: NDArray[np.object_]) -> str | None:
+    present = [cell for cell in values.tolist() if cell is not None]
+    distinct = len(set(present))
+    if distinct == 1 and len(present) == len(values):
+        return "constant"
+    if distinct == len(present) or distinct > max(_MOST_CATEGORIES, len(present) / 2):
+        return "names"
+    return None

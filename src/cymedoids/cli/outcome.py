@@ -1,0 +1,142 @@
+"""What `cymedoids cluster` found, for a person and for a program."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .. import Clustering, KChoice
+from .problem import Problem
+from .terminal import count, format_table, list_names, shorten
+
+_PLURAL = {"number": "Numbers", "category": "Categories", "date": "Dates"}
+_NAMING = ("names", "row names", "identifiers", "dates", "row numbers")  # the best first
+_FOLLOW_UNITS = ("euclidean", "sqeuclidean", "manhattan", "chebyshev", "minkowski")
+_DOMINANT_SHARE = 0.9  # of the variance
+
+
+@dataclass
+class Outcome:
+    problem: Problem
+    result: Clustering
+    choice: KChoice | None
+    lower_bound: float | None
+    optimal: bool
+
+    @cached_property
+    def representatives(self) -> list[dict[str, str]]:
+        """The medoids' cells as they were written; under "costs", the sites' names."""
+        table, medoids = self.problem.table, self.result.medoids.tolist()
+        if self.problem.metric == "costs":
+            sites = list(self.problem.features.values)
+            return [{"site": sites[medoid]} for medoid in medoids]
+        return [dict(zip(table.names, row, strict=True)) for row in table.cells(medoids)]
+
+    @property
+    def gap(self) -> float | None:
+        if self.lower_bound is None:
+            return None
+        return 1 - self.lower_bound / self.result.loss if self.result.loss else 0.0
+
+    def names(self) -> list[str]:
+        """What a person would call each medoid."""
+        left_out = self.problem.features.left_out
+        naming = [name for reason in _NAMING for name in left_out if left_out[name] == reason]
+        if not naming:
+            return [f"row {medoid}" for medoid in self.result.medoids]
+        return [shorten(row[naming[0]]) for row in self.representatives]
+
+    def fields(self) -> dict[str, Any]:
+        problem, result, choice = self.problem, self.result, self.choice
+        curve = choice and {
+            "criterion": choice.criterion,
+            "ks": choice.ks,
+            "scores": [None if np.isnan(score) else score for score in choice.scores.tolist()],
+            "losses": choice.losses,
+        }
+        return {
+            "k": len(result.medoids),
+            "medoids": result.medoids,
+            "sizes": result.sizes,
+            "loss": result.loss,
+            "method": result.method,
+            "converged": result.converged,
+            "lower_bound": self.lower_bound,
+            "gap": self.gap,
+            "metric": problem.metric,
+            "scaled": problem.scaled,
+            "columns": problem.features.types,
+            "left_out": problem.features.left_out,
+            "k_choice": curve,
+            "representatives": self.representatives,
+            "labels": result.labels,
+        }
+
+    def report(self) -> list[str]:
+        facts = self._input_facts() + self._result_facts()
+        width = max(len(topic) for topic, _ in facts) + 2
+        return [*(f"{topic:<{width}}{fact}" for topic, fact in facts), "", *self._table()]
+
+    def _input_facts(self) -> list[tuple[str, str]]:
+        problem = self.problem
+        table, features = problem.table, problem.features
+        headless = "" if table.header else ", with no header"
+        facts = [("Read", f"{count(table.n_rows, 'row')} from {table.source_name}{headless}")]
+        for kind, topic in _PLURAL.items():
+            if names := [name for name, its_kind in features.types.items() if its_kind == kind]:
+                facts.append((topic, list_names(names)))
+        if reasons := [f"{name} ({reason})" for name, reason in features.left_out.items()]:
+            facts.append(("Left out", list_names(reasons)))
+        return [*facts, ("Metric", problem.metric + self._metric_remark())]
+
+    def _metric_remark(self) -> str:
+        problem = self.problem
+        if problem.why_metric:
+            return f", since {problem.why_metric}"
+        if problem.scaled:
+            return ", on standardized columns"
+        if problem.metric not in _FOLLOW_UNITS or len(problem.features.values) < 2:
+            return ""
+        with np.errstate(all="ignore"):
+            variances = {name: values.var() for name, values in problem.features.values.items()}
+        widest = max(variances, key=variances.__getitem__)
+        if variances[widest] > _DOMINANT_SHARE * sum(variances.values()):
+            return f", in the file's units: {widest} outweighs the rest (see --scale)"
+        return ", in the file's units"
+
+    def _result_facts(self) -> list[tuple[str, str]]:
+        result, choice = self.result, self.choice
+        clusters = f"{len(result.medoids):,}"
+        if choice:
+            score = f"{choice.criterion.replace('_', ' ')} {choice.score:.2f}"
+            clusters += f", the best of {choice.ks[0]} to {choice.ks[-1]} ({score})"
+        stopped = "" if result.converged or result.method == "exact" else ", stopped early"
+        facts = [
+            ("Clusters", clusters),
+            ("Loss", f"{result.loss:,.10g} (method {result.method}{stopped})"),
+        ]
+        if self.optimal:
+            facts.append(("Bound", "this loss is proven to be the optimum"))
+        elif self.lower_bound is not None:
+            facts.append(("Bound", f"{self.lower_bound:,.10g} (gap {100 * (self.gap or 0):.3g}%)"))
+        return facts
+
+    def _table(self) -> list[str]:
+        table, features, result = self.problem.table, self.problem.features, self.result
+        if self.problem.metric == "costs":
+            index, shown, left = "column", ["site"], [True]
+        else:
+            index = "row"
+            shown = [name for name in table.names if features.left_out.get(name) in _NAMING]
+            shown += [] if self.problem.metric == "precomputed" else list(features.values)
+            left = [table.columns[name].dtype != np.float64 for name in shown]
+        rows = [
+            [str(cluster), f"{size:,}", str(medoid), *(cells[name] for name in shown)]
+            for cluster, (size, medoid, cells) in enumerate(
+                zip(result.sizes, result.medoids, self.representatives, strict=True)
+            )
+        ]
+        return format_table(["cluster", "size", index, *shown], rows, [False] * 3 + left)

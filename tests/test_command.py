@@ -1,0 +1,392 @@
+"""The command, as a user runs it."""
+
+import csv
+import gzip
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import cymedoids as cm
+from cymedoids.cli import main, saving, terminal
+
+EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
+rng = np.random.default_rng(0)
+POINTS = (rng.normal(size=(60, 2)) + np.repeat([[0, 0], [9, 0], [0, 9]], 20, axis=0)).round(3)
+COLOURS = rng.choice(["red", "green", "blue"], 60)
+
+
+def write(name, **columns):
+    with open(name, "w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([list(columns), *zip(*columns.values(), strict=True)])
+    return name
+
+
+def write_points(name, **more):
+    return write(name, **more, a=POINTS[:, 0], b=POINTS[:, 1])
+
+
+def read(name, **dialect):
+    with open(name, newline="", encoding="utf-8") as file:
+        return list(csv.reader(file, **dialect))
+
+
+class Command:
+    def __init__(self, capsys):
+        self.capsys = capsys
+
+    def text(self, line):
+        status = main(line.split())
+        printed = self.capsys.readouterr()
+        assert (status, printed.err) == (0, "")
+        return printed.out
+
+    def json(self, line):
+        return json.loads(self.text(line + " --json"))
+
+    def error(self, line):
+        status = main(line.split())
+        printed = self.capsys.readouterr()
+        assert (status, printed.out) == (1, "")
+        return printed.err
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    write_points("points.csv")
+    return Command(capsys)
+
+
+def assert_same(fields, result):
+    assert fields["medoids"] == result.medoids.tolist()
+    assert fields["labels"] == result.labels.tolist()
+    assert fields["loss"] == pytest.approx(result.loss)
+
+
+@pytest.mark.parametrize(
+    ("options", "parameters"),
+    [
+        ("", {}),
+        ("--metric cityblock", {"metric": "manhattan"}),
+        (
+            "--metric minkowski --metric-param p=3",
+            {"metric": "minkowski", "metric_params": {"p": 3}},
+        ),
+        ("--method pam --threads 1", {"method": "pam"}),
+        ("--method sample", {"method": "sample"}),
+        ("--method alternate --seed 4", {"method": "alternate", "random_state": 4}),
+        ("--method alternate --n-init 9", {"method": "alternate", "n_init": 9}),
+        ("--fixed 0,1", {"fixed": [0, 1]}),
+        ("--time-limit 0", {"time_limit": 0}),
+    ],
+)
+def test_options_reach_the_solver(command, options, parameters):
+    result = cm.kmedoids(POINTS, 7, **parameters)
+    fields = command.json(f"cluster points.csv -k 7 {options}")
+    assert_same(fields, result)
+    assert (fields["method"], fields["converged"]) == (result.method, result.converged)
+
+
+def test_the_report_shows_representatives_as_written(command):
+    Path("t.csv").write_text("town,v\nA,0.00\nB\x1b[2J,1.00\nC,2.00\nD,50\n")
+    assert command.text("cluster t.csv -k 2 --method pam") == (
+        "Read      4 rows from t.csv\n"
+        "Numbers   v\n"
+        "Left out  town (names)\n"
+        "Metric    euclidean\n"
+        "Clusters  2\n"
+        "Loss      2 (method pam)\n"
+        "\n"
+        "cluster  size  row  town         v\n"
+        "      0     3    1  B\\x1b[2J  1.00\n"
+        "      1     1    3  D           50\n"
+    )
+
+
+def test_k_is_chosen(command):
+    assert_same(command.json("cluster points.csv"), cm.choose_k(POINTS).best)
+    assert command.json("cluster points.csv -k 4-6")["k_choice"]["ks"] == [4, 5, 6]
+    assert "3, the best of 2 to 20 (silhouette" in command.text("cluster points.csv")
+    assert "--min-size=40" in command.error("cluster points.csv --min-size 40")
+
+
+def test_bounds(command):
+    optimum = cm.kmedoids(POINTS, 7, method="exact").loss
+    proven = command.json("cluster points.csv -k 7 --method exact --time-limit 20")
+    assert proven["converged"]
+    assert proven["lower_bound"] == pytest.approx(optimum)
+    rough = command.json("cluster points.csv -k 7 --method exact --gap 50%")
+    assert 1e-6 < rough["gap"] <= 0.5
+    other = command.json("cluster points.csv -k 7 --method alternate --bound")
+    assert other["lower_bound"] <= optimum < other["loss"]
+    assert "proven to be the optimum" in command.text("cluster points.csv --method exact")
+
+
+def test_scale_and_weights(command):
+    write("t.csv", a=POINTS[:, 0] * 1000, b=POINTS[:, 1])
+    assert "a outweighs the rest" in command.text("cluster t.csv -k 3")
+    assert_same(command.json("cluster t.csv -k 3 --scale"), cm.kmedoids(POINTS / POINTS.std(0), 3))
+    weights = np.arange(60) % 7
+    write_points("w.csv", w=weights)
+    expected = cm.kmedoids(POINTS, 3, sample_weight=weights)
+    assert_same(command.json("cluster w.csv -k 3 --weights w"), expected)
+    assert "column 'a' is missing or negative" in command.error("cluster w.csv --weights a")
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "reason"),
+    [
+        ("", np.arange(60) * 7, "row names"),
+        ("n", range(1, 61), "row numbers"),
+        ("customer_id", rng.permutation(60) * 1000, "identifiers"),
+        ("userId", rng.permutation(60), "identifiers"),
+        ("area", [f"{i * 997:05}" for i in range(60)], "identifiers"),
+        ("who", [f"person {i % 55}" for i in range(60)], "names"),
+        ("when", np.datetime64("2020-01-01") + np.arange(60), "dates"),
+        ("site", ["Oslo"] * 60, "constant"),
+        ("notes", [""] * 60, "empty"),
+    ],
+)
+def test_columns_that_only_label_a_row_are_left_out(command, name, cells, reason):
+    fields = command.json(f"cluster {write_points('t.csv', **{name: cells})} -k 3")
+    assert fields["left_out"] == {name or "column1": reason}
+    assert_same(fields, cm.kmedoids(POINTS, 3))
+
+
+@pytest.mark.parametrize("name", ["NO", "humid", "acid", "uv_index", "LIPID"])
+def test_measurements_that_resemble_identifiers_are_used(command, name):
+    write_points("t.csv", **{name: POINTS[:, 0]})
+    assert command.json("cluster t.csv -k 2")["left_out"] == {}
+
+
+def test_choice_of_columns(command):
+    write_points("t.csv", id=range(60), day=np.datetime64("2020-01-01") + np.arange(60))
+    for options, columns in {
+        "--columns id b": {"id": "number", "b": "number"},
+        "--columns day,a": {"day": "date", "a": "number"},
+        "--columns ?": {"a": "number", "b": "number"},
+        "--ignore a": {"b": "number"},
+        "--categorical a": {"a": "category", "b": "number"},
+    }.items():
+        assert command.json(f"cluster t.csv -k 2 {options}")["columns"] == columns
+
+
+def test_categories_and_gaps_bring_gower(command):
+    write_points("t.csv", colour=COLOURS)
+    columns = {"colour": COLOURS.astype(object), "a": POINTS[:, 0], "b": POINTS[:, 1]}
+    assert_same(command.json("cluster t.csv -k 4"), cm.kmedoids(columns, 4, metric="gower"))
+    assert "gower, since column 'colour' holds categories" in command.text("cluster t.csv -k 4")
+    assert "Pass --metric gower" in command.error("cluster t.csv --metric cosine")
+    assert command.json("cluster t.csv -k 3 --metric hamming --columns colour")["loss"] == 0
+    write_points("gap.csv", c=["", *POINTS[1:, 0]])
+    assert "gower, since gap.csv, line 2, column 'c' is missing" in command.text("cluster gap.csv")
+    assert "line 2 has no value" in command.error("cluster gap.csv --columns c")
+
+
+def test_matrices(command):
+    matrix = cm.pairwise([0, 1, 2, 3, 4, 5, 6, 7, 8, 20, 21])
+    write("m.csv", **{"": list("abcdefghijk")}, **dict(zip("abcdefghijk", matrix, strict=True)))
+    expected = cm.kmedoids(matrix, 2, metric="precomputed")
+    assert_same(command.json("cluster m.csv -k 2 --metric precomputed"), expected)
+    write("c.csv", town=["p", "q"], north=[1, 9], south=[2, 3])
+    fields = command.json("cluster c.csv -k 1 --metric costs -o out.csv")
+    assert fields["representatives"] == [{"site": "south"}]
+    assert read("out.csv")[0] == ["town", "north", "south", "cluster"]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("absent.csv", "absent.csv: No such file"),
+        ("points.csv -k 61", "-k is 61, but there are only 60 rows"),
+        ("points.csv --columns c", "has no column 'c'. Its columns are a, b"),
+        ("points.csv --ignore a b", "no column to cluster by"),
+        ("points.csv --metric taxi", "'taxi'"),
+        ("points.csv --metric costs --scale", "--scale would distort"),
+        ("points.csv -o no/out.csv", "does not exist"),
+        ("points.csv -o .", "is a folder"),
+        ("points.csv -o out.xlsx", "not .xlsx"),
+        ("points.csv --plot out.csv", ".png"),
+        ("points.csv --plot a.png -o a.png", "both name"),
+        ("points.csv -o - --json", "both print"),
+        ("dirty.csv -o out.csv", "dirty.csv, line 5, column 'c' holds 'oops'"),
+    ],
+)
+def test_errors_name_the_cause_and_write_nothing(command, line, message):
+    write_points("dirty.csv", c=[4, 1, 3, "oops", *range(56)])
+    assert message in command.error(f"cluster {line}")
+    assert sorted(os.listdir()) == ["dirty.csv", "points.csv"]
+
+
+def test_the_options_that_errors_name_read_the_file(command):
+    text = Path("points.csv").read_text().replace(",", ";").replace(".", ",")
+    Path("t.csv").write_text("Größen\n" + text, "cp1252")
+    options = ""
+    for option in ("--encoding cp1252", "--skip 1", "--decimal ,"):
+        assert command.error(f"cluster t.csv -k 3 {options}").endswith(f" {option}\n")
+        options += f" {option}"
+    assert_same(command.json(f"cluster t.csv -k 3 {options}"), cm.kmedoids(POINTS, 3))
+    Path("u.csv").write_text("a:1\nb:2\n")
+    assert "--no-header" in command.error("cluster u.csv -k 1 --delimiter :")
+    assert command.json("cluster u.csv -k 1 --delimiter : --no-header")["loss"] == 1
+
+
+TEXT = ["007", "=1+1", 'say "hi", twice', "two\r\nlines", "tab\there", "Zürich", "1.50", "NA"]
+
+
+@pytest.mark.parametrize(("name", "delimiter"), [("out.csv", ","), ("out.tsv", "\t")])
+def test_output_keeps_every_cell(command, name, delimiter):
+    write("t.csv", note=TEXT, cluster=[f"{v:.2f}" for v in POINTS[:8, 0]])
+    fields = command.json(f"cluster t.csv -k 2 --columns cluster -o {name}")
+    header, *rows = read(name, delimiter=delimiter)
+    assert header == ["note", "cluster", "cluster_2", "is_medoid"]
+    assert [row[:2] for row in rows] == read("t.csv")[1:]
+    assert [int(row[2]) for row in rows] == fields["labels"]
+    assert [i for i, row in enumerate(rows) if row[3] == "1"] == sorted(fields["medoids"])
+
+
+def test_output_can_be_clustered_again(command):
+    first = command.json("cluster points.csv -k 3 -o out.csv.gz")
+    assert gzip.decompress(Path("out.csv.gz").read_bytes()).startswith(b"a,b,cluster,is_medoid\n")
+    assert command.json("cluster out.csv.gz -k 3")["loss"] == first["loss"]
+
+
+def test_parquet_in_and_out(command):
+    parquet = pytest.importorskip("pyarrow.parquet")
+    codes = [f"{i:05}" for i in range(8)]
+    write("t.csv", note=TEXT, code=codes, n=[3, 1] * 4, a=POINTS[:8, 0])
+    fields = command.json("cluster t.csv -k 2 --columns a -o t.parquet")
+    saved = parquet.read_table("t.parquet")
+    assert (saved["note"].to_pylist(), saved["code"].to_pylist()) == (TEXT, codes)
+    assert list(map(str, saved.schema.types[2:4])) == ["int64", "double"]
+    assert saved["cluster"].to_pylist() == fields["labels"]
+    assert command.json("cluster t.parquet -k 2 --columns a -o u.parquet")["loss"] == fields["loss"]
+    assert parquet.read_table("u.parquet").select(range(6)).equals(saved)
+    command.text("cluster t.parquet -k 2 --columns a -o u.csv")
+    assert [row[0] for row in read("u.csv")[1:]] == [TEXT[0], "'=1+1", *TEXT[2:]]
+
+
+def test_the_input_is_never_replaced(command):
+    before = Path("points.csv").read_bytes()
+    os.link("points.csv", "alias.csv")
+    for name in ("points.csv", "./points.csv", "alias.csv"):
+        assert "is the input file" in command.error(f"cluster points.csv -k 2 -o {name}")
+    assert Path("points.csv").read_bytes() == before
+
+
+def test_a_failed_write_leaves_the_old_file(command, monkeypatch):
+    def fail(*_):
+        raise OSError("disk full")
+
+    Path("out.csv").write_text("precious")
+    monkeypatch.setattr(saving, "islice", fail)  # after the header has been written
+    assert "disk full" in command.error("cluster points.csv -k 2 -o out.csv")
+    assert Path("out.csv").read_text() == "precious"
+    assert sorted(os.listdir()) == ["out.csv", "points.csv"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs links and modes")
+def test_output_goes_through_a_link_and_keeps_the_mode(command):
+    Path("private.csv").touch(0o600)
+    os.symlink("private.csv", "link.csv")
+    command.text("cluster points.csv -k 2 -o link.csv")
+    assert len(read("private.csv")) == 61
+    assert os.stat("private.csv").st_mode & 0o777 == 0o600
+
+
+def test_a_pipeline_needs_numpy_alone(command):
+    program = (
+        "import runpy, sys;"
+        "sys.modules.update(dict.fromkeys('pandas pyarrow narwhals scipy matplotlib'.split()));"
+        "runpy.run_module('cymedoids', run_name='__main__')"
+    )
+    root = str(Path(cm.__file__).parents[1])
+    done = subprocess.run(
+        [sys.executable, "-c", program, "cluster", "-", "-k", "3", "-o", "-"],
+        input=Path(write_points("t.csv", colour=COLOURS)).read_text(),
+        env=os.environ | {"PYTHONPATH": root},
+        capture_output=True,
+        text=True,
+    )
+    assert "60 rows from standard input" in done.stderr
+    assert done.stdout.startswith("colour,a,b,cluster,is_medoid\n")
+    assert done.stdout.count("\n") == 61
+
+
+def test_a_terminal_gets_a_bar_that_is_wiped(command, capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setattr(terminal, "BAR_DELAY", 0)
+    assert main(["cluster", "points.csv"]) == 0
+    bar = capsys.readouterr().err
+    assert "\rreading" in bar
+    assert "\rchoose k" in bar
+    assert bar.endswith(" \r")
+
+
+def test_plots(command):
+    pytest.importorskip("matplotlib")
+    command.text(f"cluster {write_points('t.csv', colour=COLOURS)} --plot t.svg")
+    assert "principal coordinate 1 (gower)" in Path("t.svg").read_text()
+    assert "number of clusters" in Path("t.svg").read_text()
+    command.text("cluster points.csv -k 3 --scale --plot t.png")
+    assert Path("t.png").read_bytes().startswith(b"\x89PNG")
+    command.text(f"summarize {write_transactions()} --plot s.svg")
+    assert "expected support" in Path("s.svg").read_text()
+
+
+LOW = rng.integers(0, 4, (40, 2)).astype(float)
+HIGH = LOW + rng.integers(1, 5, (40, 2))
+
+
+def write_transactions():
+    return write("days.csv", p_min=LOW[:, 0], p_max=HIGH[:, 0], q_min=LOW[:, 1], q_max=HIGH[:, 1])
+
+
+@pytest.mark.parametrize(
+    ("options", "mining", "settings"),
+    [
+        ("", {}, {}),
+        ("--min-support 2% --density normal", {"min_support": 0.02, "density": "normal"}, {}),
+        ("--resolution p=2", {"resolution": {"p": 2}}, {}),
+        ("-w 0.9 --xi 0.3 --delta 3", {}, {"w": 0.9, "xi": 0.3, "delta": 3}),
+        ("--method alternate", {}, {"method": "alternate"}),
+    ],
+)
+def test_summarize_transactions(command, options, mining, settings):
+    patterns = cm.mine(LOW, HIGH, attributes=["p", "q"], **{"min_support": 0.05} | mining)
+    summary = cm.summarize(patterns, **settings)
+    line = f"summarize {write_transactions()} {options}"
+    assert_same(command.json(line), summary)
+    assert command.text(line).endswith(f"\n{summary}\n")
+
+
+def test_summarize_patterns_and_readings(command):
+    patterns = cm.mine(LOW, HIGH, 0.05, attributes=["p", "q"])
+    patterns.to_csv("patterns.csv")
+    summary = cm.summarize(patterns)
+    assert_same(command.json("summarize patterns.csv -o out.csv"), summary)
+    summary.to_csv("expected.csv")
+    assert read("out.csv") == read("expected.csv")
+    p, q = np.concatenate([LOW, HIGH]).T
+    write("readings.csv", day=[*range(40)] * 2, p=p, q=q)
+    assert_same(command.json("summarize readings.csv --by day"), summary)
+    assert command.json("summarize readings.csv --by day --columns q")["attributes"] == ["q"]
+
+
+def test_summarize_errors(command):
+    write("bad.csv", p_min=[0, 5], p_max=[1, 2], support=[1, 1])
+    assert "bad.csv, line 3" in command.error("summarize bad.csv")
+    assert "leave out --min-support" in command.error("summarize bad.csv --min-support 0.1")
+    assert "NAME_min" in command.error("summarize points.csv")
+    too_many = command.error(f"summarize {write_transactions()} --max-patterns 2")
+    assert "raise --min-support" in too_many
+
+
+def test_the_example_table(command, capsys):
+    assert main(["cluster", str(EXAMPLES / "seattle-weather.csv"), "-k", "5", "--scale"]) == 0
+    assert "date (dates)" in capsys.readouterr().out

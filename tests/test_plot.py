@@ -1,0 +1,133 @@
+"""The pictures hold the result's own numbers."""
+
+import io
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import cymedoids as cm
+from cymedoids import plot
+
+Figure = pytest.importorskip("matplotlib.figure").Figure
+NOT_MATHEMATICS = r"$\frac$ a_b"
+
+
+@pytest.fixture
+def ax():
+    return Figure().subplots()
+
+
+@pytest.fixture
+def flat(rng):
+    return rng.normal(size=(60, 2)) + np.repeat([[0, 0], [9, 0], [0, 9]], 20, axis=0)
+
+
+def offsets(ax, layer):
+    return np.asarray(ax.collections[layer].get_offsets())
+
+
+def test_two_features_are_drawn_as_they_are(ax, flat):
+    result = cm.kmedoids(flat, 3)
+    assert plot.clusters(flat, result, ax=ax) is ax
+    np.testing.assert_array_equal(offsets(ax, 1), flat[result.medoids])
+    rows = cm.pairwise(offsets(ax, 0), flat).argmin(axis=1)
+    assert sorted(rows) == list(range(60))
+    points, medoids = (layer.get_facecolors()[:, :3] for layer in ax.collections)
+    np.testing.assert_array_equal(points, medoids[result.labels[rows]])
+    assert [text.get_text() for text in ax.texts] == ["0", "1", "2"]
+
+
+@pytest.mark.parametrize("form", ["euclidean", "sqeuclidean", "square", "condensed"])
+def test_the_projection_recovers_a_plane(ax, flat, rng, form):
+    data = flat @ np.linalg.qr(rng.normal(size=(5, 5)))[0][:2]
+    matrix = cm.pairwise(data)
+    given = {"square": matrix, "condensed": matrix[np.triu_indices(60, 1)]}
+    data, metric = (given[form], "precomputed") if form in given else (data, form)
+    result = cm.kmedoids(data, 4, metric=metric)
+    plot.clusters(data, result, ax=ax)
+    drawn, true = cm.pairwise(offsets(ax, 1)), cm.pairwise(flat[result.medoids])
+    np.testing.assert_allclose(drawn / drawn.max(), true / true.max(), atol=1e-6)
+
+
+@pytest.mark.parametrize("data", [[[1.0, 2, 3]], np.ones((5, 3)), [0, 1, 5, 6]])
+def test_degenerate_data_has_finite_positions(ax, data):
+    plot.clusters(data, cm.kmedoids(data, 1), ax=ax)
+    assert np.isfinite(offsets(ax, 0)).all()
+
+
+def test_positions_and_names_are_the_users_and_stay_text(ax, flat):
+    result = cm.kmedoids(flat, 3)
+    names = [f"{NOT_MATHEMATICS} {row}" for row in range(60)]
+    xy = {NOT_MATHEMATICS: np.arange(60), "y": -np.arange(60)}
+    plot.clusters(flat, result, xy=xy, names=names, ax=ax)
+    ax.figure.savefig(io.BytesIO())
+    assert offsets(ax, 1)[:, 0].tolist() == result.medoids.tolist()
+    assert [text.get_text() for text in ax.texts] == [names[row] for row in result.medoids]
+    assert ax.get_xlabel() == NOT_MATHEMATICS
+
+
+def test_a_sample_keeps_small_clusters(ax, rng):
+    data = np.concatenate([rng.normal(size=(3000, 2)), rng.normal(size=(5, 2)) + 1e4])
+    plot.clusters(data, cm.kmedoids(data, 2), max_points=100, ax=ax)
+    assert len(offsets(ax, 0)) < 150
+    assert (offsets(ax, 0)[:, 0] > 100).sum() == 5
+
+
+def test_bad_arguments(ax, flat):
+    result = cm.kmedoids(flat, 3)
+    with pytest.raises(ValueError, match="data has 10 rows"):
+        plot.clusters(flat[:10], result, ax=ax)
+    with pytest.raises(ValueError, match="xy must have shape"):
+        plot.clusters(flat, result, xy=flat[:5], ax=ax)
+    with pytest.raises(ValueError, match="names has 2 items"):
+        plot.clusters(flat, result, names=["a", "b"], ax=ax)
+    with pytest.raises(ValueError, match="costs"):
+        plot.clusters(flat**2, cm.kmedoids(flat**2, 1, metric="costs"), ax=ax)
+    with pytest.raises(ValueError, match="one item a row"):
+        plot.silhouettes(flat, result.labels, ax=ax)
+    for draw in (plot.k_curve, plot.ranges):
+        with pytest.raises(TypeError, match="must come from"):
+            draw(result, ax=ax)
+
+
+def test_silhouettes(ax):
+    plot.silhouettes([0.2, -0.3, 0.8, 0.5], ["b", NOT_MATHEMATICS, "b", "b"], ax=ax)
+    ax.figure.savefig(io.BytesIO())
+    widths = [set(layer.get_paths()[0].vertices[:, 0]) for layer in ax.collections]
+    assert widths == [{0, -0.3}, {0, 0.2, 0.5, 0.8}]
+    assert ax.lines[0].get_xdata()[0] == pytest.approx(0.3)
+
+
+@pytest.mark.parametrize("loss", [False, True])
+def test_k_curve(ax, flat, loss):
+    choice = cm.choose_k(flat, range(2, 6))
+    plot.k_curve(choice, loss=loss, ax=ax)
+    curve = choice.losses if loss else choice.scores
+    np.testing.assert_array_equal(ax.lines[0].get_ydata(), curve)
+    assert offsets(ax, 0).tolist() == [[3, curve[1]]]
+
+
+def test_ranges(ax):
+    low, high = [[0], [1], [2], [50], [51]], [[9], [8], [7], [60], [62]]
+    summary = cm.summarize(cm.Patterns(low, high, [9, 8, 7, 2, 2], [NOT_MATHEMATICS]), xi=0.4)
+    plot.ranges(summary, max_clusters=1, ax=ax)
+    ax.figure.savefig(io.BytesIO())
+    attribute, support = (
+        [(bar.get_x(), bar.get_x() + bar.get_width()) for bars in panel.containers for bar in bars]
+        for panel in ax.child_axes
+    )
+    assert attribute == [(0, 9), (1, 8)]
+    assert support == [(7, 9)]
+
+
+def test_matplotlib_is_needed_only_to_draw():
+    program = """
+import sys, cymedoids as cm
+assert "matplotlib" not in sys.modules
+sys.modules["matplotlib"] = None
+cm.plot.silhouettes([1], [0])
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert "pip install 'cymedoids[plot]'" in done.stderr
