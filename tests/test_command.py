@@ -271,6 +271,15 @@ def test_parquet_in_and_out(command):
     assert [row[0] for row in read("u.csv")[1:]] == [TEXT[0], "'=1+1", *TEXT[2:]]
 
 
+def test_parquets_categories_keep_their_order(command):
+    pandas = pytest.importorskip("pandas")
+    sizes = pandas.Categorical(["S", "M", "L", "S", "L"], ["S", "M", "L"], ordered=True)
+    codes = pandas.Categorical(["1", "2", "9", "1", "9"])
+    pandas.DataFrame({"size": sizes, "code": codes}).to_parquet("t.parquet")
+    assert command.json("cluster t.parquet -k 1 --columns size")["loss"] == 4 * 0.5
+    assert command.json("cluster t.parquet -k 1 --columns code")["loss"] == 3
+
+
 def test_the_input_is_never_replaced(command):
     before = Path("points.csv").read_bytes()
     os.link("points.csv", "alias.csv")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -33,6 +34,11 @@ class ParquetTable(Table):
         self.header = self.arrow.column_names
         names = layout.column_names(self.arrow.column_names, source.name)
         self.columns = dict(zip(names, map(_to_numpy, self.arrow.columns), strict=True))
+        self.levels = {
+            name: _levels(column)
+            for name, column in zip(names, self.arrow.columns, strict=True)
+            if pyarrow.types.is_dictionary(column.type)
+        }
 
     def locate(self, row: int) -> str:
         return f"{self.source_name}, row {row}"
@@ -55,7 +61,15 @@ def _to_numpy(column: Any) -> NDArray[Any]:
         return np.asarray(column.to_numpy())
     if types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind):
         return np.asarray(column.cast(pyarrow.float64(), safe=False).to_numpy())
-    return np.array([None if cell is None else str(cell) for cell in column.to_pylist()], object)
+    words = [None if cell is None else sys.intern(str(cell).strip()) for cell in column.to_pylist()]
+    return np.array(words, dtype=object)
+
+
+def _levels(column: Any) -> list[str] | None:
+    if not column.type.ordered:
+        return None
+    levels = column.unify_dictionaries().chunk(0).dictionary.to_pylist()
+    return [cells.normalize(str(level)) for level in levels]
 
 
 def _written(arrow: Any) -> list[list[str]]:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,8 @@ class Table(ABC):
     n_rows: int
     columns: dict[str, NDArray[Any]]
     header: list[str] | None  # as written, where the file has one
+    # The columns that the file declares to be categories, with their order if they have one.
+    levels: Mapping[str, list[str] | None] = MappingProxyType({})
     delimiter = ","
     decimal = "."
     encoding = "utf-8"
@@ -56,7 +59,8 @@ class Table(ABC):
         """What the column holds. Stray words among numbers leave it a (faulty) number column."""
         values = self.columns[name]
         if values.dtype == object:
-            return cells.kind_of(values)
+            kind = cells.kind_of(values)
+            return "text" if name in self.levels and kind != "empty" else kind
         if np.isnan(values).all():
             return "empty"
         return "date" if values.dtype.kind == "M" else "number"

@@ -39,7 +39,7 @@ def run(arguments: Namespace) -> None:
 def _solve(problem: Problem, arguments: Namespace, progress: ProgressLike) -> Outcome:
     common: dict[str, Any] = {
         "metric": problem.metric,
-        "metric_params": dict(arguments.metric_param),
+        "metric_params": problem.metric_params,
         "sample_weight": problem.weights,
         "fixed": arguments.fixed,
         "time_limit": arguments.time_limit,

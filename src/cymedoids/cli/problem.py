@@ -21,6 +21,7 @@ class Problem:
     table: Table
     features: Features
     metric: str
+    metric_params: dict[str, Any]
     why_metric: str | None  # where it is not what the user would assume
     scaled: bool
     data: Any
@@ -44,7 +45,8 @@ def pose(table: Table, arguments: Namespace) -> Problem:
 
     obstacle = _obstacle_to_vectors(table, features)
     metric = arguments.metric or ("gower" if obstacle else "euclidean")
-    metric = make_metric(metric, dict(arguments.metric_param)).name
+    params: dict[str, Any] = dict(arguments.metric_param)
+    metric = make_metric(metric, params).name
     if metric == "pattern":
         raise ValueError("patterns are clustered by `cymedoids summarize`")
     if arguments.scale and metric in _NOT_SCALED:
@@ -52,7 +54,9 @@ def pose(table: Table, arguments: Namespace) -> Problem:
     if metric == "gower":
         _refuse_blank_rows(table, features)
         why = None if arguments.metric else obstacle
-        return Problem(table, features, metric, why, False, features.values, weights)
+        categories = [name for name, kind in features.types.items() if kind == "category"]
+        params["types"] = {name: table.levels.get(name) or "nominal" for name in categories}
+        return Problem(table, features, metric, params, why, False, features.values, weights)
     if metric == "hamming":
         columns = [_codes(values) for values in features.values.values()]
     elif obstacle:
@@ -66,7 +70,7 @@ def pose(table: Table, arguments: Namespace) -> Problem:
     if arguments.scale:
         for column, values in zip(data.T, columns, strict=True):
             column[:] = (values - values.mean()) / (values.std() or 1)
-    return Problem(table, features, metric, None, arguments.scale, data, weights)
+    return Problem(table, features, metric, params, None, arguments.scale, data, weights)
 
 
 def _read_weights(table: Table, name: str) -> NDArray[np.float64]:

@@ -35,7 +35,7 @@ def clusters(
     Two features are drawn as they are. Other data is projected so that distances in the picture
     resemble those under the result's metric, at 300 distances for each point drawn.
 
-    >>> plot.clusters(data, kmedoids(data, 5))
+    >>> ax = plot.clusters(data, kmedoids(data, 5))
 
     Args:
         data: What was clustered.

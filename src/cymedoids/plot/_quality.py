@@ -22,7 +22,7 @@ def silhouettes(values: Any, labels: Any, *, ax: Axes | None = None) -> Axes:
 
     It costs one sort. `ax=None` makes a new figure.
 
-    >>> plot.silhouettes(silhouette(data, result.labels), result.labels)
+    >>> ax = plot.silhouettes(silhouette(data, result.labels), result.labels)
     """
     values, labels = np.asarray(values, np.float64), np.asarray(labels)
     if values.ndim != 1 or values.shape != labels.shape or not len(values):
@@ -53,7 +53,7 @@ def k_curve(choice: KChoice, *, loss: bool = False, ax: Axes | None = None) -> A
 
     `ax=None` makes a new figure.
 
-    >>> plot.k_curve(choose_k(data, range(2, 11)))
+    >>> ax = plot.k_curve(choose_k(data, range(2, 11)))
     """
     if not hasattr(choice, "scores"):
         raise TypeError(f"choice must come from choose_k, not be a {type(choice).__name__}")

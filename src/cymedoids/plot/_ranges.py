@@ -23,7 +23,7 @@ def ranges(summary: Summary, *, max_clusters: int = MAX_CLUSTERS, ax: Axes | Non
     The `max_clusters` clusters with the strongest representatives are drawn, the strongest on
     top. The panels are the `child_axes` of `ax`; `ax=None` makes a new figure.
 
-    >>> plot.ranges(summarize(patterns))
+    >>> ax = plot.ranges(summarize(patterns))
     """
     if not isinstance(summary, Summary):
         raise TypeError(f"summary must come from summarize, not be a {type(summary).__name__}")
