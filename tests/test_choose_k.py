@@ -102,13 +102,25 @@ def test_solver_parameters(rng):
     assert all(medoids[:3].tolist() == [7, 3, 5] for medoids in held.medoids.values())
 
 
-def test_the_criterion_follows_the_size(rng, monkeypatch):
+def test_criterion_and_method_follow_the_size(rng, monkeypatch):
     X = groups(rng, 3)
     assert cm.choose_k(X).criterion == "silhouette"
     sites = cm.choose_k(cm.pairwise(X, X[::30]), metric="costs")
     assert (sites.k, sites.criterion) == (3, "medoid_silhouette")
-    monkeypatch.setattr(_choose_k, "MOST_ROWS_FOR_SILHOUETTE", 89)
-    assert cm.choose_k(X).criterion == "medoid_silhouette"
+    monkeypatch.setattr(_choose_k, "MOST_ROWS_FOR_ALL_PAIRS", 89)
+    choice = cm.choose_k(X)
+    assert (choice.criterion, choice.best.method) == ("medoid_silhouette", "sample")
+    assert cm.choose_k(cm.pairwise(X), metric="precomputed").best.method == "swap"
+
+
+def test_many_sorted_rows_with_an_outlier(rng):
+    X = np.vstack([groups(rng, 3, 30_000), [1e7, 0]])
+    assert sorted(cm.choose_k(X, range(2, 6)).best.sizes) == [1, 30_000, 30_000, 30_000]
+
+
+def test_gower(rng):
+    table = {"size": groups(rng, 3)[:, 1], "kind": np.repeat(["a", "b", "c"], 30)}
+    assert cm.choose_k(table, metric="gower").best.sizes.tolist() == [30, 30, 30]
 
 
 def test_a_stored_metric_gives_the_same_curve_and_still_predicts(rng):

@@ -8,6 +8,7 @@ import sys
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 import reference
 from scipy.spatial.distance import squareform
@@ -102,7 +103,7 @@ def test_pipeline_with_frames_out(X):
     np.testing.assert_array_equal(pipeline.fit_predict(frame), out.to_numpy().argmin(axis=1))
 
 
-@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pa.table, dict])
 def test_centres_of_a_frame_of_numbers_are_an_array(X, make):
     model = cm.KMedoids(3).fit(make(dict(zip("abc", X.T, strict=True))))
     np.testing.assert_array_equal(model.cluster_centers_[:, 0], X[model.medoid_indices_, 0])
@@ -137,6 +138,29 @@ def test_rounding_noise_in_a_matrix_is_accepted(X):
     assert D.min() < 0
     expected = cm.KMedoids(3, metric="cosine").fit(X).inertia_
     assert cm.KMedoids(3, metric="precomputed").fit(D).inertia_ == pytest.approx(expected)
+
+
+@both
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pa.table, dict])
+def test_mixed_columns_under_gower(X, estimator, make):
+    columns = {"size": [None, *X[1:, 0]], "kind": list("abc") * 20, "flag": X[:, 1] > 9}
+    table, D = make(columns), cm.pairwise(columns, metric="gower")
+    model = pickle.loads(pickle.dumps(estimator(metric="gower").fit(table)))
+    assert type(model.cluster_centers_) is type(table)
+    np.testing.assert_array_equal(model.transform(table), D[:, model.medoid_indices_])
+    assert model.predict(model.cluster_centers_).tolist() == list(range(len(model.medoid_indices_)))
+    if make is not dict:
+        assert model.feature_names_in_.tolist() == list(columns)
+        search = GridSearchCV(model, {"random_state": [0, 1]}, cv=2, error_score="raise")
+        assert search.fit(table).best_score_ < 0
+        with pytest.raises((TypeError, ValueError), match="gower"):
+            estimator().fit(table)
+
+
+def test_the_exact_method(X):
+    proven = cm.KMedoids(9, method="exact").fit(X)
+    assert proven.result_.lower_bound == pytest.approx(proven.inertia_)
+    assert 1e-9 < cm.KMedoids(9, method="exact", max_gap=0.5).fit(X).result_.gap <= 0.5
 
 
 @both

@@ -118,3 +118,23 @@ def test_silhouette_over_many_tiles_and_clusters(rng, kernel_level):
         np.testing.assert_allclose(
             cm.silhouette(X, labels), metrics.silhouette_samples(X, labels), atol=1e-9
         )
+
+
+def test_every_result_from_a_real_sample_is_valid():
+    """Smaller data is its own sample."""
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        n, k = rng.integers(8001, 12_000), rng.choice([1, 2, 9, 40])
+        X, metric = draw_features(rng, n, rng.choice([1, 2, 5])), METRICS[seed % 4]
+        weights, fixed = draw_weights(rng, n), rng.permutation(n)[: seed % 2]
+        result = cm.kmedoids(
+            X, k, metric=metric, method="sample", sample_weight=weights, fixed=fixed,
+            init=rng.choice(["auto", "k-medoids++"]), time_limit=[None, None, 0.003][seed % 3],
+        )  # fmt: skip
+        assert len(set(result.medoids.tolist())) == k
+        assert result.medoids[: len(fixed)].tolist() == fixed.tolist()
+        D = cm.pairwise(X, X[result.medoids], metric=metric)
+        labels = D.argmin(axis=1)
+        labels[result.medoids] = range(k)
+        np.testing.assert_array_equal(result.labels, labels)
+        assert result.loss == pytest.approx(reference.loss(D, range(k), weights), rel=1e-12)

@@ -17,6 +17,7 @@ from cymedoids._core.matrix import stored_if_expensive
 from cymedoids._core.medoid_silhouette import write_medoid_silhouettes
 from cymedoids._kmedoids import Indices, solve
 from cymedoids._metrics import MetricLike, MetricParams, load
+from cymedoids._metrics.matrices import MatrixMetric
 from cymedoids._progress import ProgressLike, make_reporter
 from cymedoids._result import Clustering
 from cymedoids._silhouette import silhouette_values
@@ -31,7 +32,7 @@ from cymedoids._validation import (
 )
 
 CRITERIA = ("auto", "silhouette", "medoid_silhouette")
-MOST_ROWS_FOR_SILHOUETTE = 20_000
+MOST_ROWS_FOR_ALL_PAIRS = 10_000  # below the limit of `kmedoids`, since every k pays for them
 LARGEST_DEFAULT_K = 20
 
 
@@ -94,10 +95,10 @@ def choose_k(
         metric: As in `kmedoids`.
         metric_params: The metric's parameters.
         criterion: The mean "silhouette", which takes n × n distances for each k, or the mean
-            "medoid_silhouette", which takes n × k. "auto" is the first up to 20,000 rows.
+            "medoid_silhouette", which takes n × k. "auto" is the first up to 10,000 rows.
         min_cluster_size: Smaller clusters are outliers: their rows score 0, and they are nobody's
             neighbour. None is 1% of the rows, less if k goes beyond 10, and at least 2.
-        method: As in `kmedoids`.
+        method: As in `kmedoids`, but "auto" samples from 10,000 rows on unless it has a matrix.
         n_init: How many runs to take the best of for each k. All but the first start afresh.
         sample_weight: One weight a row. A weight of 3 equals three copies, also in a size.
         fixed: Indices of medoids that must stay, for every k.
@@ -121,7 +122,7 @@ def choose_k(
         min_cluster_size = _default_min_size(n, weights, counts[-1])
     min_cluster_size = check_number("min_cluster_size", min_cluster_size, 0)
     if criterion == "auto":
-        affordable = distances.same_points and n <= MOST_ROWS_FOR_SILHOUETTE
+        affordable = distances.same_points and n <= MOST_ROWS_FOR_ALL_PAIRS
         criterion = "silhouette" if affordable else "medoid_silhouette"
 
     scores: list[float] = []
@@ -135,6 +136,9 @@ def choose_k(
 
     call = Call(threads, reporter and report)
     dataset = dataset._replace(distances=stored_if_expensive(call, distances))
+    has_matrix = isinstance(dataset.metric, MatrixMetric) or dataset.distances is not distances
+    if method == "auto" and n > MOST_ROWS_FOR_ALL_PAIRS and not has_matrix:
+        method = "sample"
     for k in counts:
         seconds = None
         if deadline is not None:

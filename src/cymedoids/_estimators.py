@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from inspect import signature
 from typing import Any, Self
 
@@ -93,8 +94,10 @@ class MedoidEstimator(
             self.__dict__.pop("feature_names_in_", None)
         else:
             check_is_fitted(self, "result_")
+        if issparse(X):
+            X = X.tocsr()
         has_columns = len(getattr(X, "shape", ())) == 2
-        if self._takes_objects() and not has_columns:
+        if isinstance(X, Mapping) or (self._takes_objects() and not has_columns):
             return X
         if reset and self.metric == "precomputed" and np.ndim(X) == 1:
             return X  # condensed
@@ -110,10 +113,11 @@ class MedoidEstimator(
     def _medoid_rows(self, X: Any, medoids: NDArray[np.intp]) -> Any:
         if self.metric in MATRIX_METRICS:
             return None
-        if issparse(X):
-            return X.tocsr()[medoids]
-        if isinstance(X, Patterns):
+        if issparse(X) or isinstance(X, Patterns):
             return X[medoids]
+        if isinstance(X, Mapping):
+            columns = {name: _safe_indexing(column, medoids) for name, column in X.items()}
+            return columns if self._takes_objects() else np.column_stack(list(columns.values()))
         rows = _safe_indexing(X, medoids)
         return rows if self._takes_objects() else np.asarray(rows)
 

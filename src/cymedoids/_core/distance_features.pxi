@@ -53,7 +53,7 @@ cdef void pack_panel(Worker* worker, const Source* source, Panel* panel) noexcep
         return
     memset(<char*>panel.blocks + (n_blocks - 1) * block_size, 0, block_size)
     for b in range(n_blocks):
-        if b % 256 == 255 and stopped(worker):
+        if b % 8 == 7 and stopped(worker):
             return
         pack_candidates(worker, source, panel, b * lanes, min(lanes, panel.ids.count - b * lanes))
 
