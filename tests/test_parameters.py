@@ -30,8 +30,10 @@ def test_fixed_medoids_stay_and_come_first(X, method):
 
 
 def test_no_time_gives_a_valid_start(X, method):
-    for init in ("auto", "build", "distsum", "k-medoids++"):
-        result = cm.kmedoids(X, 5, method=method, init=init, n_init=3, fixed=[9], time_limit=0)
+    for init, max_iter in itertools.product(["auto", "build", "distsum", "random"], [None, 0]):
+        result = cm.kmedoids(
+            X, 5, method=method, init=init, n_init=3, max_iter=max_iter, fixed=[9], time_limit=0
+        )
         assert (result.converged, result.medoids[0]) == (False, 9)
         reference.assert_valid(result, reference.distances(X))
 

@@ -86,12 +86,13 @@ cdef bint run_once(
             alternate(team, source, options, result)
         else:
             swap_search(team, source, options, result)
+    if options.max_iter == 0 and not team.status:  # time can run out in this, too
+        result.loss = assign(team, source, listing(result.medoids, k), result.labels)
 
     in_time = team.status != OUT_OF_TIME
     if not in_time:
         set_time_limit(team, INFINITY)
         result.converged = False
-    if (options.max_iter == 0 or not in_time) and not team.status:
         result.loss = assign(team, source, listing(result.medoids, k), result.labels)
     return in_time
 
