@@ -57,6 +57,38 @@ def test_no_exchange_helps_on_many_tiles(rng, k, init):
     reference.assert_no_exchange_helps(result, D, weights)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+def test_skipping_far_pairs_changes_nothing(rng, metric, dtype):
+    X = (rng.normal(size=(5000, 2)) * [30, 1]).round(1).astype(dtype)
+    pruned = cm.kmedoids(X, 100, metric=metric, method="swap")
+    D = cm.pairwise(X, metric=metric)
+    assert pruned.medoids.tolist() == cm.kmedoids(D, 100, metric="precomputed").medoids.tolist()
+
+
+@pytest.mark.parametrize("k", [3, 12, 90])
+def test_a_matrix_that_only_looks_symmetric(rng, k):
+    D = reference.distances(rng.normal(size=(1100, 2)))
+    medoids = cm.kmedoids(D, k, metric="precomputed").medoids[:2]
+    for medoid in medoids:  # too few cells for a sample to meet, and enough to matter
+        D[np.argsort(D[medoid])[1:9], medoid] = 1e3
+    D[5, 900] = 0
+    result = cm.kmedoids(D, k, metric="precomputed")
+    reference.assert_valid(result, D)
+    reference.assert_no_exchange_helps(result, D)
+
+
+@pytest.mark.parametrize("k", [2, 9, 25, 70, 400])
+def test_layouts_agree_on_many_tiles(rng, k):
+    X = np.round(rng.normal(size=(1500, 4)) * 3)
+    D = cm.pairwise(X)
+    expected = cm.kmedoids(X, k)
+    for matrix in (D, np.asfortranarray(D), D[np.triu_indices(len(D), 1)]):
+        result = cm.kmedoids(matrix, k, metric="precomputed")
+        assert result.medoids.tolist() == expected.medoids.tolist()
+        assert result.labels.tolist() == expected.labels.tolist()
+
+
 def test_forbidden_pairs_do_not_swamp_the_sums():
     for seed in range(40):
         rng = np.random.default_rng(seed)

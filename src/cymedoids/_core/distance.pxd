@@ -47,9 +47,12 @@ cdef struct Panel:
 
 cdef struct Tile:
     const void* rows[<int>MAX_TILE_ROWS]
+    const void* next_rows[<int>MAX_TILE_ROWS]  # what to prefetch while reducing: see `look_ahead`
 
 cdef Source subset(Team* team, const Source* source, Picks points, Picks candidates) noexcept nogil
 cdef Source transposed(const Source* source) noexcept nogil
+
+cdef Source with_cheap_columns(Team* team, const Source* source) noexcept nogil
 
 cdef Panel open_panel(Worker* worker, const Source* source, Picks candidates) noexcept nogil
 cdef void replace_in_panel(
@@ -60,6 +63,10 @@ cdef void close_panel(Team* team, Panel* panel) noexcept nogil
 cdef bint fetch(
     Worker* worker, const Source* source, Picks points,
     const Panel* panel, intp first, intp count, Tile* tile,
+) noexcept nogil
+
+cdef void look_ahead(
+    const Source* source, Picks points, const Panel* panel, intp first, Tile* tile
 ) noexcept nogil
 
 cdef bint reads_across(const Source* source) noexcept nogil

@@ -4,9 +4,10 @@ Every algorithm is written once against `open_panel` and `fetch`.
 """
 
 from libc.float cimport FLT_MAX
+from libc.stdint cimport uint64_t
 from libc.stdio cimport snprintf
 from libc.stdlib cimport llabs
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from cymedoids._core.dispatch cimport kernels
 from cymedoids._core.kernels.table cimport (
@@ -24,6 +25,7 @@ from cymedoids._core.kernels.table cimport (
     value_at,
 )
 from cymedoids._core.platform cimport ceil_div, real, round_up
+from cymedoids._core.rng cimport random_below
 from cymedoids._core.team cimport (
     BAD_INPUT,
     MESSAGE_SIZE,
@@ -40,6 +42,7 @@ include "distance_matrix.pxi"
 include "distance_features.pxi"
 
 cdef enum:
+    SYMMETRY_SAMPLE = 24
     TILE_BYTES = 256 * 1024  # a tile is reduced while it is still in the second-level cache
 
 cdef double LARGEST_DISTANCE = 1e280  # leaves room for weighted sums
@@ -116,6 +119,40 @@ cdef Source transposed(const Source* source) noexcept nogil:
     return result
 
 
+cdef Source with_cheap_columns(Team* team, const Source* source) noexcept nogil:
+    """The source or, if it is a matrix stored by rows that looks symmetric, its transpose.
+
+    A column of such a matrix costs a cache miss for each value. Only a sample is compared, so the
+    transpose, which is `flipped`, is good for guesses and never for answers.
+    """
+    cdef intp sample[SYMMETRY_SAMPLE]
+    cdef Source result = source[0]
+    cdef uint64_t state = 0
+    cdef double there, back
+    cdef bint mirrored = True
+    cdef intp r, c
+    cdef Tile tile
+    if not (source.kind == MATRIX and source.same_points and source.n_points >= 1024):
+        return result
+    if reads_across(source):
+        return result
+    for r in range(SYMMETRY_SAMPLE):
+        sample[r] = random_below(&state, source.n_points)
+    cdef Picks picks = listing(sample, SYMMETRY_SAMPLE)
+    cdef Panel panel = open_panel(team.caller, source, picks)
+    if fetch(team.caller, source, picks, &panel, 0, picks.count, &tile):
+        for r in range(picks.count):
+            for c in range(r):
+                there = value_at(tile.rows[r], source.single, c)
+                back = value_at(tile.rows[c], source.single, r)
+                mirrored &= there - back <= 1e-5 * there and back - there <= 1e-5 * back
+        if mirrored:
+            result = transposed(source)
+            result.weights = source.weights
+    close_panel(team, &panel)
+    return result
+
+
 cdef Panel open_panel(Worker* worker, const Source* source, Picks candidates) noexcept nogil:
     cdef Panel panel = Panel(candidates, NULL)
     if candidates.listed != NULL or source.candidate_ids != NULL:
@@ -178,9 +215,25 @@ cdef bint fetch(
             compute_features(worker, source, points, panel, first, count, out, stride)
         else:
             source.compute(worker, source, points, columns, out, stride)
+    memcpy(tile.next_rows, tile.rows, points.count * sizeof(void*))
     if not source.checked and not worker.team.status:
         check_tile(worker.team, source, points, columns, tile)
     return not worker.team.status
+
+
+cdef void look_ahead(
+    const Source* source, Picks points, const Panel* panel, intp first, Tile* tile
+) noexcept nogil:
+    """Name the points of the next fetch, to bring them from memory while this tile is reduced."""
+    cdef intp room[MAX_TILE_ROWS]
+    cdef intp r
+    if is_view(source) and panel.ids.listed == NULL:
+        points = resolve(source.point_ids, points, room)
+        for r in range(points.count):
+            tile.next_rows[r] = (
+                row_of(&source.points, pick(points, r))
+                + (panel.ids.first + first) * real_size(source.single)
+            )
 
 
 cdef void check_tile(
@@ -192,7 +245,10 @@ cdef void check_tile(
     cdef char* message
     cdef const char* rule
     for r in range(points.count):
-        if kernels.all_within(tile.rows[r], columns.count, source.single, low, high):
+        if kernels.all_within(
+            tile.rows[r], source.single, columns.count, low, high,
+            tile.rows[min(r + 1, points.count - 1)],
+        ):
             continue
         c = 0
         while c + 1 < columns.count and low <= value_at(tile.rows[r], source.single, c) <= high:

@@ -12,6 +12,7 @@ from cymedoids._core.distance cimport (
     task_columns,
     transposed,
     weight_of,
+    with_cheap_columns,
 )
 from cymedoids._core.kernels.table cimport span, value_at
 from cymedoids._core.ordering cimport Ranked, sort_ranked, tie_width
@@ -117,7 +118,7 @@ cdef void build(Team* team, Choice* choice) noexcept nogil:
         loss = cover(team, &coverage, choice)
         report(team, "build", choice.count, choice.k, loss if choice.count else NAN)
         if loss > 0:
-            catch_up(team, &table, coverage.standings, loss)
+            catch_up(team, &table, coverage.standings, loss, 1)
         if team.status:
             return
         least = INFINITY
@@ -184,7 +185,8 @@ cdef intp nearest_free_candidate(
 cdef void take_plus_plus(Team* team, Choice* choice) noexcept nogil:
     """Serve points that are drawn by their distance (Arthur and Vassilvitskii 2007)."""
     cdef const Source* source = choice.source
-    cdef Coverage coverage = open_coverage(team, source)
+    cdef Source guide = with_cheap_columns(team, source)
+    cdef Coverage coverage = open_coverage(team, &guide)
     cdef Panel candidates = coverage.points
     cdef double total
     cdef intp point, candidate

@@ -13,6 +13,7 @@ from cymedoids._core.distance cimport (
     Tile,
     close_panel,
     fetch,
+    look_ahead,
     note_full_pass,
     open_panel,
     reads_across,
@@ -27,7 +28,7 @@ from cymedoids._core.platform cimport ceil_div
 from cymedoids._core.team cimport allocate, release, run
 
 cdef enum:
-    MAX_STREAMS = 16  # rows that are read side by side; hardware prefetchers follow no more
+    MAX_STREAMS = 8  # rows that are read side by side; hardware prefetchers follow no more
 
 
 cdef Plan plan_terms(
@@ -94,7 +95,8 @@ cdef void add_terms(
         while end < min(n_terms, start + MAX_STREAMS) and terms[end].group == group:
             end += 1
         kernels.accumulate(
-            <const void**>tile.rows, source.single, count, terms + start, end - start,
+            <const void**>tile.rows, <const void**>tile.next_rows, source.single, count,
+            terms + start, end - start,
             totals.low + group * totals.low_stride,
             totals.high + group * totals.high_stride if totals.high != NULL else NULL,
         )
@@ -107,13 +109,13 @@ cdef void add_plan(
 ) noexcept nogil:
     """Add the plan's terms, for panel[first:first + count], to the start of the totals."""
     cdef Tile tile
-    cdef intp w
-    for w in range(ceil_div(plan.points.count, plan.window)):
+    cdef intp window = plan.window, w
+    for w in range(ceil_div(plan.points.count, window)):
         if not fetch(
-            worker, source, part(plan.points, w * plan.window, plan.window),
-            panel, first, count, &tile,
+            worker, source, part(plan.points, w * window, window), panel, first, count, &tile
         ):
             return
+        look_ahead(source, part(plan.points, (w + 1) * window, window), panel, first, &tile)
         add_terms(
             source, &tile, count, plan.terms + plan.window_starts[w],
             plan.window_starts[w + 1] - plan.window_starts[w], totals,
@@ -134,6 +136,7 @@ cdef void total_distances(
         rows = part(points, w * window, window)
         if not fetch(worker, source, rows, &panel, 0, candidates.count, &tile):
             break
+        look_ahead(source, part(points, (w + 1) * window, window), &panel, 0, &tile)
         for r in range(rows.count):
             terms[r] = Term(r, 0, weight_of(source, pick(rows, r)), INFINITY, INFINITY)
         add_terms(source, &tile, candidates.count, terms, rows.count, Totals(out, 0, NULL, 0))

@@ -5,9 +5,7 @@ cdef enum:
     SELECT_LANES = 16
 
 
-cdef inline bint all_within_typed(
-    const real* values, intp count, real low, real high
-) noexcept nogil:
+cdef inline intp count_within(const real* values, intp count, real low, real high) noexcept nogil:
     cdef intp j
     cdef int32_t narrow = 0
     cdef int64_t wide = 0  # a counter as wide as the values needs no shuffles
@@ -16,16 +14,32 @@ cdef inline bint all_within_typed(
             narrow += (values[j] >= low) & (values[j] <= high)
         else:
             wide += (values[j] >= low) & (values[j] <= high)
-    return narrow + wide == count
+    return narrow + wide
+
+
+cdef inline bint all_within_typed(
+    const real* row, intp count, real low, real high, const real* next_row
+) noexcept nogil:
+    cdef intp line = 64 // sizeof(real), piece = 16 * line, start = 0, within = 0, ahead
+    while start + piece <= count:
+        for ahead in range(16):
+            prefetch(next_row + start + ahead * line)
+        within += count_within(row + start, piece, low, high)
+        start += piece
+    for ahead in range((count - start + line - 1) // line):
+        prefetch(next_row + start + ahead * line)
+    return within + count_within(row + start, count - start, low, high) == count
 
 
 cdef bint all_within(
-    const void* values, intp count, bint single, double low, double high
+    const void* row, bint single, intp count, double low, double high, const void* next_row
 ) noexcept nogil:
-    """False for NaN too."""
+    """False for NaN too. Meanwhile `next_row` is brought into the cache."""
     if single:
-        return all_within_typed(<const float*>values, count, <float>low, <float>high)
-    return all_within_typed(<const double*>values, count, low, high)
+        return all_within_typed(
+            <const float*>row, count, <float>low, <float>high, <const float*>next_row
+        )
+    return all_within_typed(<const double*>row, count, low, high, <const double*>next_row)
 
 
 cdef union DoubleBits:
@@ -46,7 +60,8 @@ cdef double largest_magnitude(const double* values, intp count) noexcept nogil:
 
 
 cdef inline void accumulate_lanes(
-    const real** rows, intp start, intp lanes, const Term* terms, intp n_terms,
+    const real** rows, const void** next_rows, intp start, intp lanes,
+    const Term* terms, intp n_terms,
     bint both, double* up_to_first, double* first_to_second,
 ) noexcept nogil:
     cdef double low[SUM_LANES]
@@ -58,6 +73,8 @@ cdef inline void accumulate_lanes(
         low[lane] = high[lane] = 0
     for t in range(n_terms):
         row = rows[terms[t].row] + start
+        for lane in range(<intp>(SUM_LANES * sizeof(real) // 64)):
+            prefetch(<const char*>next_rows[terms[t].row] + start * sizeof(real) + 64 * lane)
         weight, first, second = terms[t].weight, terms[t].first, terms[t].second
         for lane in range(lanes):
             x = row[lane]
@@ -72,20 +89,20 @@ cdef inline void accumulate_lanes(
 
 
 cdef inline void accumulate_typed(
-    const real** rows, intp count, const Term* terms, intp n_terms,
+    const real** rows, const void** next_rows, intp count, const Term* terms, intp n_terms,
     bint both, double* low, double* high,
 ) noexcept nogil:
     cdef intp start = 0
     while start + SUM_LANES <= count:
-        accumulate_lanes(rows, start, SUM_LANES, terms, n_terms, both, low, high)
+        accumulate_lanes(rows, next_rows, start, SUM_LANES, terms, n_terms, both, low, high)
         start += SUM_LANES
     if start < count:
-        accumulate_lanes(rows, start, count - start, terms, n_terms, both, low, high)
+        accumulate_lanes(rows, next_rows, start, count - start, terms, n_terms, both, low, high)
 
 
 cdef void accumulate(
-    const void** rows, bint single, intp count, const Term* terms, intp n_terms,
-    double* low, double* high,
+    const void** rows, const void** next_rows, bint single, intp count,
+    const Term* terms, intp n_terms, double* low, double* high,
 ) noexcept nogil:
     """For each term and each x = rows[term.row][j], in float64:
 
@@ -93,13 +110,13 @@ cdef void accumulate(
     high[j] += weight * (min(x, second) - min(x, first)), unless `high` is NULL
     """
     if single and high != NULL:
-        accumulate_typed(<const float**>rows, count, terms, n_terms, True, low, high)
+        accumulate_typed(<const float**>rows, next_rows, count, terms, n_terms, True, low, high)
     elif single:
-        accumulate_typed(<const float**>rows, count, terms, n_terms, False, low, high)
+        accumulate_typed(<const float**>rows, next_rows, count, terms, n_terms, False, low, high)
     elif high != NULL:
-        accumulate_typed(<const double**>rows, count, terms, n_terms, True, low, high)
+        accumulate_typed(<const double**>rows, next_rows, count, terms, n_terms, True, low, high)
     else:
-        accumulate_typed(<const double**>rows, count, terms, n_terms, False, low, high)
+        accumulate_typed(<const double**>rows, next_rows, count, terms, n_terms, False, low, high)
 
 
 cdef inline intp select_typed(

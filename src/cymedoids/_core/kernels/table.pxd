@@ -82,14 +82,14 @@ cdef struct Kernels:
         bint transpose, bint single, void* out, intp out_stride,
     ) noexcept nogil
     bint (*all_within)(
-        const void* values, intp count, bint single, double low, double high
+        const void* row, bint single, intp count, double low, double high, const void* next_row
     ) noexcept nogil
     double (*largest_magnitude)(const double* values, intp count) noexcept nogil
     void (*encode)(const Metric* metric, double* row, intp n_features) noexcept nogil
     void (*feature_distances)(const FeatureTile* tile) noexcept nogil
     void (*accumulate)(
-        const void** rows, bint single, intp count, const Term* terms, intp n_terms,
-        double* up_to_first, double* first_to_second,
+        const void** rows, const void** next_rows, bint single, intp count,
+        const Term* terms, intp n_terms, double* low, double* high,
     ) noexcept nogil
     intp (*select)(
         const void* row, bint single, intp count, double limit, int32_t* out, const void* next_row
@@ -114,7 +114,7 @@ cdef inline Picks listing(const intp* listed, intp count) noexcept nogil:
 
 cdef inline Picks part(Picks picks, intp first, intp most) noexcept nogil:
     """At most `most` of the picks, from position `first` on."""
-    cdef intp count = min(most, picks.count - first)
+    cdef intp count = max(0, min(most, picks.count - first))
     if picks.listed == NULL:
         return span(picks.first + first, count)
     return listing(picks.listed + first, count)

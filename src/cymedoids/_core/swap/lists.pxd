@@ -3,7 +3,7 @@ from libc.stdint cimport int32_t
 from cymedoids._core.distance cimport Panel, Source
 from cymedoids._core.kernels.table cimport Picks
 from cymedoids._core.platform cimport intp
-from cymedoids._core.team cimport Team
+from cymedoids._core.team cimport Team, Worker
 
 cdef packed struct Neighbour:
     double distance
@@ -24,5 +24,8 @@ cdef struct Lists:
 
 cdef Lists open_lists(Team* team, Source* source) noexcept nogil
 cdef double sampled_density(Team* team, const Lists* lists) noexcept nogil
+cdef void collect(
+    Worker* worker, Lists* lists, Picks points, Picks candidates, const Panel* panel, intp first
+) noexcept nogil
 cdef void load_lists(Team* team, Lists* lists, Picks candidates) noexcept nogil
 cdef void widen_lists(Team* team, Lists* lists, Picks points, const double* radii) noexcept nogil

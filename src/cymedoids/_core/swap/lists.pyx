@@ -8,24 +8,33 @@ from cymedoids._core.distance cimport (
     Tile,
     close_panel,
     fetch,
+    look_ahead,
     note_full_pass,
     open_panel,
     task_columns,
     tile_rows,
 )
-from cymedoids._core.kernels.table cimport SELECT_SLACK, listing, part, pick, span, value_at
-from cymedoids._core.platform cimport ceil_div
+from cymedoids._core.kernels.table cimport (
+    COLUMN_STEP,
+    SELECT_SLACK,
+    listing,
+    part,
+    pick,
+    span,
+    value_at,
+)
+from cymedoids._core.platform cimport ceil_div, round_up
 from cymedoids._core.rng cimport random_below
 from cymedoids._core.team cimport (
     SECOND_TASK_BUFFER,
     TASK_BUFFER,
-    Worker,
     allocate,
     run,
     scratch,
 )
 
 cdef enum:
+    WIDEST_LOAD = 1024  # what one task finds should stay in the cache
     SAMPLED_POINTS = 128
     SAMPLED_CANDIDATES = 64
 
@@ -68,19 +77,18 @@ cdef struct Found:
     int32_t point
     int32_t column
 
-cdef struct Loading:
-    Lists* lists
-    intp width
 
+cdef void collect(
+    Worker* worker, Lists* lists, Picks points, Picks candidates, const Panel* panel, intp first
+) noexcept nogil:
+    """Make the lists of `candidates`, which are panel[first:], from these points alone.
 
-cdef void load_columns(void* job, intp task, Worker* worker) noexcept nogil:
-    """Collect what is near, row by row, and then deal it out to the columns."""
-    cdef Lists* lists = (<Loading*>job).lists
+    What is near is gathered row by row, and then dealt out to the columns.
+    """
     cdef const Source* source = lists.source
-    cdef intp first = task * (<Loading*>job).width
-    cdef Picks columns = part(lists.loaded, first, (<Loading*>job).width), rows
-    cdef intp count = columns.count, height = tile_rows(source, count)
-    cdef intp n_found = 0, n_near, w, r, p, c
+    cdef intp count = candidates.count, height = tile_rows(source, 2 * count)
+    cdef Picks rows
+    cdef intp n_found = 0, n_near, w, r, p, c, point
     cdef bint single = source.single
     cdef Neighbour** ends = <Neighbour**>scratch(
         worker, TASK_BUFFER, count * sizeof(Neighbour*) + (2 * count + SELECT_SLACK) * 4
@@ -95,22 +103,20 @@ cdef void load_columns(void* job, intp task, Worker* worker) noexcept nogil:
         return
     memset(sizes, 0, count * sizeof(int32_t))
 
-    for w in range(ceil_div(source.n_points, height)):
-        rows = part(span(0, source.n_points), w * height, height)
+    for w in range(ceil_div(points.count, height)):
+        rows = part(points, w * height, height)
         found = <Found*>scratch(
             worker, SECOND_TASK_BUFFER, (n_found + rows.count * count) * sizeof(Found)
         )
-        if not fetch(worker, source, rows, &lists.panel, first, count, &tile):
+        if not fetch(worker, source, rows, panel, first, count, &tile):
             return
+        look_ahead(source, part(points, (w + 1) * height, height), panel, first, &tile)
         for r in range(rows.count):
-            row = tile.rows[r]
-            n_near = kernels.select(
-                row, single, count, lists.radii[rows.first + r], near,
-                tile.rows[min(r + 1, rows.count - 1)],
-            )
+            row, point = tile.rows[r], pick(rows, r)
+            n_near = kernels.select(row, single, count, lists.radii[point], near, tile.next_rows[r])
             for p in range(n_near):
                 c = near[p]
-                found[n_found + p] = Found(value_at(row, single, c), <int32_t>(rows.first + r), c)
+                found[n_found + p] = Found(value_at(row, single, c), <int32_t>point, c)
                 sizes[c] += 1
             n_found += n_near
 
@@ -118,7 +124,7 @@ cdef void load_columns(void* job, intp task, Worker* worker) noexcept nogil:
     if room == NULL:
         return
     for c in range(count):
-        lists.of[pick(columns, c)] = List(room, sizes[c], <int32_t>with_slack(sizes[c]))
+        lists.of[pick(candidates, c)] = List(room, sizes[c], <int32_t>with_slack(sizes[c]))
         ends[c] = room
         room += with_slack(sizes[c])
     for p in range(n_found):
@@ -131,10 +137,26 @@ cdef inline intp with_slack(intp count) noexcept nogil:
     return count + count // 8 + 4
 
 
+cdef struct Loading:
+    Lists* lists
+    intp width
+
+
+cdef void load_columns(void* job, intp task, Worker* worker) noexcept nogil:
+    cdef Lists* lists = (<Loading*>job).lists
+    cdef intp width = (<Loading*>job).width
+    collect(
+        worker, lists, span(0, lists.source.n_points), part(lists.loaded, task * width, width),
+        &lists.panel, task * width,
+    )
+
+
 cdef void load_lists(Team* team, Lists* lists, Picks candidates) noexcept nogil:
     """Load these candidates, in place of the earlier ones. All that it allocates is the team's."""
     cdef Source* source = lists.source
-    cdef Loading job = Loading(lists, task_columns(team, source, candidates.count))
+    cdef intp width = task_columns(team, source, candidates.count)
+    cdef intp pieces = ceil_div(width, WIDEST_LOAD)
+    cdef Loading job = Loading(lists, round_up(ceil_div(width, pieces), COLUMN_STEP))
     lists.loaded = candidates
     lists.panel = open_panel(team.caller, source, candidates)
     run(
@@ -166,7 +188,7 @@ cdef void widen_lists(Team* team, Lists* lists, Picks points, const double* radi
     cdef double distance
     cdef Picks rows
     cdef Tile tile
-    for w in range(ceil_div(points.count, height)):
+    for w in range(ceil_div(points.count, height) if count else 0):
         rows = part(points, w * height, height)
         if not fetch(team.caller, source, rows, &lists.panel, 0, count, &tile):
             return
@@ -179,4 +201,5 @@ cdef void widen_lists(Team* team, Lists* lists, Picks points, const double* radi
                 distance = value_at(tile.rows[r], source.single, near[p])
                 if distance > lists.radii[point]:
                     append(team, &lists.of[pick(lists.loaded, near[p])], point, distance)
-            lists.radii[point] = radii[w * height + r]
+    for p in range(points.count):
+        lists.radii[pick(points, p)] = radii[p]

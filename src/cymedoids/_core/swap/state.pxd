@@ -10,7 +10,8 @@ cdef enum:
     N_KNOWN = 4
 
 # A point's nearest medoids, nearest first. All are inside the point's radius, so that
-# their lists name it, and no other medoid is nearer than the horizon.
+# their lists name it, and no other medoid is nearer than the horizon. If only one is known, the
+# horizon stands in for the second. That can only overrate an exchange, so none is missed.
 cdef struct Known:
     double distances[<int>N_KNOWN]
     int32_t slots[<int>N_KNOWN]
@@ -26,10 +27,12 @@ cdef struct State:
     char* is_medoid      # by candidate
     Known* known
     Standing* standings
-    Lists lists          # each radius reaches at least to the second nearest medoid
+    Lists lists
     double* removal      # by slot: how much the loss rises without this medoid
     double cheapest_removal
     double loss          # as of `recount`
+    intp version         # rises whenever a standing may have changed
+    int32_t* tied_slots
     double* offers       # by point; infinite between uses
     intp* unsure         # by point
     double* new_radii    # by point
@@ -37,11 +40,13 @@ cdef struct State:
 cdef State open_state(
     Team* team, Source* source, intp* medoids, intp k, intp n_fixed
 ) noexcept nogil
+cdef void change_source(Team* team, State* state, Source* source) noexcept nogil
+cdef void require_known(Team* team, State* state, int count) noexcept nogil
 cdef void recount(State* state) noexcept nogil
 cdef void tighten_radii(State* state) noexcept nogil
 cdef double weigh_candidate(
     const State* state, intp candidate, double* removal, intp* slot
 ) noexcept nogil
-cdef double true_profit(State* state, intp slot, intp candidate) noexcept nogil
+cdef double true_profit(Team* team, State* state, intp slot, intp candidate) noexcept nogil
 cdef void exchange(Team* team, State* state, intp slot, intp candidate) noexcept nogil
 cdef double write_labels(Team* team, State* state, intp* labels) noexcept nogil

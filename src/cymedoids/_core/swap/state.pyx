@@ -1,6 +1,6 @@
 """The medoids of a swap search and where each point stands; weighing and making one exchange."""
 
-from libc.math cimport INFINITY, fabs
+from libc.math cimport INFINITY, NAN, fabs, nextafter
 from libc.string cimport memcpy, memset
 
 from cymedoids._core.assignment cimport find_nearest, settle_labels
@@ -13,20 +13,35 @@ from cymedoids._core.distance cimport (
     tile_rows,
     weight_of,
 )
-from cymedoids._core.kernels.table cimport Picks, listing, part, pick, span, value_at
+from cymedoids._core.kernels.table cimport (
+    SELECT_SLACK,
+    Picks,
+    listing,
+    part,
+    pick,
+    real_size,
+    span,
+    value_at,
+)
 from cymedoids._core.ordering cimport Ranked, sort_ranked, tie_width
 from cymedoids._core.platform cimport ceil_div
-from cymedoids._core.swap.lists cimport List, open_lists, widen_lists
+from cymedoids._core.swap.lists cimport List, Neighbour, open_lists, widen_lists
 from cymedoids._core.team cimport Worker, allocate, allocate_zeros, run
 
 
-cdef inline void learn(Known* known, int32_t slot, double distance) noexcept nogil:
+cdef enum:
+    SURVEY_PIECE = 512
+    REACH = 2  # a radius reaches to the third nearest medoid
+
+
+cdef inline bint learn(Known* known, int32_t slot, double distance) noexcept nogil:
+    """Add a medoid that is nearer than the horizon. Returns whether it is among the first two."""
     cdef int place = known.count
     if place == N_KNOWN:
         place -= 1
         if distance >= known.distances[place]:
             known.horizon = distance
-            return
+            return False
         known.horizon = known.distances[place]
     else:
         known.count += 1
@@ -35,14 +50,18 @@ cdef inline void learn(Known* known, int32_t slot, double distance) noexcept nog
         known.slots[place] = known.slots[place - 1]
         place -= 1
     known.distances[place], known.slots[place] = distance, slot
+    return place < 2
 
 
-cdef inline void forget(Known* known, int32_t slot) noexcept nogil:
+cdef inline bint forget(Known* known, int32_t slot) noexcept nogil:
+    """Returns whether the medoid was among the first two."""
+    cdef bint leading = (known.slots[0] == slot) | ((known.count > 1) & (known.slots[1] == slot))
     cdef int place, kept = 0
-    for place in range(known.count):
+    for place in range(N_KNOWN):
         known.distances[kept], known.slots[kept] = known.distances[place], known.slots[place]
-        kept += known.slots[place] != slot
+        kept += (known.slots[place] != slot) & (place < known.count)
     known.count = kept
+    return leading
 
 
 cdef inline void forget_beyond(Known* known, double radius) noexcept nogil:
@@ -53,7 +72,14 @@ cdef inline void forget_beyond(Known* known, double radius) noexcept nogil:
 
 cdef inline double radius_for(const State* state, const Known* known) noexcept nogil:
     """Wide enough that the second nearest medoid seldom moves out of it."""
-    return known.distances[<int>N_KNOWN - 1] if state.k > N_KNOWN else INFINITY
+    if state.k <= N_KNOWN:
+        return INFINITY
+    return known.distances[<int>REACH]
+
+
+cdef inline void set_radius(State* state, intp point) noexcept nogil:
+    state.lists.radii[point] = radius_for(state, &state.known[point])
+    forget_beyond(&state.known[point], state.lists.radii[point])
 
 
 cdef struct Survey:
@@ -67,22 +93,28 @@ cdef void survey_rows(void* job, intp task, Worker* worker) noexcept nogil:
     cdef State* state = survey.state
     cdef Picks rows = part(survey.points, task * survey.height, survey.height)
     cdef bint single = state.source.single
-    cdef intp r, slot
+    cdef int32_t near[SURVEY_PIECE + SELECT_SLACK]
+    cdef intp size = real_size(single), r, p, first, count
+    cdef const char* piece
     cdef Known known
     cdef Tile tile
     if not fetch(worker, state.source, rows, &state.panel, 0, state.k, &tile):
         return
     for r in range(rows.count):
-        known.count, known.horizon = 0, INFINITY
-        for slot in range(state.k):
-            if value_at(tile.rows[r], single, slot) < known.horizon:
-                learn(&known, <int32_t>slot, value_at(tile.rows[r], single, slot))
+        known.count, known.horizon, first = 0, INFINITY, 0
+        while first < state.k:  # in growing pieces, as the horizon draws in
+            count = min(max(first, 16), <intp>SURVEY_PIECE, state.k - first)
+            piece = <const char*>tile.rows[r] + first * size
+            for p in range(kernels.select(piece, single, count, known.horizon, near, piece)):
+                if value_at(piece, single, near[p]) < known.horizon:
+                    learn(&known, <int32_t>(first + near[p]), value_at(piece, single, near[p]))
+            first += count
         state.known[pick(rows, r)] = known
 
 
 cdef void survey(Team* team, State* state, Picks points) noexcept nogil:
     """Find these points' nearest medoids among all of them."""
-    cdef Survey job = Survey(state, points, min(tile_rows(state.source, state.k), 64))
+    cdef Survey job = Survey(state, points, tile_rows(state.source, state.k))
     run(
         team, survey_rows, &job, ceil_div(points.count, job.height),
         points.count * (30 + state.k * (1 + state.source.nanoseconds)),
@@ -96,12 +128,14 @@ cdef State open_state(
     cdef State state
     cdef intp n = source.n_points, point, slot
     state.source, state.medoids, state.k, state.n_fixed = source, medoids, k, n_fixed
+    state.version = 0
     state.panel = open_panel(team.caller, source, listing(medoids, k))
     state.is_medoid = <char*>allocate_zeros(team, source.n_candidates, 1)
     state.known = <Known*>allocate(team, n, sizeof(Known))
     state.standings = <Standing*>allocate(team, n, sizeof(Standing))
     state.lists = open_lists(team, source)
     state.removal = <double*>allocate(team, k, sizeof(double))
+    state.tied_slots = <int32_t*>allocate(team, k + SELECT_SLACK, sizeof(int32_t))
     state.offers = <double*>allocate(team, n, sizeof(double))
     state.unsure = <intp*>allocate(team, n, sizeof(intp))
     state.new_radii = <double*>allocate(team, n, sizeof(double))
@@ -111,17 +145,21 @@ cdef State open_state(
     for slot in range(k):
         state.is_medoid[medoids[slot]] = True
     for point in range(n):
-        state.lists.radii[point] = radius_for(&state, &state.known[point])
-        state.standings[point].weight = weight_of(source, point)
+        set_radius(&state, point)
+        state.standings[point] = Standing(0, 0, weight_of(source, point), 0)
         state.offers[point] = INFINITY
+    recount(&state)
     return state
 
 
 cdef inline void take_stand(State* state, intp point) noexcept nogil:
     cdef Standing* standing = &state.standings[point]
     cdef const Known* known = &state.known[point]
-    standing.first, standing.second = known.distances[0], known.distances[1]
-    standing.slot = known.slots[0]
+    standing.first, standing.slot = known.distances[0], known.slots[0]
+    if known.count >= 2:
+        standing.second = known.distances[1]
+    else:
+        standing.second = min(known.horizon, state.lists.radii[point])
     # No exchange pays if it costs one point more than the whole loss. Counting only that much
     # changes no decision, and keeps a huge second distance from swamping the sums.
     if standing.weight * (standing.second - standing.first) > 2 * state.loss:
@@ -158,8 +196,8 @@ cdef void tighten_radii(State* state) noexcept nogil:
     """Shrink the radii that worse medoids left behind. Only while no lists are loaded."""
     cdef intp point
     for point in range(state.source.n_points):
-        if state.known[point].count == N_KNOWN:
-            state.lists.radii[point] = radius_for(state, &state.known[point])
+        if state.known[point].count > REACH:
+            set_radius(state, point)
 
 
 cdef double weigh_candidate(
@@ -184,11 +222,11 @@ cdef double weigh_candidate(
         cheapest = left if left < cheapest else cheapest
 
     if slot != NULL and gain > cheapest:
-        slot[0] = -1
-        for s in range(state.n_fixed, state.k):
-            if removal[s] <= cheapest + tie_width(state.loss) and (
-                slot[0] < 0 or state.medoids[s] < state.medoids[slot[0]]
-            ):
+        for p in range(kernels.select(
+            removal, False, state.k, cheapest + tie_width(state.loss), state.tied_slots, removal
+        )):
+            s = state.tied_slots[p]
+            if p == 0 or state.medoids[s] < state.medoids[slot[0]]:
                 slot[0] = s
     if state.k < 8 * near.count:
         memcpy(removal, state.removal, state.k * sizeof(double))
@@ -199,12 +237,66 @@ cdef double weigh_candidate(
     return gain - cheapest
 
 
-cdef double true_profit(State* state, intp slot, intp candidate) noexcept nogil:
-    """How far one exchange lowers the loss, from the distances alone and no running sum."""
+cdef void resurvey(Team* team, State* state, intp n_unsure) noexcept nogil:
+    """Find the second medoid of the unsure points, widening their radii where needed."""
+    cdef intp p, point, n_wider = 0
+    cdef double radius
+    cdef Known* known
+    survey(team, state, listing(state.unsure, n_unsure))
+    for p in range(n_unsure if not team.status else 0):
+        point = state.unsure[p]
+        known, radius = &state.known[point], state.lists.radii[point]
+        if known.distances[1] > radius:
+            radius = radius_for(state, known)
+            state.unsure[n_wider], state.new_radii[n_wider] = point, radius
+            n_wider += 1
+        forget_beyond(known, radius)
+        change_stand(state, point)
+    widen_lists(team, &state.lists, listing(state.unsure, n_wider), state.new_radii)
+    find_cheapest_removal(state)
+    state.version += 1
+
+
+cdef void require_known(Team* team, State* state, int count) noexcept nogil:
+    """Make every point know at least one or two medoids."""
+    cdef intp point, n_unsure = 0
+    for point in range(state.source.n_points):
+        state.unsure[n_unsure] = point
+        n_unsure += state.known[point].count < count
+    if n_unsure:
+        resurvey(team, state, n_unsure)
+
+
+cdef void change_source(Team* team, State* state, Source* source) noexcept nogil:
+    """Learn the nearest medoids anew from the true source, which the lists already read."""
+    cdef intp n = source.n_points, point, slot, p
+    cdef Neighbour near
+    state.source = source
+    if state.lists.loaded.count < source.n_candidates:
+        survey(team, state, span(0, n))
+        for point in range(n if not team.status else 0):
+            set_radius(state, point)
+        return
+    for point in range(n):
+        state.known[point].count = 0
+        state.known[point].horizon = nextafter(state.lists.radii[point], INFINITY)
+    for slot in range(state.k):
+        for p in range(state.lists.of[state.medoids[slot]].count):
+            near = state.lists.of[state.medoids[slot]].items[p]
+            if near.distance < state.known[near.point].horizon:
+                learn(&state.known[near.point], <int32_t>slot, near.distance)
+    require_known(team, state, 1)
+
+
+cdef double true_profit(Team* team, State* state, intp slot, intp candidate) noexcept nogil:
+    """How far one exchange lowers the loss, from the distances alone and no running sum.
+
+    NaN if that hung on an unknown second medoid. It is known afterwards, so weigh again.
+    """
     cdef List entering = state.lists.of[candidate], leaving = state.lists.of[state.medoids[slot]]
     cdef const Standing* standing
     cdef double profit = 0, x
-    cdef intp p, point
+    cdef intp p, point, n_unsure = 0
     for p in range(entering.count):
         point, x = entering.items[p].point, entering.items[p].distance
         standing = &state.standings[point]
@@ -212,35 +304,25 @@ cdef double true_profit(State* state, intp slot, intp candidate) noexcept nogil:
         profit += standing.weight * (standing.slot != slot) * max(standing.first - x, 0.0)
     for p in range(leaving.count):
         point = leaving.items[p].point
-        standing = &state.standings[point]
-        x = min(state.offers[point], standing.second)
-        profit += standing.weight * (standing.slot == slot) * (standing.first - x)
+        standing, x = &state.standings[point], state.offers[point]
+        if standing.slot == slot:
+            profit += standing.weight * (standing.first - min(x, standing.second))
+            if state.known[point].count < 2 and x >= state.known[point].horizon:
+                state.unsure[n_unsure] = point
+                n_unsure += 1
     for p in range(entering.count):
         state.offers[entering.items[p].point] = INFINITY
+    if n_unsure:
+        resurvey(team, state, n_unsure)
+        return NAN
     return profit
 
 
-cdef void resurvey(Team* team, State* state, Picks points) noexcept nogil:
-    """Settle points that know fewer than two medoids, widening their radii where needed."""
-    cdef intp p, point, n_wider = 0
-    cdef Known* known
-    survey(team, state, points)
-    for p in range(points.count if not team.status else 0):
-        point = pick(points, p)
-        known = &state.known[point]
-        if known.distances[1] > state.lists.radii[point]:
-            state.unsure[n_wider], state.new_radii[n_wider] = point, radius_for(state, known)
-            n_wider += 1
-        else:
-            forget_beyond(known, state.lists.radii[point])
-        change_stand(state, point)
-    widen_lists(team, &state.lists, listing(state.unsure, n_wider), state.new_radii)
-
-
 cdef void exchange(Team* team, State* state, intp slot, intp candidate) noexcept nogil:
-    """Put the candidate in the slot. It and the medoid that leaves must be loaded."""
+    """Put the candidate in the slot, after `true_profit` has judged that."""
     cdef List entering = state.lists.of[candidate], leaving = state.lists.of[state.medoids[slot]]
-    cdef intp p, point, n_unsure = 0
+    cdef intp p, point, n_touched = 0
+    cdef intp* touched = state.unsure
     cdef double x
     cdef Known* known
     state.is_medoid[state.medoids[slot]] = False
@@ -248,24 +330,18 @@ cdef void exchange(Team* team, State* state, intp slot, intp candidate) noexcept
     replace_in_panel(team.caller, state.source, &state.panel, slot, candidate)
 
     for p in range(leaving.count):
-        forget(&state.known[leaving.items[p].point], <int32_t>slot)
+        point = leaving.items[p].point
+        touched[n_touched] = point
+        n_touched += forget(&state.known[point], <int32_t>slot)
     for p in range(entering.count):
         point, x = entering.items[p].point, entering.items[p].distance
         known = &state.known[point]
-        if x < known.horizon:
-            learn(known, <int32_t>slot, x)
-            if known.count >= 2 and x <= known.distances[1]:
-                change_stand(state, point)
-    for p in range(leaving.count):
-        point = leaving.items[p].point
-        if state.known[point].count >= 2:
+        if x < known.horizon and learn(known, <int32_t>slot, x):
             change_stand(state, point)
-        else:
-            state.unsure[n_unsure] = point
-            n_unsure += 1
-    if n_unsure:
-        resurvey(team, state, listing(state.unsure, n_unsure))
+    for p in range(n_touched):
+        change_stand(state, touched[p])
     find_cheapest_removal(state)
+    state.version += 1
 
 
 cdef double write_labels(Team* team, State* state, intp* labels) noexcept nogil:
@@ -287,7 +363,7 @@ cdef double write_labels(Team* team, State* state, intp* labels) noexcept nogil:
     for point in range(state.source.n_points):
         known = &state.known[point]
         labels[point], state.offers[point] = new_slots[known.slots[0]], known.distances[0]
-        if known.distances[0] == known.distances[1]:
+        if known.distances[0] >= (known.distances[1] if known.count > 1 else known.horizon):
             state.unsure[n_tied] = point
             n_tied += 1
 

@@ -22,12 +22,12 @@ cdef struct LossTable:
     double* by_slot
     Standing* booked  # what each point has added so far
     double undone     # the size of all that was subtracted, which bounds the rounding error
-    bint filled
+    intp thinning     # one point in this many is booked; 0 while none is
 
 cdef LossTable open_table(Team* team, Source* source, intp n_slots) noexcept nogil
 cdef void close_table(Team* team, LossTable* table) noexcept nogil
 cdef void catch_up(
-    Team* team, LossTable* table, const Standing* standings, double loss
+    Team* team, LossTable* table, const Standing* standings, double loss, intp thinning
 ) noexcept nogil
 cdef void best_exchanges(
     Team* team, const LossTable* table, intp first_slot, double* losses, double* slots

@@ -7,7 +7,7 @@ new ones added (Resende and Werneck 2007), so a swap costs only the rows that it
 
 from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
 from cymedoids._core.dispatch cimport kernels
 from cymedoids._core.distance cimport close_panel, note_full_pass, open_panel, task_columns
@@ -18,6 +18,7 @@ from cymedoids._core.team cimport Worker, allocate, memory_mark, release, releas
 
 cdef enum:
     SCAN_WIDTH = 1024
+    SAMPLE_RUN = 8  # neighbouring points are sampled together, since they share cache lines
 
 # Subtracting this many times the loss leaves an error of about a tenth of the width of a tie.
 cdef double MOST_UNDONE = 1e3
@@ -25,7 +26,7 @@ cdef double MOST_UNDONE = 1e3
 
 cdef LossTable open_table(Team* team, Source* source, intp n_slots) noexcept nogil:
     cdef LossTable table
-    table.source, table.n_slots, table.undone, table.filled = source, n_slots, 0, False
+    table.source, table.n_slots, table.undone, table.thinning = source, n_slots, 0, 0
     table.stride = round_up(source.n_candidates, COLUMN_STEP) + 8
     table.shared = <double*>allocate(team, (n_slots + 1) * table.stride, sizeof(double))
     table.by_slot = table.shared + table.stride if n_slots and table.shared != NULL else NULL
@@ -70,45 +71,54 @@ cdef inline Term term_of(intp point, const Standing* standing, double sign) noex
     return Term(point, standing.slot, sign * standing.weight, standing.first, standing.second)
 
 
+cdef inline bint is_sampled(intp point, intp thinning) noexcept nogil:
+    return thinning and point // SAMPLE_RUN & (thinning - 1) == 0
+
+
 cdef void catch_up(
-    Team* team, LossTable* table, const Standing* standings, double loss
+    Team* team, LossTable* table, const Standing* standings, double loss, intp thinning
 ) noexcept nogil:
-    """Book the standings that changed, or start afresh if that is cheaper or more exact."""
+    """Book the standings that changed, or start afresh if that is cheaper or more exact.
+
+    One point in `thinning` counts. It is a power of two, and never grows from call to call.
+    """
     cdef int64_t mark = memory_mark(team)
     cdef Source* source = table.source
-    cdef intp n = source.n_points, n_changed = 0, n_terms = 0, point
+    cdef intp n = source.n_points, n_booked = 0, n_changed = 0, n_terms = 0, point
+    cdef Term* terms = <Term*>allocate(team, 2 * n, sizeof(Term))
     cdef Booking job
-    cdef Term* terms
     if team.status:
         return
-    for point in range(n if table.filled else 0):
-        if differs(&standings[point], &table.booked[point]):
-            n_changed += 1
-            table.undone += table.booked[point].weight * table.booked[point].second
-    job.afresh = not (table.filled and n_changed < 0.7 * n and table.undone <= MOST_UNDONE * loss)
-    terms = <Term*>allocate(team, n if job.afresh else 2 * n_changed, sizeof(Term))
-    if team.status:
-        return
-
-    if job.afresh:
-        for point in range(n):
-            terms[point] = term_of(point, &standings[point], 1)
-        memcpy(table.booked, standings, n * sizeof(Standing))
-        n_terms, table.undone, table.filled = n, 0, True
-    else:
-        for point in range(n):
+    for point in range(n):
+        if is_sampled(point, table.thinning):
+            n_booked += 1
             if differs(&standings[point], &table.booked[point]):
+                n_changed += 1
+                table.undone += table.booked[point].weight * table.booked[point].second
+    job.afresh = not (n_changed < 0.7 * n_booked and table.undone <= MOST_UNDONE * loss)
+    if job.afresh:
+        table.undone, table.thinning = 0, 0
+
+    for point in range(n):
+        if not is_sampled(point, table.thinning):
+            if is_sampled(point, thinning):
                 terms[n_terms] = term_of(point, &standings[point], 1)
-                terms[n_terms + 1] = term_of(point, &table.booked[point], -1)
                 table.booked[point] = standings[point]
-                n_terms += 2
+                n_terms += 1
+        elif differs(&standings[point], &table.booked[point]):
+            terms[n_terms] = term_of(point, &standings[point], 1)
+            terms[n_terms + 1] = term_of(point, &table.booked[point], -1)
+            table.booked[point] = standings[point]
+            n_terms += 2
+    table.thinning = thinning
     job.table, job.width = table, task_columns(team, source, source.n_candidates)
     job.plan = plan_terms(team, source, terms, n_terms, max(table.n_slots, 1))
     run(
         team, book_columns, &job, ceil_div(source.n_candidates, job.width),
         (source.nanoseconds + 0.1) * n_terms * source.n_candidates,
     )
-    note_full_pass(team, source)
+    if thinning == 1:
+        note_full_pass(team, source)
     release_since(team, mark)
 
 
