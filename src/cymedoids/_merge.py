@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from ._core.cluster_sums import ClusterSums
 from ._split import TIE, BeginStage, Floats, Indices, Partition, group_positions, mean_within
 
-MOST_ROWS_AT_ONCE = 64
+SINGLE_ROWS = 6  # doubtful points that are tried alone before the rest are surveyed together
 NOBODY = -1
 
 
@@ -118,10 +118,12 @@ class Merger:
         standings: Standings,
         delta: float,
     ) -> None:
-        self.sums, self.weights, self.standings = sums, weights, standings
+        self.sums, self.weights = sums, weights
         self.delta = min(delta, 1e18)  # infinity times a singleton's zero would be NaN
         self.medoids, self.labels = partition.medoids.copy(), partition.labels.copy()
         self.outward, self.inward = standings.outward.copy(), standings.inward.copy()
+        self.nearest, self.second = standings.nearest.copy(), standings.second.copy()
+        self.neighbour = standings.neighbour.copy()
         self.k = self.n_alive = k = len(self.medoids)
         self.members = group_positions(self.labels, k)
         self.alive = np.ones(k, dtype=np.bool_)
@@ -249,38 +251,51 @@ class Merger:
 
     def all_stay_satisfied(self, a: int, b: int, union: Indices, within: Floats) -> bool:
         """Whether no member's silhouette would be negative. One whose would casts its vetoes."""
-        neighbour = self.home[self.standings.neighbour[union]]
-        absorbed = (neighbour == a) | (neighbour == b)
-        bound = np.where(absorbed, self.standings.second[union], self.standings.nearest[union])
-        doubtful = (within > bound * (1 + TIE)).nonzero()[0]
-        doubtful = doubtful[np.argsort(bound[doubtful] / within[doubtful])]
-        start, count = 0, 1
-        while start < len(doubtful):
-            batch = doubtful[start : start + count]
-            totals = np.maximum(self.sums.by_cluster(union[batch], self.labels, self.k), 0)
-            means = np.where(self.alive, totals / self.weight, np.inf)
-            foreign = means.copy()
-            foreign[:, a] = foreign[:, b] = np.inf
-            negative = within[batch] > foreign.min(axis=1) * (1 + TIE)
-            if negative.any():
-                row = negative.argmax()
-                self.cast_vetoes(union[batch[row]], totals[row], means[row])
-                return False
-            start, count = start + count, min(4 * count, MOST_ROWS_AT_ONCE)
-        return True
 
-    def cast_vetoes(self, point: int, totals: Floats, means: Floats) -> None:
+        def doubtful(points: Indices, within: Floats) -> tuple[Indices, Floats]:
+            """Those that the bounds do not clear, the most doubtful first."""
+            neighbour = self.home[self.neighbour[points]]
+            absorbed = (neighbour == a) | (neighbour == b)
+            bound = np.where(absorbed, self.second[points], self.nearest[points])
+            left = (within > bound * (1 + TIE)).nonzero()[0]
+            left = left[np.argsort(bound[left] / within[left])]
+            return points[left], within[left]
+
+        points, within = doubtful(union, within)
+        for point, mean in zip(points[:SINGLE_ROWS].tolist(), within.tolist(), strict=False):
+            if not self.accepts(point, mean, a, b):
+                return False
+        points, within = points[SINGLE_ROWS:], within[SINGLE_ROWS:]
+        if len(points) == 0:
+            return True
+        self.tighten_bounds(np.sort(points))
+        points, within = doubtful(points, within)
+        return all(self.accepts(*pair, a, b) for pair in zip(points, within, strict=True))
+
+    def tighten_bounds(self, points: Indices) -> None:
+        standing = self.sums.survey(points, np.arange(len(self.labels)), self.labels)
+        self.nearest[points], self.second[points], self.neighbour[points] = standing[2:]
+
+    def accepts(self, point: int, within: float, a: int, b: int) -> bool:
+        """Whether the point is as near to the union as to any other cluster. If not, it vetoes."""
         own = int(self.labels[point])
-        within = mean_within(
-            totals[own] + totals, self.weight[own] + self.weight, self.weights[point]
-        )
+        totals = np.maximum(self.sums.by_cluster(point, self.labels, self.k), 0)
+        means = np.where(self.alive, totals / self.weight, np.inf)
         means[own] = np.inf
         nearest = self.last_of_nearest(means)
-        refused = within > means[nearest] * (1 + TIE)
-        means[nearest] = np.inf
+        least, means[nearest] = means[nearest], np.inf
         second = self.last_of_nearest(means)
-        refused[nearest] = within[nearest] > means[second] * (1 + TIE)
+        self.nearest[point], self.second[point], self.neighbour[point] = least, means[second], nearest
+        if within <= (means[second] if nearest in (a, b) else least) * (1 + TIE):
+            return True
+
+        with_each = mean_within(
+            totals[own] + totals, self.weight[own] + self.weight, self.weights[point]
+        )
+        refused = with_each > least * (1 + TIE)
+        refused[nearest] = with_each[nearest] > means[second] * (1 + TIE)
         self.vetoes.add(own, refused, [nearest, second] if refused[nearest] else [nearest])
+        return False
 
     def last_of_nearest(self, means: Floats) -> int:
         """Of equally near clusters, the one whose turns come last lets a veto stand longest."""
@@ -291,19 +306,18 @@ class Merger:
         """At least one point with a negative silhouette from each cluster that has any."""
         labels = self.labels
         within = mean_within(self.outward, self.weight[labels], self.weights)
-        negative = (within > self.standings.nearest * (1 + TIE)) & (self.born[labels] == 0)
+        negative = (within > self.nearest * (1 + TIE)) & (self.born[labels] == 0)
         suspects = negative.nonzero()[0]
         if self.n_alive == self.k:
             return suspects
 
         # Merging makes no silhouette negative, but it may relieve one that was.
         def still_negative(points: Indices) -> Indices:
-            if len(points) == 0:
-                return points
-            _, _, nearest, _, _ = self.sums.survey(points, np.arange(len(labels)), labels)
-            return points[within[points] > nearest * (1 + TIE)]
+            if len(points):
+                self.tighten_bounds(points)
+            return points[within[points] > self.nearest[points] * (1 + TIE)]
 
-        ranked = suspects[np.argsort(self.standings.nearest[suspects] / within[suspects])]
+        ranked = suspects[np.argsort(self.nearest[suspects] / within[suspects])]
         worst = still_negative(np.sort(ranked[np.unique(labels[ranked], return_index=True)[1]]))
         undecided = suspects[~np.isin(labels[suspects], labels[worst])]
         return np.concatenate([worst, still_negative(undecided)])

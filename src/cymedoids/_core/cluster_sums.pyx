@@ -155,17 +155,20 @@ cdef class ClusterSums:
         self.finish(mark)
         return (*figures, neighbours)
 
-    def by_cluster(self, const intp[::1] points, const intp[::1] labels, intp n_clusters):
-        """A table of a few points' total distances to each cluster."""
-        table = np.zeros((points.shape[0], n_clusters))
-        cdef double[:, ::1] out = table
+    def by_cluster(self, intp point, const intp[::1] labels, intp n_clusters):
+        """One point's total distance to each cluster."""
+        pieces = np.zeros((ROW_PIECES, n_clusters))
+        cdef double[:, ::1] out = pieces
+        cdef RowSums job = RowSums(
+            &self.source, point, &self.everyone, &labels[0], n_clusters, &out[0, 0]
+        )
         with nogil:
-            sum_rows_by_label(
-                self.team, &self.source, listing(&points[0], points.shape[0]), &self.everyone,
-                &labels[0], n_clusters, &out[0, 0],
+            run(
+                self.team, sum_row_piece, &job, ROW_PIECES,
+                (self.source.nanoseconds + 1) * self.source.n_points,
             )
         self.finish(memory_mark(self.team))
-        return table
+        return pieces.sum(axis=0)
 
     def hold_medoids(self, const intp[::1] medoids):
         cdef Picks picks = listing(&medoids[0], medoids.shape[0])

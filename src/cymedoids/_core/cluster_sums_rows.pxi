@@ -1,4 +1,4 @@
-# A few points against everything. Lanes run along each point's row.
+# One point against everything. Lanes run along its row.
 
 cdef enum:
     ROW_PIECES = 2  # fixed, so that the number of threads cannot change a sum
@@ -6,11 +6,11 @@ cdef enum:
 
 cdef struct RowSums:
     const Source* source
-    Picks points
+    intp point
     const Panel* everyone
     const intp* labels
     intp n_labels
-    double* pieces  # [point, piece, label]
+    double* pieces  # [piece, label], zero at first
 
 
 cdef inline void add_by_label(
@@ -29,15 +29,13 @@ cdef void sum_row_piece(void* job, intp task, Worker* worker) noexcept nogil:
     cdef RowSums* each = <RowSums*>job
     cdef const Source* source = each.source
     cdef intp length = round_up(ceil_div(source.n_points, ROW_PIECES), COLUMN_STEP), count
-    cdef intp first = task % ROW_PIECES * length, stop = min(first + length, source.n_points)
+    cdef intp first = task * length, stop = min(first + length, source.n_points)
     cdef double* sums = each.pieces + task * each.n_labels
     cdef const double* weights
-    cdef Picks point = part(each.points, task // ROW_PIECES, 1)
     cdef Tile tile
-    memset(sums, 0, each.n_labels * sizeof(double))
     while first < stop:
         count = min(tile_columns(source), stop - first)
-        if not fetch(worker, source, point, each.everyone, first, count, &tile):
+        if not fetch(worker, source, span(each.point, 1), each.everyone, first, count, &tile):
             return
         weights = source.weights + first if source.weights != NULL else NULL
         if source.single:
@@ -45,27 +43,6 @@ cdef void sum_row_piece(void* job, intp task, Worker* worker) noexcept nogil:
         else:
             add_by_label(<const double*>tile.rows[0], count, each.labels + first, weights, sums)
         first += count
-
-
-cdef void sum_rows_by_label(
-    Team* team, const Source* source, Picks points, const Panel* everyone,
-    const intp* labels, intp n_labels, double* out,
-) noexcept nogil:
-    """Add to out[p, label] the weighted distances from points[p] to the points with that label."""
-    cdef int64_t mark = memory_mark(team)
-    cdef intp n_tasks = points.count * ROW_PIECES, task, label
-    cdef RowSums job = RowSums(
-        source, points, everyone, labels, n_labels,
-        <double*>allocate(team, n_tasks * n_labels, sizeof(double)),
-    )
-    run(
-        team, sum_row_piece, &job, n_tasks,
-        (source.nanoseconds + 1) * points.count * source.n_points,
-    )
-    for task in range(n_tasks if not team.status else 0):
-        for label in range(n_labels):
-            out[task // ROW_PIECES * n_labels + label] += job.pieces[task * n_labels + label]
-    release_since(team, mark)
 
 
 cdef void lower_to_row(
