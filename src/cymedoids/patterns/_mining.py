@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Mapping
-from numbers import Integral, Real
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .._validation import check_choice, check_integer
 from ._intervals import Floats, as_floats, check_intervals
 from ._miner import Miner, TooManyPatterns
 from ._patterns import Patterns
@@ -35,25 +36,20 @@ def mine(
 
     Takes about one pass over the transactions for each pattern, and often far less.
 
-    Parameters
-    ----------
-    low, high
-        The transactions' intervals, (transactions, attributes); NaN where one is missing.
-    min_support
-        A pattern is frequent if its expected support exceeds this share of the transactions.
-    attributes
-        The columns' names; `A1`, `A2` and so on by default.
-    resolution
-        Rounds the ends outward to multiples of this step: one for all attributes, one each, or
-        a dict by name. Unrounded readings give very many patterns that hardly differ.
-    density
-        Of the true value inside an interval: `"uniform"`, or `"normal"`, which is centred on
-        the interval and cut off at its ends, three standard deviations away.
-    max_patterns
-        Stop with a `ValueError` on finding more than this. `None` sets no limit.
-
     >>> mine([15, 13, 15], [30, 31, 30], 0.5, attributes=["O3"])[0]
     [O3: [15, 30]]
+
+    Args:
+        low: The transactions' low ends, (transactions, attributes); NaN where one is missing.
+        high: Their high ends.
+        min_support: A pattern is frequent if its expected support exceeds this share of the
+            transactions.
+        attributes: The columns' names; "A1", "A2" and so on by default.
+        resolution: Rounds the ends outward to multiples of this step: one for all attributes, one
+            each, or a dict by name. Unrounded readings give very many near-equal patterns.
+        density: Of the true value inside an interval: "uniform", or "normal", which is centred on
+            the interval and cut off at its ends, three standard deviations away.
+        max_patterns: Stop with a `ValueError` on finding more than this. None sets no limit.
     """
     low, high, names = check_intervals(low, high, attributes, allow_points=True)
     if len(low) == 0:
@@ -63,18 +59,15 @@ def mine(
             "min_support is a share of the transactions, at least 0 and below 1; "
             f"got {min_support!r}"
         )
-    if density not in ("uniform", "normal"):
-        raise ValueError(f"density must be 'uniform' or 'normal', got {density!r}")
-    limit = sys.maxsize if max_patterns is None else max_patterns
-    if not isinstance(limit, Integral) or limit < 1:
-        raise ValueError(f"max_patterns must be a positive integer or None, got {max_patterns!r}")
+    check_choice("density", density, ("uniform", "normal"))
+    limit = sys.maxsize if max_patterns is None else check_integer("max_patterns", max_patterns, 1)
     for column, step in _steps(resolution, names).items():
         low[:, column] = _round_down(low[:, column], step)
         high[:, column] = 0.0 - _round_down(-high[:, column], step)
 
     columns = [_encode(*ends) for ends in zip(low.T, high.T, strict=True)]
     threshold = float(min_support) * len(low)
-    miner = Miner(columns, threshold * (1 + ROUNDING), density == "normal", min(limit, sys.maxsize))
+    miner = Miner(columns, threshold * (1 + ROUNDING), density == "normal", limit)
     try:
         found = miner.search(len(low))
     except TooManyPatterns:

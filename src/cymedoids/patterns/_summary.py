@@ -24,27 +24,21 @@ MOST_PAIRS = 1 << 20  # of intervals, compared at once
 class Summary:
     """What `summarize` returns. It prints as a table with one row for each cluster.
 
-    Attributes
-    ----------
-    patterns, labels
-        The patterns that were summarized, and each one's cluster.
-    medoids, representatives
-        Each cluster's representative, as a row number and as `Patterns`.
-    sizes
-        The number of patterns in each cluster.
-    low, high
-        (clusters, attributes): each attribute's widest range over a cluster's members, and NaN
-        where none has it.
-    min_support, max_support, max_attributes
-        The least and greatest expected support, and the most attributes, of a member.
-    loss, quality_index
-        The total distance to the representatives, and that times the number of clusters.
-    unsatisfied
-        The clusters in which a member has a negative silhouette.
-    w, xi, delta, method
-        The settings that were used.
-    clustering
-        The result of `sfc` behind all this.
+    Attributes:
+        patterns: The patterns that were summarized.
+        labels: Each pattern's cluster.
+        medoids: The row of each cluster's representative.
+        representatives: Those rows, as `Patterns`.
+        sizes: The number of patterns in each cluster.
+        low, high: (clusters, attributes): each attribute's widest range over a cluster's members,
+            and NaN where none has it.
+        min_support, max_support: The least and greatest expected support in each cluster.
+        max_attributes: The most attributes in a member of each cluster.
+        loss: The total distance from the patterns to their representatives.
+        quality_index: The loss times the number of clusters; lower is better.
+        unsatisfied: The clusters in which some member has a negative silhouette.
+        w, xi, delta, method: The settings that were used.
+        clustering: The result of `sfc` behind all this.
     """
 
     def __init__(self, patterns: Patterns, clustering: SFCClustering, w: float) -> None:
