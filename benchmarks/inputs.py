@@ -1,0 +1,156 @@
+"""The forms that input comes in, odd shapes and small calls, beside the fastest alternative.
+
+python benchmarks/inputs.py [forms] [shapes] [predict] [small] [kernels] [threads] [growth]
+"""
+
+import sys
+
+import kmedoids
+import numpy as np
+from harness import blobs, duration, extra_megabytes, header, row, timed
+from peers import best_matrix, best_swap, over_seeds
+from scipy.spatial.distance import squareform
+from sklearn.metrics import pairwise_distances_argmin
+
+import cymedoids as cm
+from cymedoids._core import dispatch
+
+COLUMNS = ("input", "k", "cymedoids", "alternative", "speed-up")
+N = 6000
+
+
+def compare(name, k, seconds, other):
+    row(name, k, duration(seconds), duration(other), f"{other / seconds:.1f}×")
+
+
+def swap_seconds(data, D, k, **options):
+    def fit(seed):
+        return cm.kmedoids(data, k, random_state=seed, **options).medoids
+
+    return over_seeds(fit, D).seconds
+
+
+def fasterpam_seconds(D, k):
+    """For input that only `fasterpam` takes: its better layout and thread count."""
+    F = np.asfortranarray(D)
+    return min(
+        over_seeds(
+            lambda seed, n=n: kmedoids.fasterpam(F, k, random_state=seed, n_cpu=n).medoids, D
+        ).seconds
+        for n in (1, 2)
+    )
+
+
+def forms():
+    header(*COLUMNS)
+    rng = np.random.default_rng(2)
+    D = cm.pairwise(blobs(N, 6, seed=2))
+    condensed = squareform(D)
+    expanding = timed(lambda: squareform(condensed))[0]
+    asymmetric = D * rng.uniform(0.8, 1.25, D.shape)
+    integers = (D * 100).astype(np.int32)
+    ties = cm.pairwise(rng.integers(0, 2, (N, 12)), metric="manhattan")
+    for k in (2, 20, 150, N // 10):
+        peer = best_swap(D, k).seconds
+        for name, data, matrix, other in [
+            ("float64", D, D, peer),
+            ("Fortran order", D.T, D, peer),
+            ("condensed", condensed, D, expanding + peer),
+            ("asymmetric", asymmetric, asymmetric, fasterpam_seconds(asymmetric, k)),
+            ("int32", integers, integers, fasterpam_seconds(integers, k)),
+            ("13 distinct values", ties, ties, best_swap(ties, k).seconds),
+        ]:
+            compare(name, k, swap_seconds(data, matrix, k, metric="precomputed"), other)
+
+
+def shapes():
+    header(*COLUMNS)
+    for n, n_features, dtype in [
+        (500, 5, "float64"),
+        (N, 2, "float64"),
+        (N, 100, "float64"),
+        (N, 1000, "float32"),
+        (N, 1000, "float64"),
+    ]:
+        X = blobs(n, n_features, seed=3).astype(dtype)
+        building, D = best_matrix(X)
+        for k in (2, 20, n // 10):
+            other = building + best_swap(D, k).seconds
+            compare(f"{n:,} × {n_features:,}, {dtype}", k, swap_seconds(X, D, k), other)
+
+
+def predict():
+    header(*COLUMNS)
+    for n, n_features, k in [(1, 8, 10), (10**6, 2, 10), (10**6, 16, 100), (10**5, 300, 100)]:
+        X = blobs(max(n, 2000), n_features, seed=4)
+        result, new = cm.kmedoids(X[:2000], k), X[:n]
+        centres = X[result.medoids]
+        seconds = timed(lambda r=result, new=new: r.predict(new), 5)[0]
+        other = timed(lambda new=new, c=centres: pairwise_distances_argmin(new, c), 5)[0]
+        compare(f"{n:,} × {n_features}", k, seconds, other)
+
+
+def small():
+    """The mean of 2,000 calls with different seeds."""
+    header(*COLUMNS)
+    for n, k in [(20, 2), (60, 3), (60, 10), (200, 5)]:
+        D = cm.pairwise(blobs(n, 4, 5, seed=5))
+        seeds = range(2000)
+        seconds = timed(
+            lambda D=D, k=k, seeds=seeds: [
+                cm.kmedoids(D, k, metric="precomputed", random_state=seed) for seed in seeds
+            ]
+        )[0]
+        other = timed(
+            lambda D=D, k=k, seeds=seeds: [
+                kmedoids.fasterpam(D.T, k, random_state=seed, n_cpu=1) for seed in seeds
+            ]
+        )[0]
+        compare(f"matrix of {n}", k, seconds / len(seeds), other / len(seeds))
+
+
+def kernels():
+    header(*COLUMNS)
+    X = blobs(N, 12, seed=6).astype(np.float32)
+    building, D = best_matrix(X)
+    for k in (20, 150):
+        peer = best_swap(D, k).seconds
+        for level in dispatch.LEVELS:
+            dispatch.use(level)
+            compare(f"{level}, matrix", k, swap_seconds(D, D, k, metric="precomputed"), peer)
+            compare(f"{level}, features", k, swap_seconds(X, D, k), building + peer)
+
+
+def threads():
+    header("rows", "method", "one thread", "two threads", "speed-up")
+    for n in (100, 300, 1000, 3000, 10_000):
+        X = blobs(n, 8, seed=7)
+        for method in ("swap", "pam", "alternate"):
+            one, two = (
+                timed(lambda X=X, m=method, t=t: cm.kmedoids(X, 20, method=m, n_threads=t), 30, 1)[
+                    0
+                ]
+                for t in (1, 2)
+            )
+            row(f"{n:,}", method, duration(one), duration(two), f"{one / two:.2f}×")
+
+
+def growth():
+    header("method, k = 50", "rows", "time", "memory beyond the input")
+    for method, sizes in [
+        ("swap", (6000, 60_000)),
+        ("pam", (3000, 30_000)),
+        ("alternate", (10_000, 100_000)),
+    ]:
+        for n in sizes:
+            X = blobs(n, 8)
+            seconds = timed(lambda X=X, method=method: cm.kmedoids(X, 50, method=method))[0]
+            used = extra_megabytes(f"X = blobs({n}, 8)", f"cm.kmedoids(X, 50, method={method!r})")
+            row(method, f"{n:,}", duration(seconds), f"{used:.0f} MB")
+
+
+if __name__ == "__main__":
+    for part in (forms, shapes, predict, small, kernels, threads, growth):
+        if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            print(f"\n## {part.__name__}")
+            part()

@@ -1,0 +1,149 @@
+"""The solvers and the silhouette beside the fastest peer, and beside one read of the matrix.
+
+python benchmarks/solvers.py [swap] [pam] [features] [alternate] [silhouette] [pruning] [memory]
+"""
+
+import sys
+
+import kmedoids
+import numpy as np
+from harness import blobs, duration, extra_megabytes, geometric_mean, header, letter, row, timed
+from peers import Score, best_matrix, best_swap, loss_of, over_seeds
+
+import cymedoids as cm
+
+COLUMNS = ("data", "k", "cymedoids", "peer", "speed-up", "loss", "reads")
+
+
+def uniform(n, n_features):
+    return np.random.default_rng(1).random((n, n_features))
+
+
+def compare(name, k, ours, peer, D):
+    read = timed(D.max)[0]
+    ratio = peer.seconds / ours.seconds
+    loss = f"{ours.loss / peer.loss - 1:+.2%}" if peer.loss else ""
+    times = duration(ours.seconds), duration(peer.seconds)
+    row(name, k, *times, f"{ratio:.1f}×", loss, f"{ours.seconds / read:.1f}")
+    return ratio
+
+
+def ours(data, D, k, **options):
+    return over_seeds(lambda seed: cm.kmedoids(data, k, random_state=seed, **options).medoids, D)
+
+
+def swap():
+    header(*COLUMNS)
+    ratios = []
+    for name, X, dtypes in [
+        ("letter 2,000", letter(2000), ("float32", "float64")),
+        ("uniform 5,000 × 2", uniform(5000, 2), ("float32", "float64")),
+        ("letter 10,000", letter(10_000), ("float32", "float64")),
+        ("blobs 20,000 × 32", blobs(20_000, 32), ("float32",)),
+    ]:
+        for dtype in dtypes:
+            D = cm.pairwise(X.astype(dtype))
+            for k in (10, 100, 500):
+                mine = ours(D, D, k, metric="precomputed", method="swap")
+                ratios.append(compare(f"{name}, {dtype}", k, mine, best_swap(D, k), D))
+    print(f"\nGeometric mean {geometric_mean(ratios):.1f}×, lowest {min(ratios):.1f}×")
+
+
+def pam():
+    header(*COLUMNS)
+    for name, X in [("letter 5,000", letter(5000)), ("blobs 5,000 × 8", blobs(5000, 8))]:
+        for dtype in ("float32", "float64"):
+            D = cm.pairwise(X.astype(dtype))
+            for k in (10, 100):
+                seconds, result = timed(
+                    lambda D=D, k=k: cm.kmedoids(D, k, metric="precomputed", method="pam")
+                )
+                slow, other = timed(
+                    lambda D=D, k=k: kmedoids.fastpam1(D.T, k, 1000, init="build"), repeats=2
+                )
+                peer = Score(slow, loss_of(D, other.medoids))
+                compare(f"{name}, {dtype}", k, Score(seconds, result.loss), peer, D)
+
+
+def features():
+    header(*COLUMNS)
+    for name, X in [
+        ("letter 2,000", letter(2000)),
+        ("uniform 10,000 × 2", uniform(10_000, 2)),
+        ("letter 10,000", letter(10_000)),
+        ("blobs 10,000 × 32", blobs(10_000, 32)),
+        ("blobs 10,000 × 32, float32", blobs(10_000, 32).astype(np.float32)),
+    ]:
+        building, D = best_matrix(X)
+        for k in (10, 100, 500):
+            peer = best_swap(D, k)
+            compare(name, k, ours(X, D, k), Score(building + peer.seconds, peer.loss), D)
+
+
+def matrices():
+    yield "letter 2,000, float64", cm.pairwise(letter(2000))
+    yield "letter 10,000, float32", cm.pairwise(letter(10_000).astype(np.float32))
+    yield "blobs 10,000 × 8, float64", cm.pairwise(blobs(10_000, 8))
+
+
+def alternate():
+    """Both from the same random medoids."""
+    header(*COLUMNS)
+    for name, D in matrices():
+        for k in (10, 100):
+
+            def start(seed, D=D, k=k):
+                return np.random.default_rng(seed).choice(len(D), k, replace=False)
+
+            options = {"metric": "precomputed", "method": "alternate"}
+            mine = over_seeds(
+                lambda seed, D=D, k=k, o=options: cm.kmedoids(D, k, init=start(seed), **o).medoids,
+                D,
+            )
+            peer = min(
+                over_seeds(lambda seed, M=M: kmedoids.alternating(M, start(seed)).medoids, D)
+                for M in (D, D.T)
+            )
+            compare(name, k, mine, peer, D)
+
+
+def silhouette():
+    header(*COLUMNS)
+    for name, D in matrices():
+        for k in (10, 100):
+            labels = cm.kmedoids(D, k, metric="precomputed").labels
+            mine = timed(lambda D=D, y=labels: cm.silhouette(D, y, metric="precomputed"))[0]
+            peer = min(
+                timed(lambda M=M, y=labels, n=n: kmedoids.silhouette(M, y, n_cpu=n))[0]
+                for M in (D, D.T)
+                for n in (1, 2)
+            )
+            compare(name, k, Score(mine, 0), Score(peer, 0), D)
+
+
+def pruning():
+    """Full `swap` on features, beside the one pass over all pairs that pruning saves."""
+    header("data", "k", "swap", "one pass (silhouette)")
+    for name, X, k in [
+        ("uniform 50,000 × 2", uniform(50_000, 2), 1000),
+        ("blobs 50,000 × 16", blobs(50_000, 16), 1000),
+        ("uniform 200,000 × 2", uniform(200_000, 2), 4000),
+    ]:
+        seconds = timed(lambda X=X, k=k: cm.kmedoids(X, k, method="swap"))[0]
+        one_pass = timed(lambda X=X: cm.silhouette(X, np.arange(len(X)) % 2), repeats=1)[0]
+        row(name, k, duration(seconds), duration(one_pass))
+
+
+def memory():
+    header("swap on 50,000 × 16 features", "memory beyond the input")
+    for k in (10, 100, 300, 1000):
+        used = extra_megabytes("X = blobs(50_000, 16)", f"cm.kmedoids(X, {k}, method='swap')")
+        row(f"k = {k}", f"{used:.0f} MB")
+
+
+if __name__ == "__main__":
+    parts = (swap, pam, features, alternate, silhouette, pruning, memory)
+    for part in parts:
+        if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            print(f"\n## {part.__name__}")
+            part()
