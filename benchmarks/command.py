@@ -5,6 +5,7 @@ Run: python benchmarks/command.py [ROWS ...]. The peak memory needs Linux.
 
 from __future__ import annotations
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -50,7 +51,7 @@ def small_files(folder: Path) -> None:
         "200 mixed rows, k chosen, `-o`": (*cluster, mixed, "-o", folder / "out.csv"),
         "1,461 rows, k = 5, by pandas, SciPy and `kmedoids`": ("-c", PEER, weather),
     }.items():
-        seconds = timed(partial(python, *arguments), 7)[0]
+        seconds = timed(partial(python, *arguments), 7, budget=10)[0]
         row(job, duration(seconds), f"{seconds / imports:.1f}×")
 
 
@@ -81,6 +82,8 @@ def large_files(folder: Path, n: int) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
+        # An installed package has its bytecode, and so does NumPy.
+        os.environ.update(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=scratch)
         small_files(Path(scratch))
         for size in map(int, sys.argv[1:] or [1_000_000]):
             large_files(Path(scratch), size)
