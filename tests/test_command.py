@@ -379,6 +379,8 @@ def test_summarize_patterns_and_readings(command):
     patterns.to_csv("patterns.csv")
     summary = cm.summarize(patterns)
     assert_same(command.json("summarize patterns.csv -o out.csv"), summary)
+    Path("upper.csv").write_text(Path("patterns.csv").read_text().upper())
+    assert_same(command.json("summarize upper.csv"), summary)
     summary.to_csv("expected.csv")
     assert read("out.csv") == read("expected.csv")
     p, q = np.concatenate([LOW, HIGH]).T

@@ -87,6 +87,7 @@ def test_an_error_names_the_option_that_reads_the_file(read, content, cause, opt
         ("x,y\n1,2\ninf,3\n", "line 3, column 'x' is infinite"),
         ("x,y\n2020_01,2\n", "holds '2020_01'"),
         ("x;y\n375;2\n1.309;3\n", "may separate thousands"),
+        ("x\ty\n375\t2\n1.309\t3\n", "may separate thousands"),
         ("n,x\na,1\nb,2\nc,4\nTotal,7\n", "line 5 is a total"),
         (b"PK\x03\x04", "workbook"),
         (b"PAR1 and no more", "Parquet"),

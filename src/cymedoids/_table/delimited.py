@@ -5,7 +5,6 @@ from __future__ import annotations
 import codecs
 import csv
 import io
-import sys
 from collections.abc import Iterator, Sequence
 from itertools import chain, compress, pairwise
 from typing import Any
@@ -227,5 +226,7 @@ class DelimitedTable(Table):
 
 
 def _words(written: Sequence[str]) -> NDArray[np.object_]:
-    # Interned, so that a category costs one pointer a row.
-    return np.array(list(map(sys.intern, map(str.strip, written))), dtype=object)
+    # Equal cells share one string, so that a category costs one pointer a row.
+    shared: dict[str, str] = {}
+    words = list(map(str.strip, written))
+    return np.array(list(map(shared.setdefault, words, words)), dtype=object)

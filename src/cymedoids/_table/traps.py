@@ -14,8 +14,8 @@ _ROWS_TO_JUDGE_BY = 200
 
 
 def refuse_thousands_points(table: Table) -> None:
-    """Where semicolons are the custom, 1.309 beside 375 is a whole number."""
-    if table.delimiter != ";":
+    """Where commas are decimal marks and so not separators, 1.309 beside 375 is a whole number."""
+    if table.delimiter == ",":
         return
     rows = table.cells(range(min(table.n_rows, _ROWS_TO_JUDGE_BY)))
     suspect = None

@@ -143,7 +143,13 @@ def _add_shared_options(parser: argparse.ArgumentParser) -> None:
     add("--threads", type=int, metavar="N", help="(default: every core)")
 
     add = parser.add_argument_group("output").add_argument
-    add("-o", "--output", metavar="OUT", help="write a .csv, .tsv or .parquet file; - prints CSV")
+    add(
+        "-o",
+        "--output",
+        type=_output,
+        metavar="OUT",
+        help="write a .csv, .tsv or .parquet file; - prints CSV",
+    )
     add("--json", action="store_true", help="print one JSON object in place of the report")
     add("--plot", metavar="IMAGE", help="draw the result into a .png, .svg or .pdf file")
 
@@ -192,3 +198,8 @@ def _resolution(text: str) -> float | dict[str, float]:
 
 def _delimiter(text: str) -> str:
     return {"tab": "\t", "\\t": "\t", "space": " "}.get(text, text)
+
+
+def _output(path: str) -> str:
+    # Replacing the file behind /dev/stdout would lose a log that the shell appends to.
+    return "-" if path in ("/dev/stdout", "/dev/fd/1") else path

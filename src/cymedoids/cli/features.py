@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._table import Table, TableError
-from .._table.cells import normalize
+from .._table.cells import MISSING, normalize
 from .terminal import list_names
 
 _IDENTIFIER = re.compile(
@@ -103,7 +103,7 @@ def _reason_to_leave_out(table: Table, name: str, kind: str, written: Sequence[s
     if _IDENTIFIER.fullmatch(name) and name != "NO":  # NO is nitric oxide
         return "identifiers"
     if kind == "text":
-        return _reason_to_leave_out_text(table.text(name))
+        return _reason_to_leave_out_text(table.columns[name])
     if any(_PADDED_CODE.fullmatch(cell.strip()) for cell in written):
         return "identifiers"
     values = table.columns[name]
@@ -114,7 +114,7 @@ def _reason_to_leave_out(table: Table, name: str, kind: str, written: Sequence[s
 
 
 def _reason_to_leave_out_text(values: NDArray[np.object_]) -> str | None:
-    present = [cell for cell in values.tolist() if cell is not None]
+    present = [cell for cell in values.tolist() if cell and cell not in MISSING]
     distinct = len(set(present))
     if distinct == 1 and len(present) == len(values):
         return "constant"

@@ -45,10 +45,8 @@ def save_rows(path: str, table: Table, added: Mapping[str, NDArray[np.integer]])
     header = [*(table.header or table.names), *names]
     if isinstance(table, ParquetTable):
         header = list(map(defuse_formula, header))
-    suffixes = (
-        "".join([f"{delimiter}{value}" for value in row])
-        for row in zip(*(values.tolist() for values in added.values()), strict=True)
-    )
+    template = delimiter.replace("%", "%%").join(["", *["%d"] * len(added)])
+    suffixes = map(template.__mod__, zip(*(v.tolist() for v in added.values()), strict=True))
 
     def blocks() -> Iterator[Iterable[str]]:
         for records in table.records():

@@ -57,8 +57,6 @@ def _find_patterns(table: Table, arguments: Namespace) -> tuple[Patterns, str]:
                 f"{table.source_name} has a support column, so it holds patterns already; "
                 f"leave out --{next(iter(mining)).replace('_', '-')}"
             )
-        if "support" not in table.columns:
-            raise TableError(f"{table.source_name}: write the column 'support' in lower case")
         patterns = from_table(table, Patterns.from_frame)
         return patterns, f"Read {count(len(patterns), 'pattern')} of {_attributes(patterns)}"
     else:

@@ -30,10 +30,10 @@ def read_intervals(
 
 def from_table(table: Table, build: Builder[Built]) -> Built:
     """Call `build` with a table's interval and support columns; errors name the file's line."""
-    written = {
-        name[1:] if _needs_guard(name[1:]) and name[0] == "'" else name: name
-        for name in table.names
-    }
+    written: dict[str, str] = {}
+    for name in table.names:
+        if written.setdefault(_plain_name(name), name) != name:
+            raise ValueError(f"{table.source_name} has two columns for {_plain_name(name)!r}")
     names = [f"{name}_{end}" for name in paired_attributes(written) for end in ("min", "max")]
     if "support" in written:
         names.append("support")
@@ -56,6 +56,15 @@ def write_csv(path: str | PathLike[str], columns: dict[str, NDArray[Any]], overw
         raise FileExistsError(
             f"{path} exists; choose another name or pass overwrite=True"
         ) from None
+
+
+def _plain_name(name: str) -> str:
+    """Without a guarding apostrophe, and with `_min`, `_max` and `support` in lower case."""
+    if name.lower() == "support":
+        return "support"
+    if name.lower().endswith(("_min", "_max")):
+        name = name[:-4] + name[-4:].lower()
+    return name[1:] if _needs_guard(name[1:]) and name[0] == "'" else name
 
 
 def _needs_guard(text: str) -> bool:
