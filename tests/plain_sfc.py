@@ -44,9 +44,11 @@ class PlainSFC:
         return max(1, math.ceil(self.xi * len(members) - 1e-9))
 
     def partition(self, members):
-        medoids = members[
-            np.argsort(self.totals(members).round(10), kind="stable")[: self.count(members)]
-        ]
+        totals = self.totals(members)
+        for total in np.sort(totals):
+            if (totals == total).any():
+                totals[(totals > total) & (totals <= total * (1 + 1e-12))] = total
+        medoids = members[np.argsort(totals, kind="stable")[: self.count(members)]]
         while True:
             nearest = medoids[self.distances[np.ix_(members, medoids)].argmin(axis=1)]
             nearest[np.searchsorted(members, medoids)] = medoids

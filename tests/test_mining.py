@@ -2,14 +2,12 @@ import itertools
 import math
 import signal
 import time
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from cymedoids.patterns import Patterns, Transactions, mine
 
-BEIJING = Path(__file__).parents[2] / "shared" / "data" / "beijing_daily_ranges.csv"
 NAN = np.nan
 
 
@@ -82,9 +80,8 @@ def test_a_support_equal_to_the_threshold_is_not_frequent():
     assert len(mine([0] * 7 + [1] * 3, [0.7] * 7 + [1.1] * 3, 0.3)) == 1
 
 
-@pytest.mark.skipif(not BEIJING.exists(), reason="needs the Beijing air-quality data")
-def test_beijing():
-    days = Transactions.from_csv(BEIJING)
+def test_beijing(shared_data):
+    days = Transactions.from_csv(shared_data / "beijing_daily_ranges.csv")
     mined = [days.mine(share) for share in (0.1, 0.05, 0.03, 0.02)]
     assert [len(patterns) for patterns in mined] == [321, 3447, 13639, 41723]
     assert str(mined[0][0]) == "[O3: [0, 60]]"

@@ -80,6 +80,38 @@ def test_result_is_consistent_and_independent_of_threads(method):
     assert result.method == method
 
 
+def test_one_unequal_pair_makes_a_matrix_asymmetric():
+    distances = cm.pairwise(blobs(5, 600))
+    before = cm.sfc(distances, xi=0, metric="precomputed")
+    row = 599 if before.medoids[0] != 599 else 598
+    distances[row, before.medoids[0]] += 1000
+    for matrix in (distances, np.asfortranarray(distances)):
+        result = cm.sfc(matrix, xi=0, metric="precomputed")
+        assert result.medoids[0] == distances.sum(axis=0).argmin() != before.medoids[0]
+
+
+def test_hundreds_of_clusters_have_the_right_silhouettes():
+    points = blobs(6, 2500, spread=2)
+    result = cm.sfc(points, xi=0.12, delta=3)
+    assert len(result.medoids) > 512
+    assert result.n_merges > 0
+    negative = cm.silhouette(points, result.labels) < 0
+    np.testing.assert_array_equal(result.unsatisfied, np.unique(result.labels[negative]))
+
+
+def test_large_groups_of_duplicates_agree_with_plain_numpy():
+    points = np.random.default_rng(0).integers(2, size=(250, 3)) * 1.0
+    plain = PlainSFC(cm.pairwise(points), 0.06, 1.5)
+    assert min(plain.n_rounds, plain.n_merges) > 1
+    assert_agrees(cm.sfc(points, xi=0.06), plain)
+
+
+def test_a_remote_point_that_leaves_a_cluster_leaves_no_error_behind():
+    points = np.append(blobs(7, 150), [[1e13, 0], [-1e14, 0]], axis=0)
+    plain = PlainSFC(cm.pairwise(points), 0.03, 1.5)
+    assert_agrees(cm.sfc(points, xi=0.03), plain)
+
+
 def test_swap_depends_on_its_seed():
     points = blobs(3, 500, spread=2)
     losses = [cm.sfc(points, method="swap", random_state=seed).loss for seed in (0, 0, 1, 2)]

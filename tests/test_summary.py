@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import numpy as np
 import pytest
 from plain_sfc import PlainSFC, pattern_distances
@@ -7,9 +5,6 @@ from test_sfc import assert_agrees
 
 import cymedoids as cm
 
-ROOT = Path(__file__).parents[1]
-SHARED = ROOT.parent / "shared" / "data"
-needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="needs the outside data")
 NAN = np.nan
 
 
@@ -30,6 +25,7 @@ def distances(first, second=None, w=0.5):
 
 
 @pytest.mark.parametrize("w", [0, 0.3, 1])
+@pytest.mark.usefixtures("kernel_level")
 def test_distance_equals_the_formula(patterns, w):
     matrix = distances(patterns, w=w)
     np.testing.assert_allclose(matrix, pattern_distances(patterns, patterns, w), atol=1e-15)
@@ -46,9 +42,8 @@ def test_attributes_are_matched_by_name():
         distances(first, cm.Patterns([0], [1], [1]))
 
 
-@needs_shared
-def test_the_papers_example():
-    table = cm.Patterns.from_csv(SHARED / "liu2017_table6.csv")
+def test_the_papers_example(shared_data):
+    table = cm.Patterns.from_csv(shared_data / "liu2017_table6.csv")
     assert distances(table, w=0.1)[3, 5] == pytest.approx(0.0333, abs=5e-5)
     assert distances(table, w=0.9)[3, 5] == pytest.approx(0.300, abs=5e-4)
 
@@ -77,9 +72,8 @@ def test_alternate_is_the_plain_algorithm(patterns, w, xi, delta):
     assert_agrees(summary.clustering, PlainSFC(distances(patterns, w=w), xi, delta))
 
 
-@needs_shared
-def test_the_default_summarizes_beijing_best():
-    patterns = cm.patterns.Transactions.from_csv(SHARED / "beijing_daily_ranges.csv").mine(0.05)
+def test_the_default_summarizes_beijing_best(shared_data):
+    patterns = cm.Transactions.from_csv(shared_data / "beijing_daily_ranges.csv").mine(0.05)
     published = cm.summarize(patterns, xi=0.01, method="alternate").quality_index
     to_maximal = distances(patterns, patterns.maximal())
     baseline = to_maximal.min(axis=1).sum() * to_maximal.shape[1]

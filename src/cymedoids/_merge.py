@@ -77,7 +77,8 @@ class Vetoes:
 
     def involving(self, cluster: int) -> NDArray[np.bool_]:
         by_it = np.unpackbits(self.bits[cluster], count=self.n_clusters, bitorder="little")
-        return (by_it | self._against(cluster)).view(np.bool_)
+        involved: NDArray[np.bool_] = (by_it | self._against(cluster)).view(np.bool_)
+        return involved
 
     def _against(self, cluster: int) -> NDArray[Any]:
         return self.bits[:, cluster >> 3] >> (cluster & 7) & 1
@@ -285,7 +286,11 @@ class Merger:
         nearest = self.last_of_nearest(means)
         least, means[nearest] = means[nearest], np.inf
         second = self.last_of_nearest(means)
-        self.nearest[point], self.second[point], self.neighbour[point] = least, means[second], nearest
+        self.nearest[point], self.second[point], self.neighbour[point] = (
+            least,
+            means[second],
+            nearest,
+        )
         if within <= (means[second] if nearest in (a, b) else least) * (1 + TIE):
             return True
 
@@ -315,7 +320,7 @@ class Merger:
         def still_negative(points: Indices) -> Indices:
             if len(points):
                 self.tighten_bounds(points)
-            return points[within[points] > self.nearest[points] * (1 + TIE)]
+            return points[np.flatnonzero(within[points] > self.nearest[points] * (1 + TIE))]
 
         ranked = suspects[np.argsort(self.nearest[suspects] / within[suspects])]
         worst = still_negative(np.sort(ranked[np.unique(labels[ranked], return_index=True)[1]]))

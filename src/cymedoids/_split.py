@@ -50,8 +50,12 @@ def smallest_totals(totals: Floats, count: int) -> Indices:
     bar = np.partition(totals, count - 1)[count - 1]
     near = np.flatnonzero(totals <= bar + TIE * abs(bar))
     near = near[np.argsort(totals[near])]
-    rank = np.cumsum(np.diff(totals[near], prepend=-np.inf) > TIE * np.abs(totals[near]))
-    return near[np.lexsort((near, rank))[:count]]
+    ordered, start = totals[near], 0
+    while start < count:
+        stop = int(ordered.searchsorted(ordered[start] + TIE * abs(ordered[start]), "right"))
+        near[start:stop].sort()
+        start = stop
+    return near[:count]
 
 
 @dataclass
@@ -156,7 +160,9 @@ class Splitter:
             self.least_own_total[heir.members] *= 1 - TIE  # room for the subtraction's error
             self.least_own_total[heir.members] -= lost
             self.lower_foreign_means(heir.members, nearest)
-        self.survey([part.members for part in parts if part is not heir], cluster.members, with_own=True)
+        self.survey(
+            [part.members for part in parts if part is not heir], cluster.members, with_own=True
+        )
         return parts
 
     def measure(self, clusters: list[Splittable]) -> None:

@@ -75,7 +75,9 @@ cdef void survey_points(void* job, intp task, Worker* worker) noexcept nogil:
     close_panel(worker.team, &panel)
 
 
-cdef Plan* plan_batches(Team* team, const Survey* job, const Term* terms, intp count) noexcept nogil:
+cdef Plan* plan_batches(
+    Team* team, const Survey* job, const Term* terms, intp count
+) noexcept nogil:
     cdef intp n_batches = ceil_div(job.n_groups, job.batch), b, p
     cdef Plan* plans = <Plan*>allocate(team, n_batches, sizeof(Plan))
     cdef Term* arranged = <Term*>allocate(team, count, sizeof(Term))

@@ -16,9 +16,6 @@ if TYPE_CHECKING:
 Built = TypeVar("Built")
 Builder = Callable[[dict[str, NDArray[Any]]], Built]
 
-# A spreadsheet runs a cell that begins with one of these, unless an apostrophe stands before it.
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-
 
 def read_intervals(
     path: str | PathLike[str], build: Builder[Built], options: dict[str, Any]
@@ -64,14 +61,12 @@ def _plain_name(name: str) -> str:
         return "support"
     if name.lower().endswith(("_min", "_max")):
         name = name[:-4] + name[-4:].lower()
-    return name[1:] if _needs_guard(name[1:]) and name[0] == "'" else name
-
-
-def _needs_guard(text: str) -> bool:
-    return text.lstrip("'").startswith(FORMULA_STARTS)
+    return name[1:] if format_cell(name[1:]) == name else name
 
 
 def format_cell(value: str | float) -> str:
     if isinstance(value, str):
-        return f"'{value}" if _needs_guard(value) else value
+        from .._table.cells import defuse_formula
+
+        return defuse_formula(value)
     return "" if value != value else repr(value).removesuffix(".0")
