@@ -193,6 +193,24 @@ def test_more_candidates_than_the_lists_hold(k):
     assert result.loss == pytest.approx(sums.min(), rel=1e-11)
 
 
+@pytest.mark.parametrize("k", [4, 40])
+def test_many_points_on_a_line_against_dynamic_programming(k):
+    line = np.sort(np.random.default_rng(5).choice(10**6, 2500, replace=False))
+    sums = np.r_[0, line.cumsum()]
+    lowest = np.full((k + 1, len(line) + 1), np.inf)  # by medoids used and points covered
+    lowest[0, 0] = 0
+    for end in range(1, len(line) + 1):
+        start = np.arange(end)
+        median = (start + end) // 2
+        cost = (
+            sums[end] + sums[start] - 2 * sums[median] + line[median] * (2 * median - start - end)
+        )
+        lowest[1:, end] = (lowest[:-1, :end] + cost).min(axis=1)
+    result = exact(line, k, max_iter=20)
+    assert result.lower_bound <= lowest[k, -1] <= result.loss
+    assert result.gap < 0.003
+
+
 def test_max_gap_stops_early_without_claiming_a_proof():
     costs = hard_costs(n=60)
     proven = exact(costs, 6, metric="costs")
@@ -247,7 +265,7 @@ def test_progress_is_reported_and_can_interrupt():
 
     with pytest.raises(KeyboardInterrupt):
         exact(hard_costs(), 8, metric="costs", time_limit=math.inf, progress=interrupt)
-    assert stages[-2:] == ["bound", "branch"]
+    assert set(stages[stages.index("bound") : -1]) == {"bound"}
 
 
 @pytest.mark.parametrize("max_gap", [-0.1, 2, math.nan, "1%"])

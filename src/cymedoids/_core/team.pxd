@@ -55,6 +55,7 @@ cdef struct Team:
     Poll poll
     void* poll_context
     bint poll_on_report  # somebody watches the progress
+    bint keep_progress   # a solver is running another, whose reports would only confuse
     Progress progress
     double next_poll
     double deadline

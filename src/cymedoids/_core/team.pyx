@@ -107,9 +107,10 @@ cdef bint stopped(Worker* worker) noexcept nogil:
 
 cdef void report(Team* team, const char* stage, intp done, intp total, double loss) noexcept nogil:
     """Note how far the work is. A new stage, a string constant, is passed on at once."""
-    if team.poll_on_report and stage != team.progress.stage:
-        team.next_poll = 0
-    team.progress = Progress(stage, done, total, loss)
+    if not team.keep_progress:
+        if team.poll_on_report and stage != team.progress.stage:
+            team.next_poll = 0
+        team.progress = Progress(stage, done, total, loss)
     stopped(team.caller)
 
 

@@ -6,7 +6,7 @@
 cdef struct Pace:
     intp steps          # in a round
     intp patience       # fruitless steps before the step factor falls
-    double mix          # the most that a new slope counts in the direction
+    double mix          # at first
     double first_factor
     double least_factor
     double least_progress  # a round that closes less of the gap than this has stalled
@@ -17,6 +17,13 @@ cdef Pace ROOT_PACE = Pace(
 cdef Pace NODE_PACE = Pace(
     steps=25, patience=5, mix=0.2, first_factor=0.3, least_factor=0.001, least_progress=0.4
 )
+cdef Pace DIVE_PACE = Pace(
+    steps=25, patience=5, mix=0.2, first_factor=0.1, least_factor=0.1, least_progress=0
+)
+
+
+cdef inline void set_pace(Relaxation* r, const Pace* pace) noexcept nogil:
+    r.step_factor, r.mix = pace.first_factor, pace.mix
 
 
 cdef bint take_step(Relaxation* r, double value) noexcept nogil:
@@ -104,21 +111,32 @@ cdef void draw_conclusions(Relaxation* r, double value) noexcept nogil:
             arrange(r, True)
 
 
-cdef void ascend(Relaxation* r, const Pace* pace) noexcept nogil:
-    """One round of steps from `prices`."""
+cdef double evaluate_prices(Relaxation* r) noexcept nogil:
+    memcpy(r.trial, r.prices, r.n_points * sizeof(double))
+    return evaluate(r)
+
+
+cdef bint narrow(Relaxation* r) noexcept nogil:
+    """Leave out the candidates that are far from being chosen, if they are the majority."""
+    cdef intp kept = 10 * (r.k - r.n_open) + 100, position, j
+    if r.n_ordered - r.n_open < 2 * kept:
+        return False
+    for position in range(r.n_open, r.n_ordered):
+        j = r.order[position]
+        r.gains[j] = urgency(r, j, <double>kept / (r.n_ordered - r.n_open))
+    move_largest_to_front(r.order + r.n_open, r.n_ordered - r.n_open, r.gains, kept)
+    r.n_left_out += r.n_ordered - r.n_open - kept
+    r.n_ordered = r.n_open + kept
+    return True
+
+
+cdef void take_steps(Relaxation* r, const Pace* pace, double reached) noexcept nogil:
+    """Move `prices`, whose value is `reached`, uphill."""
     cdef intp fruitless = 0, _
-    cdef double reached, value
+    cdef double value, memory = pace.mix / r.mix  # a longer mean turns more slowly
     cdef Products sums
     cdef bint feasible
-    r.step_factor = max(r.step_factor, pace.least_factor)
-    memcpy(r.trial, r.prices, r.n_points * sizeof(double))
-    reached = evaluate(r)
-    if stopped(r.worker):
-        return
-    blend(r, 1)
-    draw_conclusions(r, reached)
-
-    for _ in range(pace.steps):
+    for _ in range(<intp>(pace.steps * sqrt(memory))):
         if is_settled(r) or not take_step(r, reached):
             return
         value = evaluate(r)
@@ -127,7 +145,7 @@ cdef void ascend(Relaxation* r, const Pace* pace) noexcept nogil:
         sums = multiply(r)
         adapt_strides(r)
         feasible = sums.slope_slope == 0  # each point is served once: no step can do better
-        blend(r, 1 if feasible else shortest_mix(sums, pace.mix))
+        blend(r, 1 if feasible else shortest_mix(sums, r.mix))
         if value > reached:
             reached, fruitless = value, 0
             memcpy(r.prices, r.trial, r.n_points * sizeof(double))
@@ -135,10 +153,37 @@ cdef void ascend(Relaxation* r, const Pace* pace) noexcept nogil:
                 r.step_factor = min(2.0, 1.1 * r.step_factor)
         else:
             fruitless += 1
-            if fruitless % pace.patience == 0:
+            if fruitless % <intp>(pace.patience * memory) == 0:
                 r.step_factor *= 0.66
         draw_conclusions(r, value)
 
 
+cdef void ascend(Relaxation* r, const Pace* pace) noexcept nogil:
+    """One round of steps, over the listed candidates. Check the team after it."""
+    cdef double value = evaluate_prices(r)
+    cdef intp j
+    if stopped(r.worker):
+        return
+    r.step_factor = max(r.step_factor, pace.least_factor)
+    blend(r, 1)
+    draw_conclusions(r, value)
+    cdef bint narrowed = not is_settled(r) and narrow(r)
+    take_steps(r, pace, value)
+    if narrowed:
+        arrange(r, True)
+        value = evaluate_prices(r)
+        if not stopped(r.worker):
+            draw_conclusions(r, value)
+    for j in range(r.n_candidates):
+        r.past_usage[j] = max(r.past_usage[j] / 2, r.usage[j])
+
+
 cdef inline bint has_stalled(const Relaxation* r, double earlier, const Pace* pace) noexcept nogil:
     return r.bound - earlier < pace.least_progress * (r.best.loss - r.bound)
+
+
+cdef void steady_if_slow(Relaxation* r, double earlier, const Pace* pace) noexcept nogil:
+    """After a slow round, average over more slopes, which dense data in few dimensions needs."""
+    if r.bound - earlier < 0.2 * (r.best.loss - r.bound) and r.mix > 0.05:
+        r.mix /= 2
+        r.step_factor = max(r.step_factor, pace.first_factor)

@@ -61,7 +61,9 @@ cdef void load_trial(Incumbent* best, const intp* medoids) noexcept nogil:
 
 cdef void swap_trial(Team* team, Incumbent* best, Source* source) noexcept nogil:
     best.trial.converged = False
+    team.keep_progress = True
     swap_search(team, source, &best.swap_options, &best.trial)
+    team.keep_progress = False
     best.work += 20.0 * source.n_points * (min(source.n_candidates, 500) + 20)
     best.work += 2.0 * source.n_points * source.n_candidates
 

@@ -83,8 +83,10 @@ cdef double pass_over_lists(Team* team, ListPass job) noexcept nogil:
     """Returns the work done."""
     cdef CostLists* lists = job.lists
     cdef intp p, candidate
-    if 4 * job.columns.count > 3 * lists.n_candidates:
-        job.columns = span(0, lists.n_candidates)  # reading them all is faster than gathering
+    cdef double work = <double>lists.n_points * min(lists.n_candidates, 8 * job.columns.count)
+    cdef double worth_gathering = 0.3 if lists.source.kind == MATRIX else 0.9
+    if job.columns.count > worth_gathering * lists.n_candidates:
+        job.columns = span(0, lists.n_candidates)
     for p in range(job.columns.count):
         candidate = pick(job.columns, p)
         lists.lengths[candidate] = 0
@@ -93,7 +95,7 @@ cdef double pass_over_lists(Team* team, ListPass job) noexcept nogil:
         if lists.source.same_points:
             note_cost(&job, candidate, candidate, 0)
     scan_columns(team, lists.source, job.columns, list_tile, &job)
-    return <double>lists.n_points * min(lists.n_candidates, 8 * job.columns.count)
+    return work
 
 
 cdef double survey(

@@ -29,9 +29,10 @@ cdef struct Relaxation:
     intp* order
     intp n_open
     intp n_ordered
-    intp n_left_out    # not closed, but missing from `order` because they have no list
+    intp n_left_out    # not closed, but missing from `order` for want of a list, or of promise
     double* gains
     double* usage      # how often of late each free candidate was in the relaxed solution
+    double* past_usage  # the same, fading by half with each round
 
     double* prices     # the best so far
     double* trial      # the prices that `gains` belong to
@@ -40,7 +41,9 @@ cdef struct Relaxation:
     double* stride     # each point's own step length
     const double* least_stride
     double step_factor
+    double mix         # the most that a new slope counts in the direction
     double work
+    uint64_t seed      # for `urgency`
 
 
 cdef void open_relaxation(
@@ -55,11 +58,19 @@ cdef void open_relaxation(
     r.order = <intp*>allocate(team, m, sizeof(intp))
     r.gains = zeros(team, m)
     r.usage = zeros(team, m)
+    r.past_usage = zeros(team, m)
     r.prices = zeros(team, n)
     r.trial = zeros(team, n)
     r.slope = zeros(team, n)
     r.direction = zeros(team, n)
     r.stride = zeros(team, n)
+
+
+cdef void inherit(Relaxation* r, const Relaxation* other) noexcept nogil:
+    """Take over what another relaxation has learnt about the points and the candidates."""
+    memcpy(r.stride, other.stride, r.n_points * sizeof(double))
+    memcpy(r.past_usage, other.past_usage, r.n_candidates * sizeof(double))
+    r.least_stride = other.least_stride
 
 
 cdef void arrange(Relaxation* r, bint listed_only) noexcept nogil:
@@ -148,6 +159,15 @@ cdef bint fix_by_gain(Relaxation* r, double value) noexcept nogil:
     return changed
 
 
-cdef void round_usage(Relaxation* r) noexcept nogil:
-    """Put the solution that is nearest to `usage` first in `order`."""
-    move_largest_to_front(r.order + r.n_open, r.n_ordered - r.n_open, r.usage, r.k - r.n_open)
+cdef inline double urgency(Relaxation* r, intp candidate, double share_kept) noexcept nogil:
+    """The order in which to keep free candidates, where only a share of them can be kept.
+
+    Those that were in use come first: dropping them makes the prices go round in circles. Then come
+    some by lot, since in few dimensions those of most gain all lie in a few spots.
+    """
+    cdef double used = r.past_usage[candidate]
+    if used > 0.003:
+        return DBL_MAX * used
+    if random_fraction(&r.seed) < 0.5 * share_kept:
+        return DBL_MAX * 0.001
+    return r.gains[candidate]

@@ -6,7 +6,7 @@ Every decision depends on counted work, never on the clock or the number of thre
 
 from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.float cimport DBL_EPSILON, DBL_MAX
-from libc.math cimport INFINITY, ceil, fabs, nextafter
+from libc.math cimport INFINITY, ceil, fabs, nextafter, sqrt
 from libc.stdint cimport int8_t, int32_t, int64_t, uint64_t
 from libc.string cimport memcpy, memset
 
@@ -14,6 +14,7 @@ from cymedoids._core.assignment cimport assign
 from cymedoids._core.clustering cimport SWAP
 from cymedoids._core.dispatch cimport kernels
 from cymedoids._core.distance cimport (
+    MATRIX,
     Panel,
     Tile,
     close_panel,
@@ -49,6 +50,7 @@ include "incumbent.pxi"
 include "relaxation.pxi"
 include "ascent.pxi"
 include "prices.pxi"
+include "heuristics.pxi"
 include "screening.pxi"
 include "tree.pxi"
 
@@ -60,7 +62,9 @@ cdef enum:
 # A unit of work is about one list entry read.
 cdef double BASE_BUDGET = 3e9
 cdef double BUDGET_PER_COST = 40
-cdef double SWAP_SHARE = 0.15
+# The work spent on looking for better medoids, relative to that on bounds.
+cdef double ROOT_SHARE = 0.5
+cdef double TREE_SHARE = 0.2
 
 cdef struct Search:
     Team* team
@@ -69,15 +73,16 @@ cdef struct Search:
     Margins margins
     Tree tree
     Relaxation root
+    Relaxation diver
     Relaxation batch[<int>BATCH]
     bint all_listed      # every candidate that the root has not closed
     intp* columns        # room for a list of candidates
-    double* recent_use   # by candidate
     double discarded     # a bound on all that has been dropped
     intp n_nodes
     intp most_nodes
     double work
     double budget
+    double pass_work     # of the last pass over the source
     double next_relist   # the work at which caps may be raised again
 
 
@@ -91,32 +96,29 @@ cdef void survey_candidates(Search* search, Relaxation* r) noexcept nogil:
     for j in range(r.n_candidates):
         search.columns[count] = j
         count += search.root.status[j] != CLOSED
-    search.work += survey(
+    search.pass_work = survey(
         search.team, &search.lists, listing(search.columns, count), r.prices, r.gains
     )
+    search.work += search.pass_work
 
 
-cdef double urgency(Search* search, const Relaxation* r, intp j) noexcept nogil:
-    """Lower comes first. Candidates that were in use stay, or the lists would go round in circles."""
-    search.recent_use[j] = max(search.recent_use[j] / 2, r.usage[j])
-    if r.status[j] != FREE:
-        return -INFINITY if r.status[j] == OPEN else INFINITY
-    return -DBL_MAX * search.recent_use[j] if search.recent_use[j] > 0.003 else -r.gains[j]
-
-
-cdef void list_candidates(Search* search, const Relaxation* r) noexcept nogil:
+cdef void list_candidates(Search* search, Relaxation* r) noexcept nogil:
     """After a survey, list as many candidates as there is room for."""
     cdef intp room = max(<intp>LEAST_ENTRIES, <intp>ENTRIES_PER_POINT * r.n_points)
-    cdef intp j, count = 0, taken = 0
+    cdef intp j, count = 0, taken = 0, entries = 1
     cdef Ranked* ranked = <Ranked*>allocate(search.team, r.n_candidates, sizeof(Ranked))
     if search.team.status:
         return
     for j in range(r.k):
-        search.recent_use[search.best.medoids[j]] = 1
+        r.past_usage[search.best.medoids[j]] = 1
     for j in range(r.n_candidates):
         if search.root.status[j] != CLOSED:
-            ranked[count] = Ranked(urgency(search, r, j), j)
+            ranked[count] = Ranked(-INFINITY if r.status[j] == OPEN else INFINITY, j)
+            entries += search.lists.lengths[j]
             count += 1
+    for j in range(count):
+        if r.status[ranked[j].index] == FREE:
+            ranked[j].key = -urgency(r, ranked[j].index, <double>room / entries)
     sort_ranked(ranked, count)
     while taken < count:
         room -= search.lists.lengths[ranked[taken].index]
@@ -155,56 +157,44 @@ cdef void raise_caps(Search* search) noexcept nogil:
     search.next_relist = search.work + 4 * (search.work - before)
 
 
-cdef void try_rounding(Search* search, Relaxation* r) noexcept nogil:
-    round_usage(r)
-    if capped_loss(&search.lists, r.order, r.k, r.trial) < search.best.loss:
-        load_trial(&search.best, r.order)
-        judge_trial(search.team, &search.best)
-
-
-cdef void try_swapping(Search* search, Relaxation* r) noexcept nogil:
-    """Swap from the rounded solution, among the candidates that the relaxation likes."""
-    cdef bint* allowed = <bint*>allocate_zeros(search.team, r.n_candidates, sizeof(bint))
-    cdef intp p, j
-    if allowed == NULL:
-        return
-    round_usage(r)
-    load_trial(&search.best, r.order)
-    move_largest_to_front(r.order + r.k, r.n_ordered - r.k, r.gains, 2 * r.k)
-    for p in range(r.n_ordered):
-        j = r.order[p]
-        allowed[j] = p < 3 * r.k or r.usage[j] > 0.01
-    for p in range(r.k):
-        allowed[search.best.medoids[p]] = True
-    swap_among(search.team, &search.best, allowed)
-    release(search.team, allowed)
-    if not search.team.status:
-        judge_trial(search.team, &search.best)
+cdef void ascend_on_lists(
+    Search* search, Relaxation* r, const Pace* pace, intp most_rounds
+) noexcept nogil:
+    """Go on until the steps have cost as much as the pass that made the lists."""
+    cdef intp _
+    for _ in range(most_rounds):
+        ascend(r, pace)
+        if is_settled(r) or search.team.status or r.work > search.pass_work:
+            break
+    search.work, r.work = search.work + r.work, 0
 
 
 cdef void bound_with_all_threads(Search* search, Relaxation* r, const Pace* pace) noexcept nogil:
-    """Alternate rounds of ascent with new lists, until the bound stalls."""
+    """Alternate ascent with new lists, until the bound stalls."""
     cdef double earlier
-    cdef intp stalls = 0
-    r.worker, r.in_task, r.step_factor = search.team.caller, False, pace.first_factor
+    cdef intp stalls = 0, turn = 0
+    r.worker, r.in_task = search.team.caller, False
+    set_pace(r, pace)
     relist(search, r)
-    while not is_settled(r) and stalls < (2 if search.all_listed else 4) and can_go_on(search):
-        earlier = r.bound
-        ascend(r, pace)
-        search.work, r.work = search.work + r.work, 0
-        if r == &search.root and not is_settled(r) and not search.team.status:
-            try_swapping(search, r)
+    while not is_settled(r) and stalls < (2 if search.all_listed else 3) and can_go_on(search):
+        earlier, turn = r.bound, turn + 1
+        ascend_on_lists(search, r, pace, min(turn, 8))  # the first caps are soon outgrown
+        if r.depth == 0 and not is_settled(r) and search.best.work < ROOT_SHARE * search.work:
+            try_swapping(search.team, &search.best, r)
         note_pressure(&search.margins, r)
         if (r.n_left_out or search.margins.any_pressing) and not is_settled(r):
             relist(search, r)
         stalls = stalls + 1 if has_stalled(r, earlier, pace) else 0
-        report(search.team, "bound", search.n_nodes, 0, search.best.loss)
+        if r.depth == 0:
+            steady_if_slow(r, earlier, pace)
+            report(search.team, "bound", 0, 0, search.best.loss)
 
 
 cdef void bound_in_task(void* job, intp task, Worker* worker) noexcept nogil:
     cdef Relaxation* r = &(<Search*>job).batch[task]
     cdef double earlier
-    r.worker, r.in_task, r.step_factor = worker, True, NODE_PACE.first_factor
+    r.worker, r.in_task = worker, True
+    set_pace(r, &NODE_PACE)
     arrange(r, True)
     while not is_settled(r) and not stopped(worker):
         earlier = r.bound
@@ -219,9 +209,9 @@ cdef void conclude(Search* search, Relaxation* r) noexcept nogil:
     search.work, r.work = search.work + r.work, 0
     search.discarded = min(search.discarded, r.discarded)
     if not search.team.status and r.bound < search.best.cutoff:
-        try_rounding(search, r)
-        if not is_settled(r) and search.best.work < SWAP_SHARE * search.work:
-            try_swapping(search, r)
+        try_rounding(search.team, &search.best, r)
+        if not is_settled(r) and (r.depth == 0 or search.best.work < TREE_SHARE * search.work):
+            dive(search.team, &search.best, r, &search.diver)
     if search.team.status or r.bound >= search.best.cutoff:
         search.discarded = min(search.discarded, r.bound)
     elif not is_decided(r):
@@ -234,8 +224,7 @@ cdef bint take_node(Search* search, Relaxation* r) noexcept nogil:
     while search.tree.count:
         pop(&search.tree, r)
         if r.bound < search.best.cutoff:
-            memcpy(r.stride, search.root.stride, r.n_points * sizeof(double))
-            r.least_stride = search.root.least_stride
+            inherit(r, &search.root)
             return True
         search.discarded = min(search.discarded, r.bound)
     return False
@@ -243,7 +232,8 @@ cdef bint take_node(Search* search, Relaxation* r) noexcept nogil:
 
 cdef void explore_batch(Search* search) noexcept nogil:
     cdef intp count = 0, b
-    cdef intp most = min(<intp>BATCH if search.all_listed else 1, search.most_nodes - search.n_nodes)
+    cdef intp most = <intp>BATCH if search.all_listed else 1
+    most = min(most, search.most_nodes - search.n_nodes)
     while count < most and take_node(search, &search.batch[count]):
         count += 1
     if search.all_listed:
@@ -280,8 +270,8 @@ cdef void open_search(
     open_incumbent(&search.best, team, source, options, start)
     search.lists = open_lists(team, source)
     search.columns = <intp*>allocate(team, source.n_candidates, sizeof(intp))
-    search.recent_use = zeros(team, source.n_candidates)
     open_relaxation(&search.root, team, &search.lists, &search.best)
+    open_relaxation(&search.diver, team, &search.lists, &search.best)
     if team.status:
         return
     for c in range(options.n_fixed):
