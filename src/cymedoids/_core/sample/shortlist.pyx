@@ -8,9 +8,11 @@ sequential halving (Baharav and Tse 2019).
 from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 
+from cymedoids._core.call cimport Call
 from cymedoids._core.distance cimport tile_columns, weight_of
+from cymedoids._core.distances cimport Distances
 from cymedoids._core.kernels.table cimport Picks, listing, part
-from cymedoids._core.ordering cimport Groups, group_by, sort_ranked
+from cymedoids._core.ordering cimport Groups, group_by, members_of, sort_ranked
 from cymedoids._core.platform cimport ceil_div
 from cymedoids._core.rng cimport random_bits, random_fraction
 from cymedoids._core.sample.ranking cimport put_in_place
@@ -170,11 +172,28 @@ cdef void shortlist(
     for c in range(k):
         first = candidates.starts[c]
         stage.contests[c] = Contest(
-            listing(members.members + members.starts[c], members.starts[c + 1] - members.starts[c]),
-            candidates.members + first, totals + first,
+            members_of(members, c), candidates.members + first, totals + first,
             candidates.starts[c + 1] - first if wanted == NULL or wanted[c] else 0,
             NULL, random_bits(&seed),
         )
     while not team.status and hold_stage(team, &stage, k):
         stage.jury_size *= GROWTH
     release_since(team, mark)
+
+
+def fill_shortlist(
+    Call call, Distances distances, const intp[::1] point_labels, const intp[::1] candidate_labels,
+    uint64_t seed, intp[:, ::1] indices, double[:, ::1] totals,
+):
+    """`shortlist`, into two tables with a row for each cluster."""
+    cdef intp k = indices.shape[0], depth = indices.shape[1], p
+    cdef Ranked* best
+    with call, nogil:
+        best = <Ranked*>allocate(&call.team, k * depth, sizeof(Ranked))
+        shortlist(
+            &call.team, &distances.source, &point_labels[0], &candidate_labels[0], k, NULL, depth,
+            seed, best,
+        )
+        for p in range(k * depth if not call.team.status else 0):
+            indices[p // depth, p % depth] = best[p].index
+            totals[p // depth, p % depth] = best[p].key
