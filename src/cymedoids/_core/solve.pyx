@@ -27,7 +27,8 @@ from cymedoids._core.kernels.table cimport listing
 from cymedoids._core.matrix cimport check_distances, keep_if_expensive
 from cymedoids._core.ordering cimport tie_width
 from cymedoids._core.platform cimport intp
-from cymedoids._core.sample.search cimport sample_search, sample_size, swap_is_affordable
+from cymedoids._core.sample.plan cimport is_too_small_to_sample, swap_is_affordable
+from cymedoids._core.sample.search cimport sample_search
 from cymedoids._core.starts cimport choose_start
 from cymedoids._core.swap.search cimport swap_search
 from cymedoids._core.team cimport (
@@ -134,7 +135,7 @@ cdef void solve(
         options.method, options.max_iter = SWAP, -1 if options.max_iter else 0
     if options.method == AUTO_METHOD:
         options.method = SWAP if swap_is_affordable(&source, k) else SAMPLE
-    if options.method == SAMPLE and sample_size(source.n_points, k) == source.n_points:
+    if options.method == SAMPLE and is_too_small_to_sample(&source, k):
         options.method = SWAP
     if options.method != ALTERNATE and options.method != SAMPLE and options.max_iter != 0:
         keep_if_expensive(team, &source)

@@ -22,8 +22,8 @@ cdef Draw draw(
     Team* team, Rows rows, intp first_row, intp size, double limit, uint64_t seed
 ) noexcept nogil
 cdef void weigh_sample(
-    Team* team, Rows sample, double weight_limit, double cost_limit,
-    const double* cluster_weights, intp k, double* out,
+    Rows sample, double weight_limit, double cost_limit, const double* cluster_weights, intp k,
+    double* out, double* claimed,
 ) noexcept nogil
 
 

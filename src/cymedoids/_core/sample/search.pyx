@@ -1,22 +1,25 @@
-"""The swap search on a weighted sample, then refinement against all the points.
+"""The swap search for many points: on a pilot sample first, then in rounds that see them all.
 
-Half of the sample, the pilot, is drawn by weight. Its medoids show which points are badly served,
-and the other half is drawn by that cost, so that it holds the small, remote groups.
+A round moves each medoid to its cluster's centre, and lets the swap search choose among the most
+central points and some badly served ones. It judges them by a sample of which one half is drawn by
+weight and one half by cost, so that small, remote groups are in it.
 """
 
-from libc.math cimport INFINITY, NAN, sqrt
+from libc.math cimport INFINITY, NAN
 from libc.stdint cimport int64_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
+from cymedoids._core.alternate cimport reassign
 from cymedoids._core.assignment cimport find_nearest, settle_labels
 from cymedoids._core.clustering cimport RANDOM
-from cymedoids._core.distance cimport CONDENSED, FEATURES, MATRIX, subset, weight_of
-from cymedoids._core.kernels.table cimport Picks, listing, part, span
+from cymedoids._core.distance cimport CONDENSED, MATRIX, subset, weight_of
+from cymedoids._core.kernels.table cimport Picks, listing, pick, span
 from cymedoids._core.matrix cimport keep_if_expensive
-from cymedoids._core.ordering cimport sort_indices
+from cymedoids._core.ordering cimport Ranked, sort_indices, tie_width
 from cymedoids._core.rng cimport random_bits
-from cymedoids._core.sample.draw cimport Draw, Rows, draw, row_weight, weigh_sample
-from cymedoids._core.sample.refine cimport refine
+from cymedoids._core.sample.draw cimport Draw, Rows, draw, weigh_sample
+from cymedoids._core.sample.plan cimport FINISHED, SEARCH, Effort, Round, next_round, plan_effort
+from cymedoids._core.sample.shortlist cimport shortlist
 from cymedoids._core.starts cimport choose_start
 from cymedoids._core.swap.search cimport swap_search
 from cymedoids._core.team cimport (
@@ -28,154 +31,179 @@ from cymedoids._core.team cimport (
     release_since,
     report,
 )
-
-cdef enum:
-    SMALLEST_SAMPLE = 8000
-    LARGEST_SAMPLE = 16000  # its matrix can be kept
-    ROWS_PER_MEDOID = 16
-    ALWAYS_AFFORDABLE_ROWS = 20000
-
-cdef double AFFORDABLE_WORK = 5e10    # rows² × (features + 16)
-cdef double GATHER_NANOSECONDS = 2.0  # for scattered cells of a matrix
+from cymedoids._core.update cimport update_medoids
 
 
-cdef intp sample_size(intp n_points, intp n_clusters) noexcept nogil:
-    """About the size at which a pass over the sample's pairs costs as much as an assignment."""
-    cdef intp size = <intp>sqrt(<double>n_points * n_clusters)
-    size = max(<intp>SMALLEST_SAMPLE, min(size, <intp>LARGEST_SAMPLE))
-    return min(max(size, ROWS_PER_MEDOID * n_clusters), n_points)
+cdef struct Job:
+    Team* team
+    const Source* source
+    const Options* options
+    Clustering* result
+    uint64_t* seed
+    intp k
+    Effort effort
+    double* costs   # by point, with the labels
+    intp* assigned  # the medoids that those refer to
 
 
-cdef bint swap_is_affordable(const Source* source, intp n_clusters) noexcept nogil:
-    """What "auto" asks. A stored matrix always is: the search only reads it a few times."""
-    cdef double n = source.n_points
-    if source.kind == MATRIX or source.kind == CONDENSED:
-        return True
-    if n <= max(<intp>ALWAYS_AFFORDABLE_ROWS, sample_size(source.n_points, n_clusters)):
-        return True
-    return source.kind == FEATURES and n * n * (source.points.n_columns + 16) <= AFFORDABLE_WORK
+include "subsearch.pxi"
 
 
-cdef Picks union_of(Team* team, Draw first, Draw second, Picks medoids) noexcept nogil:
-    """Each of their rows once, in ascending order."""
-    cdef intp total = first.count + second.count + medoids.count, count = 0, p
-    cdef intp* rows = <intp*>allocate(team, total, sizeof(intp))
-    if rows == NULL:
-        return span(0, 0)
-    for p in range(first.count):
-        rows[p] = first.rows[p].index
-    for p in range(second.count):
-        rows[first.count + p] = second.rows[p].index
-    memcpy(rows + total - medoids.count, medoids.listed, medoids.count * sizeof(intp))
-    sort_indices(rows, total)
-    for p in range(total):
-        if p == 0 or rows[p] != rows[count - 1]:
-            rows[count] = rows[p]
-            count += 1
-    return listing(rows, count)
+cdef Draw draw_points(Job* job, intp size, const double* costs) noexcept nogil:
+    cdef Rows rows = Rows(job.source.n_points, job.source.weights, NULL, costs)
+    return draw(job.team, rows, 0, size, INFINITY, random_bits(job.seed))
 
 
-cdef intp position_of(Picks ascending, intp row) noexcept nogil:
-    cdef intp low = 0, high = ascending.count - 1
-    while low < high:
-        if ascending.listed[(low + high) // 2] < row:
-            low = (low + high) // 2 + 1
-        else:
-            high = (low + high) // 2
-    return low
-
-
-cdef void search_sample(
-    Team* team, const Source* source, Picks rows, const double* weights, const Options* options,
-    Start start, intp n_given, uint64_t* seed, Clustering* result,
-) noexcept nogil:
-    """Replace the medoids by those of some weighted rows, which include the given ones."""
-    cdef int64_t mark = memory_mark(team)
-    cdef intp k = options.n_clusters, c
-    cdef Source sample = subset(
-        team, source, rows, rows if source.same_points else span(0, source.n_candidates)
-    )
-    cdef Clustering found = result[0]
-    found.medoids = <intp*>allocate(team, k, sizeof(intp))
-    found.labels = <intp*>allocate(team, rows.count, sizeof(intp))
-    found.n_iter, found.converged = 0, False
-    if team.status:
+cdef void search_pilot(Job* job, Start start, intp n_given) noexcept nogil:
+    cdef const Source* source = job.source
+    cdef Draw drawn = draw_points(job, job.effort.pilot, NULL)
+    cdef intp n_added = n_given if drawn.count >= job.k else job.k, p
+    cdef Picks rows = union_of(job, drawn, Draw(NULL, 0, 0), n_added if source.same_points else 0)
+    cdef double* weights = <double*>allocate(job.team, rows.count, sizeof(double))
+    if job.team.status:
         return
-    sample.weights = weights
-    if source.same_points and (source.kind == MATRIX or source.kind == CONDENSED):
-        sample.nanoseconds = GATHER_NANOSECONDS
-    if options.max_iter != 0:
-        keep_if_expensive(team, &sample)
-    for c in range(k):
-        found.medoids[c] = result.medoids[c]
-        if source.same_points and c < n_given:
-            found.medoids[c] = position_of(rows, result.medoids[c])
-    if team.status:
-        return
-    choose_start(team, &sample, start, found.medoids, n_given, k, seed)
-    if options.max_iter != 0 and not team.status:
-        swap_search(team, &sample, options, &found)
-    if team.status == SUCCESS or team.status == OUT_OF_TIME:
-        for c in range(k):
-            result.medoids[c] = (
-                rows.listed[found.medoids[c]] if source.same_points else found.medoids[c]
-            )
-    result.n_swaps, result.converged = found.n_swaps, found.converged
-    release_since(team, mark)
-
-
-cdef void label_points(
-    Team* team, const Source* source, intp k, Clustering* result, double* costs
-) noexcept nogil:
-    report(team, "assign", 0, 0, NAN)
-    find_nearest(
-        team, source, span(0, source.n_points), listing(result.medoids, k), result.labels, costs
+    for p in range(rows.count):
+        weights[p] = max(weight_of(source, rows.listed[p]), 1 / drawn.limit)
+    search_among(
+        job, rows, weights, rows if source.same_points else span(0, source.n_candidates),
+        start, n_given, job.options.max_iter != 0,
     )
-    if not team.status:
-        result.loss = settle_labels(source, listing(result.medoids, k), result.labels, costs)
 
 
-cdef double* pilot_weights(
-    Team* team, const Source* source, Picks rows, double limit
-) noexcept nogil:
-    cdef double* out = <double*>allocate(team, rows.count, sizeof(double))
-    cdef intp p
-    for p in range(rows.count if out != NULL else 0):
-        out[p] = max(weight_of(source, rows.listed[p]), 1 / limit)
-    return out
+cdef Draw move_to_centres(Job* job, intp depth) noexcept nogil:
+    """The medoid update. Returns each cluster's `depth` most central points."""
+    cdef Team* team = job.team
+    cdef const Source* source = job.source
+    cdef Clustering* result = job.result
+    cdef intp k = job.k, point, c
+    cdef Ranked* central = <Ranked*>allocate(team, k * depth, sizeof(Ranked))
+    cdef double* totals = <double*>allocate_zeros(team, k, sizeof(double))
+    cdef char* free = <char*>allocate_zeros(team, k, 1)
+    if team.status:
+        return Draw(NULL, 0, 0)
+    memset(free + job.options.n_fixed, True, k - job.options.n_fixed)
+    if not source.same_points:
+        result.n_swaps += update_medoids(team, source, result.labels, result.medoids, k, free)
+        return Draw(NULL, 0, 0)
+
+    shortlist(team, source, result.labels, result.labels, k, depth, random_bits(job.seed), central)
+    if team.status:
+        return Draw(NULL, 0, 0)
+    for point in range(source.n_points):
+        totals[result.labels[point]] += weight_of(source, point) * job.costs[point]
+    for c in range(job.options.n_fixed, k):
+        if central[c * depth].key < totals[c] - tie_width(totals[c]):
+            result.n_swaps += result.medoids[c] != central[c * depth].index
+            result.medoids[c] = central[c * depth].index
+    return Draw(central, k * depth, 0)
 
 
-cdef double* sample_weights(
-    Team* team, Rows everything, Picks rows, double weight_limit, double cost_limit, intp k
-) noexcept nogil:
-    cdef double* cluster_weights = <double*>allocate_zeros(team, k, sizeof(double))
+cdef const double* draw_sample(Job* job, Picks* points) noexcept nogil:
+    """Choose the points that judge a search, and return their weights."""
+    cdef Team* team = job.team
+    cdef const Source* source = job.source
+    cdef Draw heavy = draw_points(job, job.effort.sample // 2, NULL)
+    cdef Draw costly = draw_points(job, job.effort.sample // 2, job.costs)
+    cdef Picks rows = union_of(job, heavy, costly, 0)
+    cdef double* cluster_weights = <double*>allocate_zeros(team, 2 * job.k, sizeof(double))
     cdef double* weights = <double*>allocate(team, rows.count, sizeof(double))
     cdef double* costs = <double*>allocate(team, rows.count, sizeof(double))
     cdef intp* labels = <intp*>allocate(team, rows.count, sizeof(intp))
-    cdef double* out = <double*>allocate(team, rows.count, sizeof(double))
+    cdef double* out = <double*>allocate(team, rows.count + job.k, sizeof(double))
     cdef intp p, row
     if team.status:
         return NULL
-    for row in range(everything.count):
-        cluster_weights[everything.labels[row]] += row_weight(everything, row)
+    for row in range(source.n_points):
+        cluster_weights[job.result.labels[row]] += weight_of(source, row)
     for p in range(rows.count):
         row = rows.listed[p]
-        weights[p], labels[p] = row_weight(everything, row), everything.labels[row]
-        costs[p] = everything.costs[row]
+        weights[p], labels[p] = weight_of(source, row), job.result.labels[row]
+        costs[p] = job.costs[row]
     weigh_sample(
-        team, Rows(rows.count, weights, labels, costs), weight_limit, cost_limit,
-        cluster_weights, k, out,
+        Rows(rows.count, weights, labels, costs), heavy.limit, costly.limit,
+        cluster_weights, job.k, out, cluster_weights + job.k,
     )
+    if source.same_points:
+        memcpy(<intp*>rows.listed + rows.count, job.result.medoids, job.k * sizeof(intp))
+        rows.count += job.k
+    points[0] = rows
     return out
 
 
-cdef void keep_better(
-    Team* team, const Source* source, intp k, const intp* rival, double rival_loss,
-    Clustering* result, double* costs,
-) noexcept nogil:
-    if not team.status and rival_loss < result.loss:
-        memcpy(result.medoids, rival, k * sizeof(intp))
-        label_points(team, source, k, result, costs)
+cdef void search_shortlist(Job* job, Draw central) noexcept nogil:
+    cdef const Source* source = job.source
+    cdef Picks points = span(0, source.n_points), candidates = span(0, source.n_candidates)
+    cdef const double* weights = draw_sample(job, &points) if job.effort.sampled else source.weights
+    if source.same_points:
+        candidates = union_of(
+            job, central, draw_points(job, job.effort.outsiders, job.costs), job.k
+        )
+    if not job.team.status:
+        search_among(job, points, weights, candidates, RANDOM, job.k, True)
+
+
+cdef void catch_up_labels(Job* job) noexcept nogil:
+    """Bring labels, costs and loss up to date. A medoid that stayed keeps its cluster's number."""
+    cdef Team* team = job.team
+    cdef intp* medoids = job.result.medoids
+    cdef intp k = job.k, n_moved = 0, c, p = 0
+    cdef char* moved = <char*>allocate(team, k, 1)
+    cdef char* is_new = <char*>allocate_zeros(team, job.source.n_candidates, 1)
+    if team.status:
+        return
+    for c in range(k):
+        is_new[medoids[c]] = True
+    for c in range(k):
+        moved[c] = job.assigned[c] < 0 or not is_new[job.assigned[c]]
+        n_moved += moved[c]
+        if not moved[c]:
+            is_new[job.assigned[c]] = False
+    for c in range(k):
+        if moved[c]:
+            while not is_new[medoids[p]]:
+                p += 1
+            job.assigned[c], p = medoids[p], p + 1
+    memcpy(medoids, job.assigned, k * sizeof(intp))
+
+    if 2 * n_moved >= k:
+        find_nearest(
+            team, job.source, span(0, job.source.n_points), listing(medoids, k),
+            job.result.labels, job.costs,
+        )
+    elif n_moved:
+        reassign(team, job.source, listing(medoids, k), moved, job.result.labels, job.costs)
+    if not team.status:
+        job.result.loss = settle_labels(
+            job.source, listing(medoids, k), job.result.labels, job.costs
+        )
+
+
+cdef void refine(Job* job) noexcept nogil:
+    cdef Team* team = job.team
+    cdef Clustering* result = job.result
+    cdef intp* previous = <intp*>allocate(team, job.k, sizeof(intp))
+    cdef int64_t mark = memory_mark(team)
+    cdef Round step = SEARCH if result.loss > 0 and job.options.n_fixed < job.k else FINISHED
+    cdef double before
+    while step != FINISHED and result.n_iter != job.options.max_iter and not team.status:
+        report(team, "refine", result.n_iter, 0, result.loss)
+        before = result.loss
+        memcpy(previous, result.medoids, job.k * sizeof(intp))
+        if step == SEARCH:
+            search_shortlist(job, move_to_centres(job, job.effort.depth))
+        else:
+            move_to_centres(job, 1)
+        release_since(team, mark)
+        catch_up_labels(job)
+        if team.status or result.loss > before:  # only a loss on all the points is believed
+            memcpy(result.medoids, previous, job.k * sizeof(intp))
+            catch_up_labels(job)
+        if not team.status:
+            result.n_iter += 1
+            step = next_round(
+                job.effort, step, result.n_iter, job.options.max_iter, before, result.loss
+            )
+    result.converged = step == FINISHED
 
 
 cdef void sample_search(
@@ -184,46 +212,22 @@ cdef void sample_search(
 ) noexcept nogil:
     """Complete and improve the given medoids. Fills in labels and loss unless `max_iter` is 0."""
     cdef int64_t mark = memory_mark(team)
-    cdef intp n = source.n_points, k = options.n_clusters, half = sample_size(n, k) // 2
-    cdef double* costs = <double*>allocate(team, n, sizeof(double))
-    cdef intp* given = <intp*>allocate(team, k, sizeof(intp))
-    cdef double given_loss = INFINITY
-    cdef Rows everything = Rows(n, source.weights, result.labels, NULL)
-    cdef Picks medoids = listing(result.medoids, k if source.same_points else 0), rows
-    cdef Draw pilot, costly
+    cdef intp n = source.n_points, k = options.n_clusters
+    cdef Job job
+    job.team, job.source, job.options, job.result = team, source, options, result
+    job.seed, job.k, job.effort = seed, k, plan_effort(n, k, source.nanoseconds)
     # The time limit needs an answer from now on.
     choose_start(team, source, RANDOM, result.medoids, n_given, k, seed)
-    if team.status or (n_given == k and options.max_iter == 0):
-        return
-    if n_given == k:
-        memcpy(given, result.medoids, k * sizeof(intp))
-        label_points(team, source, k, result, costs)
-        given_loss = result.loss
-
-    report(team, "sample", 0, 2, NAN)
-    pilot = draw(team, everything, 0, half, INFINITY, random_bits(seed))
-    rows = union_of(
-        team, pilot, Draw(NULL, 0, 0), part(medoids, 0, n_given if pilot.count >= k else k)
-    )
-    search_sample(
-        team, source, rows, pilot_weights(team, source, rows, pilot.limit), options,
-        start, n_given, seed, result,
-    )
-    if options.max_iter != 0 and not team.status:
-        label_points(team, source, k, result, costs)
-    if options.max_iter == 0 or team.status:
+    if n_given < k:
+        report(team, "sample", 0, 0, NAN)
+        search_pilot(&job, start, n_given)
         release_since(team, mark)
-        return
-
-    report(team, "sample", 1, 2, result.loss)
-    everything.costs = costs
-    costly = draw(team, everything, 0, half, INFINITY, random_bits(seed))
-    rows = union_of(team, pilot, costly, medoids)
-    search_sample(
-        team, source, rows, sample_weights(team, everything, rows, pilot.limit, costly.limit, k),
-        options, start, k, seed, result,
-    )
-    label_points(team, source, k, result, costs)
-    keep_better(team, source, k, given, given_loss, result, costs)
-    refine(team, source, options, seed, result, costs)
+    if options.max_iter != 0:
+        job.costs = <double*>allocate(team, n, sizeof(double))
+        job.assigned = <intp*>allocate(team, k, sizeof(intp))
+        report(team, "assign", 0, 0, NAN)
+    if options.max_iter != 0 and not team.status:
+        memset(job.assigned, -1, k * sizeof(intp))
+        catch_up_labels(&job)
+        refine(&job)
     release_since(team, mark)

@@ -7,5 +7,5 @@ from cymedoids._core.team cimport Team
 
 cdef void shortlist(
     Team* team, const Source* source, const intp* point_labels, const intp* candidate_labels,
-    intp k, const char* wanted, intp depth, uint64_t seed, Ranked* out,
+    intp k, intp depth, uint64_t seed, Ranked* out,
 ) noexcept nogil

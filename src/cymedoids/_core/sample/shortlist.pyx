@@ -148,11 +148,11 @@ cdef bint hold_stage(Team* team, Stage* stage, intp k) noexcept nogil:
 
 cdef void shortlist(
     Team* team, const Source* source, const intp* point_labels, const intp* candidate_labels,
-    intp k, const char* wanted, intp depth, uint64_t seed, Ranked* out,
+    intp k, intp depth, uint64_t seed, Ranked* out,
 ) noexcept nogil:
     """out[c * depth:] = the best candidates of cluster c, with their exact total distances from it.
 
-    Places that stay empty, as in a cluster that is not wanted, have the index -1.
+    Places that stay empty, in small clusters, have the index -1.
     """
     cdef int64_t mark = memory_mark(team)
     cdef intp m = source.n_candidates, c, first
@@ -173,7 +173,7 @@ cdef void shortlist(
         first = candidates.starts[c]
         stage.contests[c] = Contest(
             members_of(members, c), candidates.members + first, totals + first,
-            candidates.starts[c + 1] - first if wanted == NULL or wanted[c] else 0,
+            candidates.starts[c + 1] - first,
             NULL, random_bits(&seed),
         )
     while not team.status and hold_stage(team, &stage, k):
@@ -191,7 +191,7 @@ def fill_shortlist(
     with call, nogil:
         best = <Ranked*>allocate(&call.team, k * depth, sizeof(Ranked))
         shortlist(
-            &call.team, &distances.source, &point_labels[0], &candidate_labels[0], k, NULL, depth,
+            &call.team, &distances.source, &point_labels[0], &candidate_labels[0], k, depth,
             seed, best,
         )
         for p in range(k * depth if not call.team.status else 0):

@@ -1,0 +1,91 @@
+"""How large the samples are and when refinement ends.
+
+Work is counted from the sizes and from the source's nominal cost of a distance, never by a clock,
+so a job is planned alike on every machine.
+"""
+
+from libc.math cimport sqrt
+
+from cymedoids._core.distance cimport CONDENSED, MATRIX
+from cymedoids._core.distances cimport Distances
+
+cdef enum:
+    ALWAYS_AFFORDABLE_ROWS = 20000
+    PILOT_ROWS = 4000
+    PILOT_ROWS_PER_MEDOID = 6
+    SAMPLE_ROWS = 32000
+    SAMPLE_ROWS_PER_MEDOID = 400
+    DEPTH = 8
+    OUTSIDERS = 1000
+    CENTRING_PAIRS_PER_ROW = 160
+
+# In nominal nanoseconds.
+cdef double PAIR_OVERHEAD = 0.5
+cdef double AFFORDABLE_PASS = 1e9
+cdef double SEARCH_BUDGET = 4e8
+cdef double REFINEMENT_BUDGET = 2e9
+cdef double REFINEMENT_BUDGET_PER_ROW = 1000
+
+cdef double LEAST_GAIN = 1.5e-3  # of the loss
+
+
+cdef Effort plan_effort(intp n, intp k, double nanoseconds) noexcept nogil:
+    cdef double pair = nanoseconds + PAIR_OVERHEAD, assignment = <double>n * k
+    cdef double affordable = max(SEARCH_BUDGET / pair, assignment / 2)
+    cdef double rows = min(n, max(<intp>SAMPLE_ROWS, SAMPLE_ROWS_PER_MEDOID * k))
+    cdef double outsiders = max(<intp>OUTSIDERS, DEPTH * k)
+    cdef double shrink = min(1.0, sqrt(affordable / (rows * (DEPTH * k + outsiders))))
+    cdef double budget = max(REFINEMENT_BUDGET, REFINEMENT_BUDGET_PER_ROW * n), pairs
+    cdef Effort effort
+    effort.pilot = min(n, max(<intp>(PILOT_ROWS * sqrt(shrink)), PILOT_ROWS_PER_MEDOID * k))
+    effort.sample = max(<intp>(rows * shrink), effort.pilot)
+    effort.depth = max(<intp>(DEPTH * shrink), 1)
+    effort.outsiders = max(<intp>(outsiders * shrink), k)
+    effort.sampled = effort.sample < n
+    pairs = assignment + <double>n * CENTRING_PAIRS_PER_ROW
+    pairs += <double>effort.sample * (effort.depth * k + effort.outsiders)
+    effort.rounds = max(<intp>(budget / (pairs * pair)), 1)
+    return effort
+
+
+cdef bint is_too_small_to_sample(const Source* source, intp k) noexcept nogil:
+    return source.n_points <= 2 * plan_effort(source.n_points, k, source.nanoseconds).pilot
+
+
+cdef bint swap_is_affordable(const Source* source, intp k) noexcept nogil:
+    """What "auto" asks. A stored matrix always is: the search only reads it a few times."""
+    cdef double n = source.n_points
+    return (
+        source.kind == MATRIX
+        or source.kind == CONDENSED
+        or n <= ALWAYS_AFFORDABLE_ROWS
+        or n * n * (source.nanoseconds + PAIR_OVERHEAD) <= AFFORDABLE_PASS
+        or is_too_small_to_sample(source, k)
+    )
+
+
+cdef Round next_round(
+    Effort effort, Round last, intp n_done, intp max_iter, double before, double after
+) noexcept nogil:
+    """What follows a round that took the loss from `before` to `after`.
+
+    A search on a sample leaves some noise, so centring, which sees every row, has the last word.
+    """
+    cdef bint gained = before - after > LEAST_GAIN * before
+    cdef intp left = (effort.rounds if max_iter < 0 else max_iter) - n_done
+    if after == 0 or (left <= 0 and max_iter < 0):
+        return FINISHED
+    if last == SEARCH and effort.sampled:
+        return SEARCH if gained and left > 1 else CENTRE
+    return last if gained else FINISHED
+
+
+def effort_for(intp n, intp k, Distances some_rows):
+    """The plan for n rows that are like those given."""
+    return plan_effort(n, k, some_rows.source.nanoseconds)
+
+
+def round_after(Effort effort, str last, intp n_done, intp max_iter, double before, double after):
+    """`next_round`, for the rounds "search" and "centre". None is the end."""
+    cdef Round step = SEARCH if last == "search" else CENTRE
+    return (None, "search", "centre")[next_round(effort, step, n_done, max_iter, before, after)]
