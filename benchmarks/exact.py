@@ -9,7 +9,11 @@ from __future__ import annotations
 
 import argparse
 import csv
+import os
+import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 
 import numpy as np
@@ -71,6 +75,21 @@ def highs(costs: np.ndarray, k: int, limit: float) -> tuple[float, optimize.Opti
     return time.perf_counter() - start, result
 
 
+@contextmanager
+def one_core() -> Iterator[None]:
+    """SciPy has no setting for HiGHS's threads, so pin the process where that is possible."""
+    if sys.platform != "linux":
+        yield
+        return
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+@one_core()
 def or_library(numbers: list[int], highs_limit: float) -> None:
     print("\nOR-Library p-median problems, on one thread")
     header("Instance", "n", "k", "Optimum", "In 1 s", "Nodes", "Time to proof", "HiGHS", "Ratio")

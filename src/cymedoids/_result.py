@@ -52,7 +52,7 @@ class Clustering:
 
     @property
     def gap(self) -> float | None:
-        """(loss - lower_bound) / loss: the most that other medoids could save. Or None."""
+        """(loss - lower_bound) / loss, the most that other medoids could save, if it is known."""
         return None if self.lower_bound is None else relative_gap(self.loss, self.lower_bound)
 
     def predict(self, new: Any, *, n_threads: int | None = None) -> NDArray[np.intp]:

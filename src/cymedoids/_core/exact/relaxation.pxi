@@ -145,6 +145,8 @@ cdef bint fix_by_gain(Relaxation* r, double value) noexcept nogil:
     if value >= r.best.cutoff or is_decided(r):
         return False
     cdef double worst_in = INFINITY, best_out = r.gains[r.order[r.k]], flipped, gain
+    # The root often passes an accepted gap by far; fixing against that would give the rest away.
+    cdef double cutoff = r.best.cutoff if r.depth else cutoff_for(r.best, 0)
     cdef intp position
     cdef bint changed = False
     for position in range(r.n_open, r.k):
@@ -152,7 +154,7 @@ cdef bint fix_by_gain(Relaxation* r, double value) noexcept nogil:
     for position in range(r.n_open, r.n_ordered):
         gain = r.gains[r.order[position]]
         flipped = value + (gain - best_out if position < r.k else worst_in - gain)
-        if flipped >= r.best.cutoff:
+        if flipped >= cutoff:
             r.status[r.order[position]] = OPEN if position < r.k else CLOSED
             r.discarded = min(r.discarded, flipped)
             changed = True

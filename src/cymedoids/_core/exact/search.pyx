@@ -60,8 +60,8 @@ cdef enum:
     LEAST_ENTRIES = 1 << 20
 
 # A unit of work is about one list entry read.
-cdef double BASE_BUDGET = 3e9
-cdef double BUDGET_PER_COST = 40
+cdef double BASE_BUDGET = 2e9
+cdef double BUDGET_PER_COST = 30
 # The work spent on looking for better medoids, relative to that on bounds.
 cdef double ROOT_SHARE = 0.5
 cdef double TREE_SHARE = 0.2
