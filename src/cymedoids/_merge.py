@@ -320,7 +320,8 @@ class Merger:
         def still_negative(points: Indices) -> Indices:
             if len(points):
                 self.tighten_bounds(points)
-            return points[np.flatnonzero(within[points] > self.nearest[points] * (1 + TIE))]
+            still: NDArray[np.bool_] = within[points] > self.nearest[points] * (1 + TIE)
+            return points[still]
 
         ranked = suspects[np.argsort(self.nearest[suspects] / within[suspects])]
         worst = still_negative(np.sort(ranked[np.unique(labels[ranked], return_index=True)[1]]))
