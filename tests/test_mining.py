@@ -157,6 +157,8 @@ def test_ctrl_c_stops_the_search():
         ({"low": [0, 3]}, "row 1.*low end above"),
         ({"high": [1, NAN]}, "row 1.*one end missing"),
         ({"high": [np.inf, 2]}, "row 0.*infinite"),
+        ({"high": [5e-324, 2]}, "row 0.*too short"),
+        ({"low": np.array([0, 1], "datetime64[D]")}, "low must hold real numbers"),
         ({"high": [1]}, "same shape"),
         ({"low": [], "high": []}, "no rows"),
         ({"low": ["a", "b"]}, "low must hold real numbers"),

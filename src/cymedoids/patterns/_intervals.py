@@ -25,8 +25,9 @@ class RowError(ValueError):
 def as_floats(values: ArrayLike, name: str) -> Floats:
     """A float64 copy, with NaN for what is masked or `None`."""
     try:
-        if np.iscomplexobj(values):
-            raise TypeError("they are complex")
+        dtype = np.asarray(values).dtype
+        if dtype.kind in "cmM":  # NumPy would turn these into numbers without a word
+            raise TypeError(f"it holds {dtype}")
         floats = np.array(values, dtype=np.float64, order="C")
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must hold real numbers, with NaN for a gap: {error}") from None
@@ -64,9 +65,11 @@ def check_intervals(
     names = check_attributes(attributes, low.shape[1])
     with np.errstate(over="ignore", invalid="ignore"):
         unbounded = np.isinf(low) | np.isinf(high) | np.isinf(high - low)
+        vanishing = (low < high) & (high - low < 1e-290)  # the miner divides by lengths
     faults = [
         (np.isnan(low) != np.isnan(high), "has one end missing; give both ends or neither"),
         (unbounded, "is infinite; give finite ends"),
+        (vanishing, "is too short to compute with; use a smaller unit"),
         (low > high, "has its low end above its high end; exchange them"),
     ]
     if not allow_points:

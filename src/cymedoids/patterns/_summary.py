@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._pairwise import pairwise
 from .._sfc import SFCClustering
+from .._validation import check_integer
 from ._display import TextTable
 from ._files import write_csv
 from ._frames import make_frame
@@ -65,7 +66,8 @@ class Summary:
 
     def members(self, cluster: int) -> Patterns:
         """The patterns of one cluster."""
-        return self.patterns[np.flatnonzero(self.labels == range(self.n_clusters)[cluster])]
+        cluster = check_integer("cluster", cluster, 0, self.n_clusters - 1)
+        return self.patterns[np.flatnonzero(self.labels == cluster)]
 
     def predict(self, patterns: Patterns | Pattern) -> NDArray[np.intp]:
         """Return the cluster of the nearest representative for each pattern."""
