@@ -75,6 +75,8 @@ def check_numbers(name: str, values: object) -> NDArray[Any]:
     """Return an array that the core reads in place, copying only if its type is not the core's."""
     if type(values) is not np.ndarray and "numpy.ma" in sys.modules and np.ma.is_masked(values):
         raise ValueError(f"{name} has masked values; fill or drop them")
+    if type(values) is not np.ndarray and is_sparse(values):
+        raise TypeError(f"{name} cannot be sparse here; pass {name}.toarray()")
     try:
         array = np.asarray(values)
     except ValueError as error:

@@ -5,3 +5,6 @@ cdef class Call:
     cdef Team team
     cdef object progress
     cdef object error
+
+
+cdef void cancel_with(Team* team, object error) noexcept

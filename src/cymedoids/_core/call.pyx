@@ -9,7 +9,9 @@ from cymedoids._core.team cimport (
     NO_MEMORY,
     Progress,
     close_team,
+    fail,
     open_team,
+    outermost,
 )
 
 
@@ -28,6 +30,15 @@ cdef int poll_python(void* context, const Progress* progress) noexcept with gil:
         call.error = error
         return 1
     return 0
+
+
+cdef void cancel_with(Team* team, object error) noexcept:
+    """End the work of a `Call`'s team, and have the call raise `error`."""
+    cdef Call call = <Call>outermost(team).poll_context
+    if call.error is None:
+        call.error = error
+    fail(team, CANCELLED)
+    fail(&call.team, CANCELLED)
 
 
 cdef class Call:

@@ -25,6 +25,7 @@ cdef struct Source:
     bint single                 # tiles are float32, not float64
     bint same_points            # candidate j is point j, and d(j, j) is zero
     bint symmetric              # known to be, to the last bit
+    bint serial                 # its function is to be called on the calling thread
     bint triangle               # a true metric
     double nanoseconds          # the rough cost of one distance
 

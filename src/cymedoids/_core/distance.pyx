@@ -12,10 +12,14 @@ from libc.string cimport memcpy, memset
 from cymedoids._core.dispatch cimport kernels
 from cymedoids._core.kernels.table cimport (
     AS_GIVEN,
+    BITS,
     BLOCK_BYTES,
     COLUMN_STEP,
+    DOUBLE_LANES,
     FLOAT32,
     FLOAT64,
+    UINT8,
+    WARPING,
     FeatureTile,
     listing,
     part,
@@ -33,6 +37,7 @@ from cymedoids._core.team cimport (
     TILE_BUFFER,
     allocate,
     fail,
+    outermost,
     release,
     scratch,
     stopped,
@@ -155,6 +160,8 @@ cdef Source with_cheap_columns(Team* team, const Source* source) noexcept nogil:
 
 cdef Panel open_panel(Worker* worker, const Source* source, Picks candidates) noexcept nogil:
     cdef Panel panel = Panel(candidates, NULL)
+    if source.serial:
+        outermost(worker.team).serial = True
     if candidates.listed != NULL or source.candidate_ids != NULL:
         panel.ids = listing(
             listed_ids(worker.team, source.candidate_ids, candidates), candidates.count

@@ -2,22 +2,38 @@
 
 
 cdef inline intp encoding_bytes(const Source* source, intp n_rows) noexcept nogil:
-    """Room for encoded rows, and after them one row of float64 to work in."""
-    return (n_rows + 1) * max(source.metric.width, source.points.n_columns) * sizeof(double)
+    """Room for encoded rows, and after them for working in."""
+    cdef const Metric* metric = &source.metric
+    cdef intp lanes = DOUBLE_LANES if metric.kernel == WARPING else 1
+    return encoded_bytes(source, n_rows) + lanes * max(metric.width, metric.n_features) * 8
+
+
+cdef inline intp encoded_bytes(const Source* source, intp n_rows) noexcept nogil:
+    return round_up(n_rows * source.metric.width * real_size(source.single), 64)
 
 
 cdef void encode_rows(
     const Source* source, const Array* features, Picks rows, char* out
 ) noexcept nogil:
-    cdef intp r, width = source.metric.width, size = real_size(source.single)
+    cdef const Metric* metric = &source.metric
+    cdef intp r, width = metric.width, size = real_size(source.single)
     cdef Picks columns = span(0, features.n_columns)
-    cdef const char* row = out + encoding_bytes(source, rows.count - 1)
-    if source.metric.encoding == AS_GIVEN and source.metric.input_scale == 1:
+    cdef const char* row = out + encoded_bytes(source, rows.count)
+    if metric.encoding == AS_GIVEN and metric.input_scale == 1:
         copy_rows(features, rows, columns, source.single, out, width)
         return
     for r in range(rows.count):
+        if metric.encoding == BITS and features.element == UINT8 and features.column_stride == 1:
+            kernels.pack_bits(
+                row_of(features, pick(rows, r)), UINT8, columns.count, width - 1,
+                <double*>out + r * width,
+            )
+            continue
         copy_rows(features, part(rows, r, 1), columns, False, <void*>row, 0)
-        kernels.encode(&source.metric, <double*>row, features.n_columns)
+        if metric.encoding == BITS:
+            kernels.pack_bits(row, FLOAT64, columns.count, width - 1, <double*>out + r * width)
+            continue
+        kernels.encode(metric, <double*>row)
         kernels.copy_lines(
             &row, 1, FLOAT64, sizeof(double), span(0, width),
             False, source.single, out + r * width * size, 0,
@@ -67,7 +83,7 @@ cdef void compute_features(
     cdef FeatureTile tile = FeatureTile(
         &source.metric, source.single, rows, points.count,
         <char*>panel.blocks + first // lanes * source.metric.width * BLOCK_BYTES,
-        ceil_div(count, lanes), out, out_stride,
+        ceil_div(count, lanes), out, out_stride, rows + encoded_bytes(source, points.count),
     )
     if rows != NULL and points.count:
         encode_rows(source, &source.points, points, rows)

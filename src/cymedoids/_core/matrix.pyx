@@ -94,9 +94,13 @@ cdef void fill_matrix(Team* team, Source* source, void* out, intp out_stride) no
     note_full_pass(team, source)
 
 
+cdef bint fits_in_store(intp n_points, intp n_candidates, bint single) noexcept nogil:
+    return <double>n_points * n_candidates * real_size(single) <= MOST_BYTES_KEPT
+
+
 cdef bint worth_keeping(const Source* source) noexcept nogil:
-    return source.nanoseconds >= EXPENSIVE_NANOSECONDS and (
-        <double>source.n_points * source.n_candidates * real_size(source.single) <= MOST_BYTES_KEPT
+    return source.nanoseconds >= EXPENSIVE_NANOSECONDS and fits_in_store(
+        source.n_points, source.n_candidates, source.single
     )
 
 

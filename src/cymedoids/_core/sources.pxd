@@ -3,6 +3,8 @@ from cymedoids._core.kernels.table cimport Array
 from cymedoids._core.platform cimport intp
 from cymedoids._core.team cimport Team
 
+cdef double rounding_noise(double typical, bint single) noexcept nogil
+
 cdef Source matrix_source(Team* team, Array matrix, bint same_points) noexcept nogil
 cdef Source condensed_source(Team* team, Array vector, intp n_points) noexcept nogil
 cdef Source feature_source(

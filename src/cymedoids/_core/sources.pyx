@@ -11,7 +11,7 @@ from libc.string cimport memset
 from cymedoids._core.dispatch cimport kernels
 from cymedoids._core.distance cimport COMPUTED, CONDENSED, FEATURES, MATRIX, SourceKind
 from cymedoids._core.kernels.table cimport FLOAT32, real_size, span
-from cymedoids._core.metrics cimport allows_missing, set_metric
+from cymedoids._core.metrics cimport allows_missing, cell, set_metric
 from cymedoids._core.platform cimport ceil_div
 from cymedoids._core.team cimport (
     BAD_INPUT,
@@ -42,13 +42,9 @@ cdef Source blank_source(
     return source
 
 
-cdef double cell(const Array* array, intp row, intp column) noexcept nogil:
-    cdef const char* line = array.data + row * array.row_stride
-    cdef double value
-    kernels.copy_lines(
-        &line, 1, array.element, array.column_stride, span(column, 1), False, False, &value, 0
-    )
-    return value
+cdef double rounding_noise(double typical, bint single) noexcept nogil:
+    """Distances such as 1 - cosine are off by a rounding error of the values they came from."""
+    return min(1e-3, max(1e-5 * typical, 16 * (FLT_EPSILON if single else DBL_EPSILON)))
 
 
 cdef Source stored_source(
@@ -60,15 +56,12 @@ cdef Source stored_source(
     source.points = array
     source.single = array.element == FLOAT32
     source.nanoseconds = 0.03 * real_size(source.single)
-    # Matrices such as 1 - cosine are off by a rounding error of the values that they came from.
     for s in range(NOISE_SAMPLES if array.n_columns else 0):
         typical = max(
             typical,
             cell(&array, s * 7919 % array.n_rows, array.n_columns * s // NOISE_SAMPLES),
         )
-    source.noise = min(
-        1e-3, max(1e-5 * typical, 16 * (FLT_EPSILON if source.single else DBL_EPSILON))
-    )
+    source.noise = rounding_noise(typical, source.single)
     return source
 
 
@@ -192,5 +185,6 @@ cdef Source feature_source(
     source.checked = True
     source.single = points.element == FLOAT32 and candidates.element == FLOAT32
     source.metric.parameters, source.metric.n_parameters = parameters, n_parameters
-    set_metric(team, &source, metric, largest)
+    if not team.status:
+        set_metric(team, &source, metric, largest)
     return source

@@ -64,6 +64,7 @@ cdef struct Team:
     int64_t n_blocks_made
     int64_t memory_lock
 
+    bint serial  # all tasks run on the calling thread
     int n_started
     double serial_cost
     Task task
@@ -75,6 +76,7 @@ cdef struct Team:
 
 cdef void open_team(Team* team, int n_threads, Poll poll, void* poll_context) noexcept nogil
 cdef void open_inner_team(Team* team, Worker* host) noexcept nogil
+cdef Team* outermost(Team* team) noexcept nogil
 cdef void close_team(Team* team) noexcept nogil
 
 cdef char* fail(Team* team, Status status) noexcept nogil

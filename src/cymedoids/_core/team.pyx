@@ -59,6 +59,13 @@ cdef void open_inner_team(Team* team, Worker* host) noexcept nogil:
     team.deadline = host.team.deadline
 
 
+cdef Team* outermost(Team* team) noexcept nogil:
+    """The team of the whole call, for an inner team too."""
+    while team.poll == poll_host:
+        team = (<Worker*>team.poll_context).team
+    return team
+
+
 cdef void close_team(Team* team) noexcept nogil:
     """End the threads and free the memory. The status and the message stay readable."""
     cdef int number, buffer

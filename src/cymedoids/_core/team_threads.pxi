@@ -89,7 +89,7 @@ cdef void run(Team* team, Task task, void* job, intp n_tasks, double nanoseconds
     cdef bint shared = n_tasks > 1 and team.n_threads > 1 and nanoseconds >= SHARE_NANOSECONDS
     if shared:
         team.serial_cost += nanoseconds
-    if not shared or team.serial_cost < START_NANOSECONDS:
+    if not shared or team.serial or team.serial_cost < START_NANOSECONDS:
         for t in range(n_tasks):
             if team.status:
                 return

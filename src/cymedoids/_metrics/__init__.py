@@ -2,41 +2,63 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from cymedoids._core.distances import Distances
 from cymedoids._metrics.base import Metric
 from cymedoids._metrics.gower import GowerMetric
+from cymedoids._metrics.haversine import HaversineMetric
 from cymedoids._metrics.matrices import MatrixMetric
 from cymedoids._metrics.patterns import PatternMetric
-from cymedoids._metrics.vectors import VectorMetric
+from cymedoids._metrics.vectors import MinkowskiMetric, VectorMetric
+from cymedoids._metrics.warping import WarpingMetric
 from cymedoids._validation import check_choice, check_weights
 
-MetricLike = str | Callable[..., float]
+MetricLike = str | Callable[..., float] | tuple[Any, ...]  # the tuple is a LowLevelCallable
 MetricParams = Mapping[str, Any] | None
 
 METRICS: dict[str, type[Metric]] = {
     "euclidean": VectorMetric,
     "sqeuclidean": VectorMetric,
     "manhattan": VectorMetric,
+    "chebyshev": VectorMetric,
+    "minkowski": MinkowskiMetric,
     "cosine": VectorMetric,
+    "correlation": VectorMetric,
+    "canberra": VectorMetric,
+    "hamming": VectorMetric,
+    "jaccard": VectorMetric,
+    "haversine": HaversineMetric,
+    "dtw": WarpingMetric,
     "gower": GowerMetric,
     "pattern": PatternMetric,
     "precomputed": MatrixMetric,
     "costs": MatrixMetric,
 }
-ALIASES = {"cityblock": "manhattan", "l1": "manhattan", "l2": "euclidean"}
+ALIASES = {"cityblock": "manhattan", "l1": "manhattan", "l2": "euclidean", "tanimoto": "jaccard"}
+
+
+def is_function(metric: object) -> bool:
+    """Whether it is a Python callable or, though that cannot be called, a compiled one."""
+    return callable(metric) or isinstance(
+        metric, getattr(sys.modules.get("scipy"), "LowLevelCallable", ())
+    )
 
 
 def make_metric(metric: MetricLike, metric_params: MetricParams) -> Metric:
+    if metric_params is not None and not isinstance(metric_params, Mapping):
+        raise TypeError(f"metric_params must be a dict, not {metric_params!r}")
+    if is_function(metric):
+        from cymedoids._metrics.callables import function_metric
+
+        return function_metric(metric, metric_params or {})
     name = ALIASES.get(metric, metric) if isinstance(metric, str) else metric
     name = check_choice("metric", name, METRICS)
     kind = METRICS[name]
     if metric_params is None:
         return kind(name)
-    if not isinstance(metric_params, Mapping):
-        raise TypeError(f"metric_params must be a dict, not {metric_params!r}")
     for key in metric_params:
         if key not in kind.parameter_names:
             takes = ", ".join(map(repr, kind.parameter_names)) or "no parameters"

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cymedoids._extras import require
-from cymedoids._validation import check_shape
+from cymedoids._validation import check_shape, is_sparse
 
 
 class Column(NamedTuple):
@@ -23,7 +23,8 @@ class Column(NamedTuple):
 
 def is_table(data: object) -> bool:
     return type(data) is not np.ndarray and (
-        isinstance(data, Mapping) or hasattr(type(data), "columns")
+        # One of SciPy's sparse formats is a dict.
+        (isinstance(data, Mapping) and not is_sparse(data)) or hasattr(type(data), "columns")
     )
 
 
@@ -43,18 +44,20 @@ def read_columns(table: Any, argument: str) -> dict[Hashable, Column]:
     return columns
 
 
-def read_numbers(table: Any, argument: str) -> tuple[list[Hashable], NDArray[Any]]:
-    """The names and the rows of a table that holds only numbers, none of them missing."""
+def read_numbers(
+    table: Any, argument: str, allow_missing: bool = False
+) -> tuple[list[Hashable], NDArray[Any]]:
+    """The names and the rows of a table that holds only numbers. A missing one is NaN."""
     dtypes = [] if isinstance(table, Mapping) else list(getattr(table, "dtypes", []))
     if dtypes and all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in dtypes):
         # pandas often holds such a frame as one array, which then needs no copy.
         names, rows = list(table.columns), np.asarray(table)
         _check_distinct(names, argument)
-        if not np.isnan(rows).any():
+        if allow_missing or not np.isnan(rows).any():
             return names, rows
     columns = read_columns(table, argument)
     for name, column in columns.items():
-        if column.missing.any():
+        if column.missing.any() and not allow_missing:
             raise ValueError(
                 f"{argument} has a missing value (NaN) in row {column.missing.argmax()}, column "
                 f"{name!r}. Drop or fill such values, or use metric='gower', which allows them"
@@ -66,7 +69,25 @@ def read_numbers(table: Any, argument: str) -> tuple[list[Hashable], NDArray[Any
                 f"column {name!r} of {argument} holds text, categories or dates, such as "
                 f"{example!r:.60}; drop it, or use metric='gower' for a table of mixed types"
             )
-    return list(columns), np.array([column.values for column in columns.values()]).T
+    return list(columns), _side_by_side(columns, None, np.nan)
+
+
+def read_rows(table: Any, argument: str) -> tuple[list[Hashable], NDArray[Any]]:
+    """The names and the rows of any table: numbers with NaN, or else objects with None."""
+    columns = read_columns(table, argument)
+    if all(column.values.dtype.kind in "fiub" for column in columns.values()):
+        return list(columns), _side_by_side(columns, None, np.nan)
+    return list(columns), _side_by_side(columns, object, None)
+
+
+def _side_by_side(columns: dict[Hashable, Column], dtype: Any, filler: Any) -> NDArray[Any]:
+    filled = []
+    for values, missing, *_ in columns.values():
+        if dtype is object and values.dtype.kind in "mM":  # nanoseconds would become integers
+            values = values.astype(f"{values.dtype.kind}8[us]")
+        values = np.asarray(values, dtype)
+        filled.append(np.where(missing, filler, values) if missing.any() else values)
+    return np.stack(filled, axis=1)
 
 
 def select_columns(table: Any, expected: Sequence[Hashable], argument: str) -> Any:

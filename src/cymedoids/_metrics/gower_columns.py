@@ -1,4 +1,4 @@
-"""Gower's types of column. Each learns its scale once, and turns cells into the kernel's numbers."""
+"""Gower's types of column. Each learns its scale once, and turns cells into numbers."""
 
 from __future__ import annotations
 
@@ -171,7 +171,14 @@ class Asymmetric(ColumnType):
 
 
 TYPE_NAMES = ("numeric", "log", "ordinal", "rank", "nominal", "symmetric", "asymmetric")
-DAISY_LETTERS = dict(I="numeric", O="ordinal", T="rank", N="nominal", S="symmetric", A="asymmetric")
+DAISY_LETTERS = {
+    "I": "numeric",
+    "O": "ordinal",
+    "T": "rank",
+    "N": "nominal",
+    "S": "symmetric",
+    "A": "asymmetric",
+}
 
 
 def choose_type(cells: Cells, given: Any) -> ColumnType:

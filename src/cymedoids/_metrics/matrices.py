@@ -11,18 +11,27 @@ from numpy.typing import NDArray
 from cymedoids._core.call import Call
 from cymedoids._core.distances import Distances
 from cymedoids._metrics.base import Metric
-from cymedoids._validation import check_numbers, check_shape
+from cymedoids._validation import check_numbers, check_shape, is_sparse
 
 
 def _condensed_size(vector: NDArray[Any]) -> int:
     return (1 + math.isqrt(1 + 8 * len(vector))) // 2
 
 
+def _read_matrix(argument: str, data: Any) -> NDArray[Any]:
+    if is_sparse(data):
+        raise TypeError(
+            f"{argument} is a sparse matrix, whose absent entries would count as distances of "
+            "zero. Pass a dense matrix with every distance, or the sparse features with a metric"
+        )
+    return check_numbers(argument, data)
+
+
 class MatrixMetric(Metric):
     n_candidates = 0
 
     def read(self, data: Any, argument: str) -> NDArray[Any]:
-        matrix = check_numbers(argument, data)
+        matrix = _read_matrix(argument, data)
         if self.name == "precomputed" and matrix.ndim == 1:
             n = self.n_candidates = _condensed_size(matrix)
             if n * (n - 1) // 2 != len(matrix):
@@ -53,7 +62,7 @@ class MatrixMetric(Metric):
     def to_medoids(
         self, data: Any, medoid_rows: NDArray[np.intp], n_threads: int
     ) -> tuple[Distances, NDArray[np.intp]]:
-        matrix = check_numbers("new", data)
+        matrix = _read_matrix("new", data)
         check_shape("new", matrix.shape)
         if matrix.shape[1] not in (self.n_candidates, len(medoid_rows)):
             raise ValueError(

@@ -12,7 +12,7 @@ from cymedoids._core.call import Call
 from cymedoids._core.distances import Distances
 from cymedoids._metrics.base import Metric
 from cymedoids._metrics.frames import is_table, read_numbers, select_columns
-from cymedoids._validation import check_numbers, check_shape
+from cymedoids._validation import check_number, check_numbers, check_shape, is_sparse
 
 
 class VectorMetric(Metric):
@@ -20,7 +20,22 @@ class VectorMetric(Metric):
     names: list[Hashable] | None = None  # of a table's columns
     parameters: NDArray[np.float64] | None = None  # for the kernel
 
-    def read(self, data: Any, argument: str) -> NDArray[Any]:
+    def read(self, data: Any, argument: str) -> Any:
+        if is_sparse(data):
+            from cymedoids._metrics.sparse import read_sparse
+
+            rows = read_sparse(data, argument)
+        else:
+            rows = self._read_dense(data, argument)
+        if self.n_features is None:
+            self.n_features = rows.shape[1]
+        elif rows.shape[1] != self.n_features:
+            raise ValueError(
+                f"{argument} has {rows.shape[1]} features, but {self.n_features} are expected"
+            )
+        return rows
+
+    def _read_dense(self, data: Any, argument: str) -> NDArray[Any]:
         if is_table(data):
             if self.names is not None:
                 data = select_columns(data, self.names, argument)
@@ -31,14 +46,20 @@ class VectorMetric(Metric):
         if rows.ndim == 1 and self.n_features in (None, 1):
             rows = rows[:, None]  # points on a line
         check_shape(argument, rows.shape)
-        if self.n_features is None:
-            self.n_features = rows.shape[1]
-        elif rows.shape[1] != self.n_features:
-            raise ValueError(
-                f"{argument} has {rows.shape[1]} features, but {self.n_features} are expected"
-            )
         return rows
 
     def distances(self, points: Any, candidates: Any | None, n_threads: int) -> Distances:
+        if is_sparse(points) or is_sparse(candidates):
+            from cymedoids._metrics.sparse import sparse_rows_distances
+
+            return sparse_rows_distances(self.name, points, candidates)
         call = Call(n_threads)
         return Distances.of_features(call, points, candidates, self.name, self.parameters)
+
+
+class MinkowskiMetric(VectorMetric):
+    parameter_names = ("p",)
+
+    def __init__(self, name: str, p: float = 2) -> None:
+        super().__init__(name)
+        self.parameters = np.array([check_number("p", p, 0)])

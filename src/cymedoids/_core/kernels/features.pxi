@@ -2,32 +2,23 @@
 # same operations in the same order, so its distance does not depend on the tile that it is in.
 # Differences are taken first: the dot-product form would cancel on data far from the origin.
 
-cdef extern from "<math.h>" nogil:
-    float sqrtf(float)
-    float fabsf(float)
-
-
-cdef inline real root(real x) noexcept nogil:
-    if real is float:
-        return sqrtf(x)
-    else:
-        return sqrt(x)
-
-
-cdef inline real magnitude(real x) noexcept nogil:
-    if real is float:
-        return fabsf(x)
-    else:
-        return fabs(x)
-
 
 cdef inline real add_feature(FeatureKernel kernel, real total, real x, real y) noexcept nogil:
+    cdef real size = magnitude(x) + magnitude(y)
     if kernel == ABSOLUTES:
         return total + magnitude(x - y)
+    if kernel == LARGEST:
+        return larger(total, magnitude(x - y))
+    if kernel == RATIOS:
+        return total + magnitude(x - y) / (size + (<real>1 if size == 0 else <real>0))
+    if kernel == MISMATCHES:
+        return total + (<real>1 if x != y else <real>0)
     return total + (x - y) * (x - y)
 
 
-cdef inline real finish(FeatureKernel kernel, real total) noexcept nogil:
+cdef inline real finish(FeatureKernel kernel, real total, intp width) noexcept nogil:
+    if kernel == MISMATCHES:
+        return total / <real>width
     return root(total) if kernel == ROOT_OF_SQUARES else total
 
 
@@ -50,7 +41,7 @@ cdef inline void block_distances(
                 )
     for point in range(n_points):
         for lane in range(lanes):
-            out[point * out_stride + lane] = scale * finish(kernel, total[point][lane])
+            out[point * out_stride + lane] = scale * finish(kernel, total[point][lane], width)
 
 
 cdef inline void tile_distances(
@@ -83,6 +74,28 @@ cdef inline void summed_distances(FeatureKernel kernel, const FeatureTile* tile)
         tile_distances(kernel, tile, <double*>tile.out)
 
 
+cdef inline void blockwise_distances(FeatureKernel kernel, const FeatureTile* tile) noexcept nogil:
+    """The float64 kernels that take one row against one block."""
+    cdef const Metric* metric = tile.metric
+    cdef const double* row
+    cdef const double* block
+    cdef double* out
+    cdef intp point, b
+    for b in range(tile.n_blocks):
+        block = <const double*>tile.blocks + b * DOUBLE_LANES * metric.width
+        for point in range(tile.n_points):
+            row = <const double*>tile.points + point * metric.width
+            out = <double*>tile.out + point * tile.out_stride + b * DOUBLE_LANES
+            if kernel == GOWER:
+                gower_block(metric, row, block, out)
+            elif kernel == POWERS:
+                minkowski_block(metric, row, block, out)
+            elif kernel == GREAT_CIRCLE:
+                haversine_block(metric, row, block, out)
+            else:
+                bits_block(metric, row, block, out)
+
+
 cdef void feature_distances(const FeatureTile* tile) noexcept nogil:
     cdef FeatureKernel kernel = tile.metric.kernel
     if kernel == SQUARES:
@@ -91,49 +104,21 @@ cdef void feature_distances(const FeatureTile* tile) noexcept nogil:
         summed_distances(ROOT_OF_SQUARES, tile)
     elif kernel == ABSOLUTES:
         summed_distances(ABSOLUTES, tile)
+    elif kernel == LARGEST:
+        summed_distances(LARGEST, tile)
+    elif kernel == RATIOS:
+        summed_distances(RATIOS, tile)
+    elif kernel == MISMATCHES:
+        summed_distances(MISMATCHES, tile)
+    elif kernel == POWERS:
+        blockwise_distances(POWERS, tile)
+    elif kernel == GREAT_CIRCLE:
+        blockwise_distances(GREAT_CIRCLE, tile)
+    elif kernel == JACCARD_BITS or kernel == HAMMING_BITS:
+        blockwise_distances(JACCARD_BITS, tile)
     elif kernel == GOWER:
-        gower_distances(tile)
+        blockwise_distances(GOWER, tile)
+    elif kernel == WARPING:
+        warping_distances(tile)
     elif kernel == PATTERNS:
         pattern_distances(tile)
-
-
-cdef inline void scale_row(double* row, intp count, double factor) noexcept nogil:
-    cdef intp j
-    for j in range(count):
-        row[j] *= factor
-
-
-cdef inline double sum_of_squares(const double* row, intp count) noexcept nogil:
-    cdef double partial[SUM_LANES]
-    cdef double total = 0
-    cdef intp start = 0, lane
-    if count >= SUM_LANES:
-        for lane in range(SUM_LANES):
-            partial[lane] = 0
-        while start + SUM_LANES <= count:
-            for lane in range(SUM_LANES):
-                partial[lane] += row[start + lane] * row[start + lane]
-            start += SUM_LANES
-        for lane in range(SUM_LANES):
-            total += partial[lane]
-    for lane in range(start, count):
-        total += row[lane] * row[lane]
-    return total
-
-
-cdef inline void to_unit_length(double* row, intp n_features) noexcept nogil:
-    cdef double squares = sum_of_squares(row, n_features)
-    if not 1e-280 < squares < 1e280:
-        scale_row(row, n_features, 2.0 ** 600 if squares < 1 else 2.0 ** -600)
-        squares = sum_of_squares(row, n_features)
-    row[n_features] = squares == 0
-    if squares != 0:
-        scale_row(row, n_features, 1 / sqrt(squares))
-
-
-cdef void encode(const Metric* metric, double* row, intp n_features) noexcept nogil:
-    """Turn `n_features` values into the `metric.width` that its kernel reads, in place."""
-    if metric.encoding == UNIT_LENGTH:
-        to_unit_length(row, n_features)
-    else:
-        scale_row(row, n_features, metric.input_scale)

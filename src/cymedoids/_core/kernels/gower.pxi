@@ -36,14 +36,3 @@ cdef inline void gower_block(
     for lane in range(DOUBLE_LANES if n_empty else 0):
         if out[lane] != out[lane]:
             out[lane] = not share_a_column(row, block + lane, metric.width)
-
-
-cdef void gower_distances(const FeatureTile* tile) noexcept nogil:
-    cdef intp width = tile.metric.width, point, b
-    for b in range(tile.n_blocks):
-        for point in range(tile.n_points):
-            gower_block(
-                tile.metric, <const double*>tile.points + point * width,
-                <const double*>tile.blocks + b * DOUBLE_LANES * width,
-                <double*>tile.out + point * tile.out_stride + b * DOUBLE_LANES,
-            )

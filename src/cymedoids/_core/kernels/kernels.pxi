@@ -6,30 +6,44 @@
 
 from cpython.pycapsule cimport PyCapsule_New
 from libc.float cimport DBL_MAX
-from libc.math cimport INFINITY, fabs, sqrt
+from libc.math cimport INFINITY, M_LN2, M_LOG2E, M_PI, cos, fabs, sin, sqrt
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.string cimport memset
 
 from cymedoids._core.kernels.table cimport (
     ABSOLUTES,
     ASYMMETRIC_COLUMN,
     BLOCK_BYTES,
+    CENTRED_UNIT_LENGTH,
     DOUBLE_LANES,
     FLOAT32,
     FLOAT64,
     GOWER,
+    GREAT_CIRCLE,
+    HAMMING_BITS,
     INT32,
     INT64,
     INTERVAL_COLUMN,
+    JACCARD_BITS,
+    LARGEST,
+    MISMATCHES,
+    ON_SPHERE,
     PATTERNS,
+    POWERS,
+    RATIOS,
     ROOT_OF_SQUARES,
+    SERIES,
     SQUARES,
+    UINT8,
     UNIT_LENGTH,
+    WARPING,
     Element,
     FeatureKernel,
     FeatureTile,
     Kernels,
     Metric,
     Picks,
+    SparseIndex,
     Term,
     pick,
 )
@@ -37,15 +51,24 @@ from cymedoids._core.platform cimport intp, prefetch, real
 
 include "copying.pxi"
 include "reductions.pxi"
+include "elementary.pxi"
+include "encodings.pxi"
+include "bits.pxi"
+include "haversine.pxi"
+include "minkowski.pxi"
+include "warping.pxi"
 include "patterns.pxi"
 include "gower.pxi"
 include "features.pxi"
+include "sparse.pxi"
 
 cdef Kernels table
 table.copy_lines = copy_lines
 table.all_within = all_within
 table.largest_magnitude = largest_magnitude
 table.encode = encode
+table.pack_bits = pack_bits
+table.sparse_distances = sparse_distances
 table.feature_distances = feature_distances
 table.accumulate = accumulate
 table.select = select_at_most

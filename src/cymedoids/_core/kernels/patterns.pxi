@@ -7,14 +7,6 @@ cdef enum:
     PATTERN_HEAD = 2  # values before the first interval
 
 
-cdef inline double smaller(double x, double y) noexcept nogil:
-    return x if x < y else y
-
-
-cdef inline double larger(double x, double y) noexcept nogil:
-    return x if x > y else y
-
-
 cdef inline void pattern_block(
     const double* pattern, intp width, const double* block, double w, double* out
 ) noexcept nogil:

@@ -35,12 +35,24 @@ cdef struct Picks:
 cdef enum Encoding:
     AS_GIVEN
     UNIT_LENGTH  # one wider: a zero vector becomes the unit vector of the extra feature
+    CENTRED_UNIT_LENGTH
+    ON_SPHERE    # latitude and longitude become a unit vector
+    SERIES       # one wider: the number of steps before the padding of NaN
+    BITS         # see `pack_bits`
 
 cdef enum FeatureKernel:
     PATTERNS
     SQUARES
     ROOT_OF_SQUARES
     ABSOLUTES
+    LARGEST
+    RATIOS
+    MISMATCHES
+    POWERS
+    GREAT_CIRCLE
+    JACCARD_BITS
+    HAMMING_BITS
+    WARPING
     GOWER
 
 cdef enum GowerColumn:
@@ -51,11 +63,14 @@ cdef enum GowerColumn:
 cdef struct Metric:
     FeatureKernel kernel
     Encoding encoding
+    intp n_features      # of a row as it is given
     intp width           # of an encoded row
-    double input_scale   # a power of two that keeps squares of the features in range
+    double input_scale   # a power of two that keeps squares in range; or radians a unit
     double output_scale
     const double* parameters
     intp n_parameters
+    intp n_channels      # values in each step of a series
+    intp window          # steps are matched only if they are less than this far apart
 
 # Distances from encoded rows to packed blocks of candidates, all float32 or all float64.
 cdef struct FeatureTile:
@@ -67,6 +82,15 @@ cdef struct FeatureTile:
     intp n_blocks
     void* out
     intp out_stride      # in elements
+    void* room           # for WARPING to work in: as large as a block
+
+# One side of a sparse tile, by feature. A slot is a feature that some of its rows, the lanes, have.
+cdef struct SparseIndex:
+    intp n_lanes
+    const intp* starts     # slot s has the entries from starts[s] to before starts[s + 1]
+    const int32_t* lanes   # unused in a slot with n_lanes entries, which are in order
+    const double* values
+    const double* totals   # by lane
 
 # One row's share in column sums: see `accumulate`.
 cdef struct Term:
@@ -85,7 +109,14 @@ cdef struct Kernels:
         const void* row, bint single, intp count, double low, double high, const void* next_row
     ) noexcept nogil
     double (*largest_magnitude)(const double* values, intp count) noexcept nogil
-    void (*encode)(const Metric* metric, double* row, intp n_features) noexcept nogil
+    void (*encode)(const Metric* metric, double* row) noexcept nogil
+    void (*pack_bits)(
+        const void* values, Element element, intp count, intp n_words, double* out
+    ) noexcept nogil
+    bint (*sparse_distances)(
+        FeatureKernel kernel, const SparseIndex* index, const int32_t* slots, const double* values,
+        intp count, double total, double scale, double* out,
+    ) noexcept nogil
     void (*feature_distances)(const FeatureTile* tile) noexcept nogil
     void (*accumulate)(
         const void** rows, const void** next_rows, bint single, intp count,

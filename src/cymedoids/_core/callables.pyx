@@ -1,0 +1,127 @@
+"""Callbacks that come from Python: any callable, or a `scipy.LowLevelCallable`."""
+
+from cpython.pycapsule cimport PyCapsule_GetContext, PyCapsule_GetName, PyCapsule_GetPointer
+from libc.math cimport NAN
+
+from cymedoids._core.call cimport Call, cancel_with
+from cymedoids._core.callback cimport Callback, PairFunction, callback_source, callback_tile
+from cymedoids._core.distance cimport Source
+from cymedoids._core.distances cimport as_array, wrap_source
+from cymedoids._core.kernels.table cimport Array, Picks
+from cymedoids._core.matrix cimport fits_in_store
+from cymedoids._core.platform cimport intp
+from cymedoids._core.team cimport Worker
+
+import numpy as np
+
+ctypedef double (*RowFunction)(const double* x, const double* y, intp n, void* user) noexcept nogil
+
+# Costs are assumed, not timed: they take part in choosing a method, and results must repeat.
+cdef double PYTHON_NANOSECONDS = 1000
+cdef double COMPILED_NANOSECONDS = 10
+
+
+cdef class PythonFunction:
+    cdef Callback callback
+    cdef object function, points, candidates, error
+    cdef double[:, ::1] memo
+
+
+cdef double call_python(intp point, intp candidate, void* user) noexcept with gil:
+    cdef PythonFunction held = <PythonFunction>user
+    cdef double distance
+    try:
+        distance = held.function(held.points[point], held.candidates[candidate])
+    except BaseException as error:
+        held.error = error
+        if isinstance(error, Exception):
+            error.add_note(f"while asking the metric function for rows {point} and {candidate}")
+        return NAN
+    return distance
+
+
+cdef void python_tile(
+    Worker* worker, const Source* source, Picks points, Picks candidates,
+    void* out, intp out_stride,
+) noexcept with gil:
+    """The GIL is kept for the whole tile: winning it back from a busy thread takes 5 ms."""
+    cdef PythonFunction held = <PythonFunction>(<Callback*>source.context).user
+    callback_tile(worker, source, points, candidates, out, out_stride)
+    error, held.error = held.error, None
+    if error is not None:
+        cancel_with(worker.team, error)
+
+
+def python_distances(Call call, function, points, candidates):
+    cdef PythonFunction held = PythonFunction()
+    cdef bint same_points = candidates is None
+    cdef Source source
+    held.function, held.points = function, points
+    held.candidates = points if same_points else candidates
+    cdef intp n = len(points), m = len(held.candidates)
+    held.callback = Callback(call_python, <void*>held, n, m, same_points, NULL)
+    if fits_in_store(n, m, False):
+        try:
+            held.memo = np.zeros((n, m))
+            held.callback.memo = &held.memo[0, 0]
+        except MemoryError:
+            pass  # distances are then computed as often as they are needed
+    with call:
+        source = callback_source(&call.team, &held.callback, PYTHON_NANOSECONDS)
+        if held.error is not None:
+            cancel_with(&call.team, held.error)
+    source.compute, source.serial = python_tile, True
+    return wrap_source(source, [held])
+
+
+cdef struct Compiled:
+    void* function
+    void* user
+    Array points
+    Array candidates
+
+
+cdef class CompiledFunction:
+    cdef Callback callback
+    cdef Compiled compiled
+
+
+cdef double call_on_rows(intp point, intp candidate, void* context) noexcept nogil:
+    cdef const Compiled* compiled = <const Compiled*>context
+    return (<RowFunction>compiled.function)(
+        <const double*>(compiled.points.data + point * compiled.points.row_stride),
+        <const double*>(compiled.candidates.data + candidate * compiled.candidates.row_stride),
+        compiled.points.n_columns, compiled.user,
+    )
+
+
+cdef double call_on_ids(intp point, intp candidate, void* context) noexcept nogil:
+    cdef const Compiled* compiled = <const Compiled*>context
+    return (<PairFunction>compiled.function)(
+        (<const intp*>compiled.points.data)[point],
+        (<const intp*>compiled.candidates.data)[candidate],
+        compiled.user,
+    )
+
+
+def compiled_distances(Call call, function, points, candidates):
+    """The rows are C-ordered: float64 features, or one column of ids, as the function takes."""
+    cdef CompiledFunction held = CompiledFunction()
+    cdef Compiled* compiled = &held.compiled
+    cdef Source source
+    capsule = tuple.__getitem__(function, 0)  # where SciPy's own C code finds it
+    compiled.function = PyCapsule_GetPointer(capsule, PyCapsule_GetName(capsule))
+    compiled.user = PyCapsule_GetContext(capsule)
+    compiled.points = as_array(points)
+    compiled.candidates = as_array(points if candidates is None else candidates)
+    held.callback = Callback(
+        call_on_rows, compiled, compiled.points.n_rows, compiled.candidates.n_rows,
+        candidates is None, NULL,
+    )
+    if points.dtype.kind == "i":
+        held.callback.function = call_on_ids
+    with call, nogil:
+        source = callback_source(
+            &call.team, &held.callback, COMPILED_NANOSECONDS + compiled.points.n_columns
+        )
+    return wrap_source(source, [held, function, points, candidates])

@@ -1,0 +1,76 @@
+# What a row of features becomes before a kernel sees it, in float64.
+
+
+cdef inline void scale_row(double* row, intp count, double factor) noexcept nogil:
+    cdef intp j
+    for j in range(count):
+        row[j] *= factor
+
+
+cdef inline double sum_of_powers(const double* row, intp count, bint squares) noexcept nogil:
+    cdef double partial[SUM_LANES]
+    cdef double total = 0
+    cdef intp start = 0, lane
+    if count >= SUM_LANES:
+        for lane in range(SUM_LANES):
+            partial[lane] = 0
+        while start + SUM_LANES <= count:
+            for lane in range(SUM_LANES):
+                partial[lane] += row[start + lane] * (row[start + lane] if squares else 1.0)
+            start += SUM_LANES
+        for lane in range(SUM_LANES):
+            total += partial[lane]
+    for lane in range(start, count):
+        total += row[lane] * (row[lane] if squares else 1.0)
+    return total
+
+
+cdef inline void to_unit_length(double* row, intp n_features) noexcept nogil:
+    cdef double squares = sum_of_powers(row, n_features, True)
+    if not 1e-280 < squares < 1e280:
+        scale_row(row, n_features, 2.0 ** 600 if squares < 1 else 2.0 ** -600)
+        squares = sum_of_powers(row, n_features, True)
+    row[n_features] = squares == 0
+    if squares != 0:
+        scale_row(row, n_features, 1 / sqrt(squares))
+
+
+cdef inline void centre(double* row, intp count) noexcept nogil:
+    """The first value is taken off first, so that a constant row becomes exactly zero."""
+    cdef double first = row[0], mean
+    cdef intp j
+    for j in range(count):
+        row[j] -= first
+    mean = sum_of_powers(row, count, False) / count
+    for j in range(count):
+        row[j] -= mean
+
+
+cdef inline void to_sphere(double* row, double radians_per_unit) noexcept nogil:
+    cdef double latitude = row[0] * radians_per_unit, longitude = row[1] * radians_per_unit
+    row[0], row[1] = cos(latitude) * cos(longitude), cos(latitude) * sin(longitude)
+    row[2] = sin(latitude)
+
+
+cdef inline void to_series(double* row, intp count, intp n_channels) noexcept nogil:
+    cdef intp used = count
+    while row[used - 1] != row[used - 1]:
+        used -= 1
+        row[used] = 0
+    row[count] = used // n_channels
+
+
+cdef void encode(const Metric* metric, double* row) noexcept nogil:
+    """Turn a row's features into the `metric.width` values that its kernel reads, in place."""
+    cdef intp count = metric.n_features
+    if metric.encoding == ON_SPHERE:
+        to_sphere(row, metric.input_scale)
+        return
+    if metric.input_scale != 1:
+        scale_row(row, count, metric.input_scale)
+    if metric.encoding == CENTRED_UNIT_LENGTH:
+        centre(row, count)
+    if metric.encoding == UNIT_LENGTH or metric.encoding == CENTRED_UNIT_LENGTH:
+        to_unit_length(row, count)
+    elif metric.encoding == SERIES:
+        to_series(row, count, metric.n_channels)

@@ -1,0 +1,131 @@
+"""A user's own function as the metric: Python, or compiled."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import re
+from collections.abc import Callable, Iterable, Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cymedoids._core.call import Call
+from cymedoids._core.callables import compiled_distances, python_distances
+from cymedoids._core.distances import Distances
+from cymedoids._metrics.base import Metric
+from cymedoids._metrics.frames import is_table, read_rows, select_columns
+from cymedoids._metrics.vectors import VectorMetric
+from cymedoids._validation import check_shape, is_sparse
+
+_WIDE_INTEGERS = "intptr_t|ptrdiff_t|ssize_t|size_t|Py_ssize_t|npy_intp|int64_t|longlong"
+if ctypes.sizeof(ctypes.c_long) == ctypes.sizeof(ctypes.c_ssize_t):
+    _WIDE_INTEGERS += "|long"
+ROW_SIGNATURE = "double (double *, double *, intptr_t, void *)"
+ID_SIGNATURE = "double (intptr_t, intptr_t, void *)"
+
+
+def function_metric(function: Any, keywords: Mapping[str, Any]) -> Metric:
+    if callable(function):
+        return PythonMetric(function, keywords)
+    if keywords:
+        raise ValueError("a compiled metric takes no metric_params; give it user_data instead")
+    return CompiledMetric(function)
+
+
+class PythonMetric(Metric):
+    """Rows are a list of the objects that the function takes."""
+
+    names: list[Any] | None = None  # of a table's columns
+
+    def __init__(self, function: Callable[..., float], keywords: Mapping[str, Any]) -> None:
+        super().__init__(getattr(function, "__name__", "callable"))
+        self.function = functools.partial(function, **keywords) if keywords else function
+
+    def read(self, data: Any, argument: str) -> list[Any]:
+        if is_sparse(data):
+            matrix = data.tocsr()
+            rows = [matrix[row : row + 1] for row in range(matrix.shape[0])]
+        elif is_table(data):
+            if self.names is not None:
+                data = select_columns(data, self.names, argument)
+            self.names, table = read_rows(data, argument)
+            rows = _array_rows(table)
+        elif isinstance(data, np.ndarray) or _is_matrix_of_lists(data):
+            rows = _array_rows(np.asarray(data))
+        elif isinstance(data, Iterable) and not isinstance(data, str | bytes | set | frozenset):
+            rows = data.to_pylist() if hasattr(data, "to_pylist") else list(data)
+        else:
+            raise TypeError(f"{argument} must be a list of rows, not {data!r:.60}")
+        check_shape(argument, (len(rows), 1))
+        return rows
+
+    def take(self, rows: list[Any], indices: NDArray[np.intp]) -> list[Any]:
+        chosen = [rows[index] for index in indices]
+        # A view would keep all the data alive, and change with it.
+        return [row.copy() if isinstance(row, np.ndarray) else row for row in chosen]
+
+    def distances(self, points: Any, candidates: Any | None, n_threads: int) -> Distances:
+        return python_distances(Call(1), self.function, points, candidates)
+
+
+def _array_rows(array: NDArray[Any]) -> list[Any]:
+    if array.dtype.kind in "iu" and array.itemsize < 8:
+        array = array.astype(np.int64)  # so that the function's a - b does not wrap around
+    array = array.view()
+    array.flags.writeable = False
+    return list(array)
+
+
+def _is_matrix_of_lists(data: Any) -> bool:
+    return (
+        isinstance(data, list)
+        and all(isinstance(row, list) and len(row) == len(data[0]) for row in data)
+        and all(isinstance(cell, Real) for row in data for cell in row)
+    )
+
+
+class CompiledMetric(VectorMetric):
+    """A `scipy.LowLevelCallable` of two rows of float64, or of two integer ids."""
+
+    def __init__(self, function: Any) -> None:
+        super().__init__("compiled")
+        self.function = function
+        signature = _normalized(function.signature)
+        self.takes_ids = signature == _normalized(ID_SIGNATURE)
+        if not self.takes_ids and signature != _normalized(ROW_SIGNATURE):
+            raise ValueError(
+                f"a compiled metric must have the signature {ROW_SIGNATURE!r} or "
+                f"{ID_SIGNATURE!r}, not {function.signature!r}"
+            )
+
+    def read(self, data: Any, argument: str) -> Any:
+        if is_sparse(data):
+            raise TypeError(f"a compiled metric takes dense rows, but {argument} is sparse")
+        if not self.takes_ids:
+            return np.ascontiguousarray(super().read(data, argument), np.float64)
+        ids = np.asarray(data)
+        if ids.ndim != 1 or ids.dtype.kind not in "iu" or ids.size == 0:
+            raise ValueError(
+                f"the compiled metric takes two integers, so {argument} must list those to pass, "
+                f"such as np.arange(n), but it has shape {ids.shape} and type {ids.dtype}"
+            )
+        return np.ascontiguousarray(ids, np.intp)[:, None]
+
+    def distances(self, points: Any, candidates: Any | None, n_threads: int) -> Distances:
+        if self.function is None:
+            raise ValueError(
+                "a compiled metric does not survive pickling; to assign new rows, use "
+                "pairwise(new, data[result.medoids], metric=function).argmin(axis=1)"
+            )
+        return compiled_distances(Call(n_threads), self.function, points, candidates)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "function": None}  # an address means nothing to another process
+
+
+def _normalized(signature: str) -> str:
+    compact = re.sub(r"\bconst\b|\s", "", signature)
+    return re.sub(rf"\b({_WIDE_INTEGERS})\b", "intptr_t", compact)

@@ -1,0 +1,64 @@
+"""Great-circle distances between places."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+import numpy as np
+
+from cymedoids._metrics.vectors import VectorMetric
+from cymedoids._validation import check_choice, check_number
+
+EARTH_RADIUS = 6371.0088  # the mean, in km
+
+
+class HaversineMetric(VectorMetric):
+    parameter_names = ("radius", "units")
+
+    def __init__(self, name: str, radius: float = EARTH_RADIUS, units: str | None = None) -> None:
+        super().__init__(name)
+        self.units = None if units is None else check_choice("units", units, ("degrees", "radians"))
+        self.parameters = np.array([check_number("radius", radius, 0), units == "radians"])
+
+    def read(self, data: Any, argument: str) -> Any:
+        rows = self._read_places(data, argument)
+        self._settle_units([rows], argument)
+        return rows
+
+    def read_pair(self, X: Any, Y: Any) -> tuple[Any, Any]:
+        pair = self._read_places(X, "X"), self._read_places(Y, "Y")
+        self._settle_units(list(pair), "X and Y")
+        return pair
+
+    def _read_places(self, data: Any, argument: str) -> Any:
+        rows = super().read(data, argument)
+        names = [str(name) for name in self.names or ()]
+        longitude_first = (
+            len(names) == 2
+            and _mentions(names[0], "lon|lng|long|longitude|x")
+            and _mentions(names[1], "lat|latitude|y")
+        )
+        return rows[:, ::-1] if longitude_first else rows
+
+    def _settle_units(self, sides: list[Any], argument: str) -> None:
+        """Radians read as degrees would be valid places, all in the Gulf of Guinea."""
+        if self.units is None and all(map(_could_be_radians, sides)):
+            raise ValueError(
+                f"the angles in {argument} are so small that they may be radians; pass "
+                "metric_params={'units': 'radians'} or {'units': 'degrees'}"
+            )
+        self.units = self.units or "degrees"
+
+
+def _mentions(column: str, words: str) -> bool:
+    """Whether one of the words is in a name such as "pickup_lon" or "decimalLongitude"."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column).lower()
+    return re.search(f"(?<![a-z])({words})(?![a-z])", spaced) is not None
+
+
+def _could_be_radians(rows: Any) -> bool:
+    if not isinstance(rows, np.ndarray) or rows.shape[1] != 2:
+        return False  # a later check says what is wrong
+    limits = np.array([np.pi / 2, 2 * np.pi]) * (1 + 1e-6)
+    return bool((np.abs(rows) <= limits).all())

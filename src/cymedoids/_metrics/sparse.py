@@ -1,0 +1,104 @@
+"""SciPy sparse rows, which are never made dense. SciPy is loaded already if there are any."""
+
+from __future__ import annotations
+
+import math
+import sys
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cymedoids._core.distances import Distances
+from cymedoids._core.sparse import sparse_distances
+from cymedoids._validation import check_numbers
+
+SPARSE_METRICS = ("euclidean", "sqeuclidean", "manhattan", "cosine", "jaccard")
+MOST_FEATURES = 2**24  # beyond this, the features in use are renumbered to save memory
+
+Rows = tuple[NDArray[np.intp], NDArray[Any], NDArray[np.float64]]  # starts, features, values
+
+
+def read_sparse(data: Any, argument: str) -> Any:
+    """Return CSR rows with sorted indices and no duplicates. The caller's matrix is unchanged."""
+    if data.ndim != 2 or data.shape[0] == 0:
+        raise ValueError(f"{argument} must have two dimensions and rows, not shape {data.shape}")
+    values = check_numbers(argument, np.empty(0, data.dtype))
+    if values.dtype.kind != "f" and data.dtype != bool:
+        data = data.astype(np.float64)  # before duplicates are summed, which could wrap around
+    rows = sys.modules["scipy.sparse"].csr_array(data)
+    if not rows.has_canonical_format:
+        rows = rows.copy()
+        rows.sum_duplicates()
+    return rows
+
+
+def sparse_rows_distances(metric: str, points: Any, candidates: Any | None) -> Distances:
+    """Either side may be dense, as when a fit on sparse rows predicts dense ones."""
+    if metric not in SPARSE_METRICS:
+        raise ValueError(
+            f"metric={metric!r} does not take sparse rows; use one of "
+            f"{', '.join(map(repr, SPARSE_METRICS))}, or make them dense with .toarray()"
+        )
+    given = [points] if candidates is None else [points, candidates]
+    sides = [_parts(side) for side in given]
+    single = metric != "jaccard" and all(side.dtype == np.float32 for side in given)
+    n_features, output_scale = points.shape[1], 1.0
+    if metric == "jaccard":
+        sides = [(starts, features, np.sign(values) ** 2) for starts, features, values in sides]
+    elif metric == "cosine":
+        # Half the squared distance between unit vectors, as for dense rows.
+        sides = [_to_unit_length(side, n_features) for side in sides]
+        metric, n_features, output_scale = "sqeuclidean", n_features + 1, 0.5
+    else:
+        largest = max(np.abs(values).max(initial=0) for _, _, values in sides)
+        single &= largest == 0 or 1e-9 < largest < 1e14
+        if largest and not 1e-100 < largest < 1e100:  # squares would overflow or vanish
+            exponent = math.frexp(largest)[1]
+            unit = 2.0 ** max(exponent - 465 if exponent > 0 else exponent, -1000)
+            sides = [(starts, features, values / unit) for starts, features, values in sides]
+            output_scale = unit * unit if metric == "sqeuclidean" else unit
+    if n_features > MOST_FEATURES:
+        used = np.unique(np.concatenate([features for _, features, _ in sides]))
+        sides = [(starts, used.searchsorted(old), values) for starts, old, values in sides]
+        n_features = len(used)
+    first, *second = [(s, np.ascontiguousarray(f, np.int32), v) for s, f, v in sides]
+    return sparse_distances(
+        first, second[0] if second else None, n_features, metric, output_scale, single
+    )
+
+
+def _parts(rows: Any) -> Rows:
+    rows = sys.modules["scipy.sparse"].csr_array(rows)
+    if not rows.has_sorted_indices:
+        rows = rows.sorted_indices()
+    values = np.ascontiguousarray(rows.data, np.float64)
+    if not np.isfinite(values).all():
+        entry = np.isfinite(values).argmin()
+        raise ValueError(
+            f"the feature at [{rows.indptr.searchsorted(entry, 'right') - 1}, "
+            f"{rows.indices[entry]}] is {'NaN' if np.isnan(values[entry]) else 'infinite'}: "
+            "features must be finite"
+        )
+    return rows.indptr.astype(np.intp), rows.indices, values
+
+
+def _to_unit_length(rows: Rows, spare_feature: int) -> Rows:
+    """A zero row becomes the unit vector of the spare feature."""
+    starts, features, values = rows
+    lengths = np.diff(starts)
+    filled = lengths > 0
+    largest, norms = np.zeros(len(lengths)), np.ones(len(lengths))
+    largest[filled] = np.maximum.reduceat(np.abs(values), starts[:-1][filled])
+    zero = largest == 0
+    values = values / np.repeat(largest + zero, lengths)
+    norms[filled] = np.sqrt(np.add.reduceat(values * values, starts[:-1][filled]))
+    values /= np.repeat(norms + zero, lengths)
+    if not zero.any():
+        return starts, features, values
+    ends = starts[1:][zero]
+    return (
+        starts + np.concatenate([[0], zero.cumsum()]),
+        np.insert(features.astype(np.int64), ends, spare_feature),
+        np.insert(values, ends, 1),
+    )

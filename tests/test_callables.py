@@ -1,0 +1,168 @@
+import ctypes
+import pickle
+import threading
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import LowLevelCallable, sparse
+
+import cymedoids as cm
+
+METHODS = ["pam", "swap", "alternate", "sample", "exact"]
+DOUBLES = ctypes.POINTER(ctypes.c_double)
+ON_ROWS = ctypes.CFUNCTYPE(ctypes.c_double, DOUBLES, DOUBLES, ctypes.c_ssize_t, ctypes.c_void_p)
+ON_IDS = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_ssize_t, ctypes.c_ssize_t, ctypes.c_void_p)
+
+
+def letters_apart(a, b, scale=1):
+    return scale * len(set(a) ^ set(b))
+
+
+@pytest.fixture
+def costs(rng):
+    return rng.random((90, 90)) * (1 - np.eye(90))
+
+
+def test_strings_predict_and_pickling():
+    words = ["cat", "cart", "cast", "dog", "dogs", "god"]
+    result = pickle.loads(pickle.dumps(cm.kmedoids(words, 2, metric=letters_apart)))
+    assert result.loss == 3
+    assert result.predict(["coat", "good"]).tolist() == result.labels[[0, 3]].tolist()
+    assert cm.kmedoids(words, 2, metric=letters_apart, metric_params={"scale": 2}).loss == 6
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_an_asymmetric_function_is_asked_once_a_pair_on_the_calling_thread(costs, method):
+    asked, threads = Counter(), set()
+
+    def cost(i, j):
+        asked[i, j] += 1
+        threads.add(threading.get_ident())
+        return costs[i, j]
+
+    options = {"method": method, "n_init": 2, "n_threads": 4}
+    result = cm.kmedoids(range(90), 3, metric=cost, **options)
+    assert result.loss == pytest.approx(cm.kmedoids(costs, 3, metric="precomputed", **options).loss)
+    assert max(asked.values()) == 1
+    assert threads == {threading.get_ident()}
+
+
+def test_other_functions_take_it_too(costs):
+    def cost(i, j):
+        return costs[i, j]
+
+    labels = np.arange(90) % 3
+    assert (cm.pairwise(range(90), range(5), metric=cost) == costs[:, :5]).all()
+    np.testing.assert_allclose(
+        cm.silhouette(range(90), labels, metric=cost),
+        cm.silhouette(costs, labels, metric="precomputed"),
+    )
+    assert cm.sfc(range(90), metric=cost).loss == cm.sfc(costs, metric="precomputed").loss
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("after", [0, 200])
+@pytest.mark.parametrize("kind", [ZeroDivisionError, KeyboardInterrupt])
+def test_its_exception_reaches_the_caller_at_once(method, after, kind):
+    calls = []
+
+    def failing(a, b):
+        calls.append(a)
+        if len(calls) > after:
+            raise kind("mine")
+        return abs(a - b)
+
+    with pytest.raises(kind, match="mine"):
+        cm.kmedoids(range(90), 3, metric=failing, method=method)
+    assert len(calls) == after + 1
+
+
+@pytest.mark.parametrize(
+    ("function", "error", "message"),
+    [
+        (lambda a, b: 1 / (1 + abs(a - b)), ValueError, "similarity"),
+        (lambda a, b: 1 if a == 20 else abs(a - b), ValueError, "rows 20 and 20.*similarity"),
+        (lambda a, b: a - b, ValueError, "returned -1 for rows 0 and 1"),
+        (lambda a, b: np.nan, ValueError, "returned nan"),
+        (lambda a, b: np.inf if a != b else 0, ValueError, "returned inf"),
+        (lambda a, b: None, TypeError, "rows 0 and 1"),
+    ],
+)
+def test_bad_values(function, error, message):
+    with pytest.raises(error, match=message):
+        cm.kmedoids(range(30), 2, metric=function)
+
+
+def test_rounding_noise_is_accepted(rng):
+    X = rng.normal(size=(30, 9)).astype(np.float32)
+    X /= np.linalg.norm(X, axis=1, keepdims=True)
+    matrix = cm.pairwise(X, metric=lambda a, b: 1 - a @ b)
+    assert not matrix.diagonal().any()
+    np.testing.assert_allclose(matrix, cm.pairwise(X, metric="cosine"), atol=1e-6)
+
+
+def test_what_the_function_receives():
+    def manhattan(a, b):
+        return abs(a - b).sum()
+
+    rows = [[0, 200], [3, 0]]
+    for data in (rows, np.array(rows, np.uint8), pd.DataFrame(rows), sparse.csr_array(rows)):
+        assert cm.pairwise(data, metric=manhattan)[0, 1] == 203
+    mixed = pd.DataFrame({"word": ["a", "abc"], "x": [1, 5]})
+    assert (
+        cm.pairwise(mixed, metric=lambda a, b: abs(len(a[0]) * a[1] - len(b[0]) * b[1]))[0, 1] == 14
+    )
+    assert cm.pairwise(mixed["word"], metric=letters_apart)[0, 1] == 2
+    with pytest.raises(ValueError, match="read-only"):
+        cm.pairwise(np.ones((2, 2)), metric=lambda a, b: a.sort())
+    with pytest.raises(TypeError, match="list of rows"):
+        cm.pairwise("word", metric=letters_apart)
+    with pytest.raises(ValueError, match="no rows"):
+        cm.pairwise([], metric=letters_apart)
+
+
+def test_a_compiled_function_of_rows_with_user_data(rng):
+    def uphill(x, y, n, user):
+        return ctypes.cast(user, DOUBLES)[0] * sum(max(y[f] - x[f], 0) for f in range(n))
+
+    scale = ctypes.c_double(3)
+    metric = LowLevelCallable(ON_ROWS(uphill), ctypes.cast(ctypes.byref(scale), ctypes.c_void_p))
+    X = np.asfortranarray(rng.integers(0, 9, (40, 3)))
+    expected = 3 * np.maximum(X[None] - X[:, None], 0).sum(axis=2)
+    assert (cm.pairwise(X, metric=metric) == expected).all()
+    result = cm.kmedoids(X, 3, metric=metric)
+    assert (result.predict(X) == expected[:, result.medoids].argmin(axis=1)).all()
+    restored = pickle.loads(pickle.dumps(result))
+    assert (restored.labels == result.labels).all()
+    with pytest.raises(ValueError, match="does not survive pickling"):
+        restored.predict(X)
+
+
+def test_a_compiled_function_of_ids(costs):
+    metric = LowLevelCallable(ON_IDS(lambda i, j, user: costs[i, j]))
+    result = cm.kmedoids(np.arange(10, 50), 3, metric=metric)
+    assert result.loss == cm.kmedoids(costs[10:50, 10:50], 3, metric="precomputed").loss
+    assert (result.predict([0, 1]) == costs[:2, 10 + result.medoids].argmin(axis=1)).all()
+    with pytest.raises(ValueError, match=r"np.arange\(n\)"):
+        cm.pairwise(costs, metric=metric)
+    with pytest.raises(ValueError, match="user_data"):
+        cm.pairwise([0], metric=metric, metric_params={"p": 1})
+    with pytest.raises(ValueError, match="must have the signature"):
+        cm.pairwise([0], metric=LowLevelCallable(ctypes.CFUNCTYPE(ctypes.c_double)(lambda: 0)))
+
+
+def test_numba_on_several_threads(rng):
+    numba = pytest.importorskip("numba")
+
+    @numba.cfunc("float64(CPointer(float64), CPointer(float64), intp, voidptr)")
+    def manhattan(x, y, n, user):
+        total = 0.0
+        for f in range(n):
+            total += abs(x[f] - y[f])
+        return total
+
+    X = rng.normal(size=(600, 4))
+    matrix = cm.pairwise(X, metric=LowLevelCallable(manhattan.ctypes), n_threads=3)
+    np.testing.assert_allclose(matrix, cm.pairwise(X, metric="manhattan"))

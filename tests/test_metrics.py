@@ -1,0 +1,210 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial.distance import cdist
+from sklearn.metrics.pairwise import haversine_distances
+
+import cymedoids as cm
+
+SCIPY_METRICS = [
+    ("euclidean", {}),
+    ("sqeuclidean", {}),
+    ("cityblock", {}),
+    ("chebyshev", {}),
+    ("cosine", {}),
+    ("correlation", {}),
+    ("canberra", {}),
+    ("hamming", {}),
+    ("jaccard", {}),
+    ("minkowski", {}),
+    *[("minkowski", {"p": p}) for p in (0.3, 1, 1.5, 3, 8, 20, np.inf)],
+]
+ALL_METRICS = [*SCIPY_METRICS, ("dtw", {}), ("dtw", {"window": 2}), ("gower", {})]
+
+
+def distances(X, Y=None, *, metric, **params):
+    return cm.pairwise(X, Y, metric=metric, metric_params=params)
+
+
+def features(rng, n, width):
+    """Real values, with enough zeros and ties for every metric to see."""
+    values = rng.normal(size=(n, width))
+    values[:, 2:] = np.where(rng.random((n, width - 2)) < 0.5, values[:, 2:].round(), values[:, 2:])
+    return values
+
+
+@pytest.mark.parametrize(("metric", "params"), SCIPY_METRICS)
+@pytest.mark.parametrize("width", [3, 70])
+def test_agrees_with_scipy(rng, kernel_level, metric, params, width):
+    X, Y = features(rng, 45, width), features(rng, 37, width)
+    expected = cdist(X, Y, metric, **params)
+    np.testing.assert_allclose(distances(X, Y, metric=metric, **params), expected, 1e-12, 1e-15)
+    X, Y = X.astype(np.float32), Y.astype(np.float32)
+    np.testing.assert_allclose(distances(X, Y, metric=metric, **params), expected, 1e-4, 1e-6)
+
+
+@pytest.mark.parametrize(("metric", "params"), [*ALL_METRICS, ("haversine", {})])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_distance_does_not_depend_on_its_tile(rng, kernel_level, metric, params, dtype):
+    X = (9 * features(rng, 301, 2 if metric == "haversine" else 41)).astype(dtype)
+    whole = distances(X, metric=metric, **params)
+    assert not whole.diagonal().any()
+    assert (whole == whole.T).all()
+    order = rng.permutation(len(X))
+    for rows in (order[:1], order[:13]):
+        part = distances(np.asfortranarray(X[rows]), X[order], metric=metric, **params)
+        assert (part == whole[rows][:, order]).all()
+
+
+@pytest.mark.parametrize(("metric", "params"), [*ALL_METRICS, ("haversine", {})])
+def test_clusters_like_its_matrix_and_predicts_after_pickling(rng, metric, params):
+    X = 9 * features(rng, 90, 2 if metric == "haversine" else 12)
+    matrix = distances(X, metric=metric, **params)
+    for method in ("swap", "alternate"):
+        result = cm.kmedoids(X, 4, metric=metric, metric_params=params, method=method)
+        assert result.loss == pytest.approx(
+            cm.kmedoids(matrix, 4, metric="precomputed", method=method).loss
+        )
+    predicted = pickle.loads(pickle.dumps(result)).predict(X)
+    assert (predicted == matrix[:, result.medoids].argmin(axis=1)).all()
+
+
+@pytest.mark.parametrize(
+    ("metric", "params", "degree"),
+    [
+        ("euclidean", {}, 1),
+        ("chebyshev", {}, 1),
+        ("minkowski", {"p": 7}, 1),
+        ("minkowski", {"p": 50.5}, 1),
+        ("dtw", {}, 1),
+        ("correlation", {}, 0),
+        ("canberra", {}, 0),
+    ],
+)
+def test_extreme_scales_and_offsets(rng, metric, params, degree):
+    X = rng.integers(-99, 99, (20, 300)).astype(float)
+    expected = distances(X, metric=metric, **params)
+    for scale in (1e-250, 1e-8, 1e30, 1e250 if degree else 1e306):
+        scaled = distances(X * scale, metric=metric, **params)
+        np.testing.assert_allclose(scaled, expected * scale**degree, 1e-12)
+    if metric != "canberra":
+        np.testing.assert_allclose(distances(X + 1e8, metric=metric, **params), expected, 1e-12)
+
+
+def test_zero_vectors_and_constant_rows():
+    expected = [[0, 0, 1], [0, 0, 1], [1, 1, 0]]
+    for metric in ("cosine", "jaccard"):
+        np.testing.assert_allclose(distances([[0, 0], [0, 0], [3, 4]], metric=metric), expected)
+    constant = [[0.1] * 3, [7] * 3, [1, 2, 4]]
+    np.testing.assert_allclose(distances(constant, metric="correlation"), expected)
+    assert distances([[0, 0], [0, 1e-320]], metric="canberra")[0, 1] == 1
+
+
+@pytest.mark.parametrize("metric", ["jaccard", "hamming"])
+@pytest.mark.parametrize("width", [1, 63, 64, 65, 167, 2048, 4100])
+def test_fingerprints(rng, kernel_level, metric, width):
+    X = rng.random((35, width)) < np.linspace(0, 1, 35)[:, None]
+    expected = cdist(X, X, metric)
+    assert (distances(X, metric=metric) == expected).all()
+    assert (distances(np.asfortranarray(X), X, metric=metric) == expected).all()
+    assert (distances(X, X.astype(float), metric=metric) == expected).all()
+
+
+def test_hamming_compares_whole_values():
+    assert distances(np.array([[1, 2], [1, 3]], np.uint8), metric="hamming")[0, 1] == 0.5
+    with pytest.raises(ValueError, match=r"2\*\*53"):
+        distances([[2**60], [2**60 + 1]], metric="hamming")
+
+
+def test_haversine_agrees_with_scikit_learn(rng, kernel_level):
+    places = rng.uniform([-90, -180], [90, 180], (200, 2))
+    expected = haversine_distances(np.radians(places))
+    np.testing.assert_allclose(distances(places, metric="haversine"), 6371.0088 * expected, 1e-12)
+    in_radians = distances(np.radians(places), metric="haversine", units="radians", radius=1)
+    np.testing.assert_allclose(in_radians, expected, 1e-12)
+
+
+def test_haversine_across_the_date_line_at_antipodes_and_close_by():
+    places = [[0, 179], [0, -179], [0, -1], [1e-7, 179]]
+    degrees = distances(places, metric="haversine", radius=180 / np.pi)[0]
+    np.testing.assert_allclose(degrees, [0, 2, 180, 1e-7], 1e-12)
+
+
+@pytest.mark.parametrize("names", [("lon", "lat"), ("decimalLongitude", "decimalLatitude")])
+def test_haversine_finds_longitude_by_name(names):
+    oslo_rome = np.array([[59.9, 10.8], [41.9, 12.5]])
+    frame = pd.DataFrame(oslo_rome[:, ::-1], columns=names)
+    assert (distances(frame, metric="haversine") == distances(oslo_rome, metric="haversine")).all()
+
+
+def test_haversine_settles_its_units_at_the_fit():
+    small = [[0.5, 0.5], [1, 1]]
+    with pytest.raises(ValueError, match="may be radians"):
+        distances(small, metric="haversine")
+    assert distances(small, metric="haversine", units="degrees")[0, 1] == pytest.approx(78.6, 1e-3)
+    result = cm.kmedoids([[60, 10], [5, 5]], 2, metric="haversine", init=[0, 1])
+    assert result.predict(small).tolist() == [1, 1]
+
+
+def plain_dtw(a, b, window):
+    table = np.full((len(a) + 1, len(b) + 1), np.inf)
+    table[0, 0] = 0
+    for i, j in np.ndindex(len(a), len(b)):
+        if -window - max(0, len(a) - len(b)) < j - i < window + max(0, len(b) - len(a)):
+            before = min(table[i, j], table[i, j + 1], table[i + 1, j])
+            table[i + 1, j + 1] = before + np.sum((a[i] - b[j]) ** 2)
+    return np.sqrt(table[-1, -1])
+
+
+@pytest.mark.parametrize("window", [None, 1, 3])
+@pytest.mark.parametrize(("ragged", "channels"), [(False, ()), (True, ()), (True, (2,))])
+def test_dtw_agrees_with_the_plain_table(rng, kernel_level, window, ragged, channels):
+    X = [rng.normal(size=(rng.integers(1, 9) if ragged else 8, *channels)) for _ in range(35)]
+    expected = [[plain_dtw(a, b, window or 99) for b in X] for a in X[:4]]
+    np.testing.assert_allclose(distances(X[:4], X, metric="dtw", window=window), expected, 1e-13)
+    single = distances([x.astype(np.float32) for x in X], metric="dtw", window=window)
+    assert single.dtype == np.float32
+    assert (single == single.T).all()
+    np.testing.assert_allclose(single[:4], expected, 1e-4)
+
+
+def test_dtw_agrees_with_dtaidistance(rng):
+    dtw = pytest.importorskip("dtaidistance.dtw")
+    X = [rng.normal(size=rng.integers(10, 20)) for _ in range(8)]
+    for window in (None, 4):
+        expected = dtw.distance_matrix(X, window=window)
+        np.testing.assert_allclose(distances(X, metric="dtw", window=window), expected, 1e-13)
+
+
+def test_dtw_reads_padded_frames_and_predicts_other_lengths():
+    frame = pd.DataFrame([[0, 1, 2], [9, 8, None]])
+    result = cm.kmedoids(frame, 2, metric="dtw", init=[0, 1])
+    assert result.predict([[9], [0, 0, 1, 1, 2, 2]]).tolist() == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("data", "metric", "params", "message"),
+    [
+        ([[1, 2]], "minkowski", {"p": 0}, "positive p"),
+        ([[1, 2]], "minkowski", {"p": np.nan}, "p must be"),
+        ([[0] * 9, [1] * 9], "minkowski", {"p": 1e-3}, "must be finite"),
+        ([[10, 20], [139, 35]], "haversine", {}, r"\[1, 0\] is 139.*latitude first"),
+        ([[10, 400]], "haversine", {}, r"\[0, 1\] is 400"),
+        ([[10, 20]], "haversine", {"units": "radians"}, "latitude in radians"),
+        ([[10, 20]], "haversine", {"units": "km"}, "units must be"),
+        ([[10, 20]], "haversine", {"radius": 0}, "radius must be"),
+        ([[10, 20, 30]], "haversine", {}, "2 columns"),
+        ([[1, np.nan, 2]], "dtw", {}, r"\[0, 1\] is nan.*pad the end"),
+        ([[1, 2], []], "dtw", {}, r"\[1, 0\]"),
+        ([[1, np.inf]], "dtw", {}, "infinite"),
+        ([1, 2], "dtw", {}, "list of series"),
+        (np.ones(3), "dtw", {}, r"shape \(3,\)"),
+        ([[1, 2]], "dtw", {"window": 0}, "window must be at least 1"),
+        ([[1, np.nan]], "jaccard", {}, r"\[0, 1\] is NaN"),
+    ],
+)
+def test_bad_input(data, metric, params, message):
+    with pytest.raises(ValueError, match=message):
+        distances(data, metric=metric, **params)
