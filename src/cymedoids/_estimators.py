@@ -20,7 +20,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from cymedoids._core.call import Call
 from cymedoids._kmedoids import Indices, kmedoids
-from cymedoids._metrics import MetricLike, MetricParams
+from cymedoids._metrics import MetricLike, MetricParams, is_function
+from cymedoids._metrics.sparse import SPARSE_METRICS
 from cymedoids._pairwise import as_matrix
 from cymedoids._progress import ProgressLike
 from cymedoids._result import Clustering
@@ -85,7 +86,7 @@ class MedoidEstimator(
         return {name: getattr(self, name) for name in signature(estimator).parameters}
 
     def _takes_objects(self) -> bool:
-        return callable(self.metric) or self.metric in OBJECT_METRICS
+        return is_function(self.metric) or self.metric in OBJECT_METRICS
 
     def _check_input(self, X: Any, *, reset: bool) -> Any:
         """Record or compare the columns. Only plain arrays of numbers are converted."""
@@ -124,6 +125,7 @@ class MedoidEstimator(
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = self.metric == "precomputed"
+        tags.input_tags.sparse = self.metric in SPARSE_METRICS
         tags.input_tags.allow_nan = self.metric == "gower"
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
