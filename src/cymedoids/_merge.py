@@ -312,7 +312,7 @@ class Merger:
         labels = self.labels
         within = mean_within(self.outward, self.weight[labels], self.weights)
         negative = (within > self.nearest * (1 + TIE)) & (self.born[labels] == 0)
-        suspects = negative.nonzero()[0]
+        suspects: Indices = negative.nonzero()[0]
         if self.n_alive == self.k:
             return suspects
 
