@@ -94,7 +94,7 @@ def test_solver_parameters(rng):
     plain = cm.choose_k(X)
     assert (np.diff(plain.losses) < 0).all()
     assert cm.choose_k(X, n_init=8).losses.sum() < plain.losses.sum()
-    assert cm.choose_k(X, random_state=1).losses.tolist() != plain.losses.tolist()
+    assert len({cm.choose_k(X, time_limit=0, random_state=seed).score for seed in (0, 0, 1)}) == 2
     assert cm.choose_k(X, n_threads=3).scores.tolist() == plain.scores.tolist()
     assert cm.choose_k(X, method="alternate").best.method == "alternate"
     held = cm.choose_k(X, fixed=[7, 3, 5])
@@ -130,6 +130,17 @@ def test_a_stored_metric_gives_the_same_curve_and_still_predicts(rng):
     expected = cm.choose_k(D, metric="precomputed", sample_weight=weights)
     np.testing.assert_allclose(choice.scores, expected.scores)
     np.testing.assert_array_equal(choice.best.predict(X), choice.best.labels)
+
+
+def test_a_function_sees_each_pair_once_for_all_k():
+    pairs = []
+
+    def gap(a, b):
+        pairs.append((a, b))
+        return abs(len(a) - len(b))
+
+    assert cm.choose_k(["x" * length for length in WITH_OUTLIER], metric=gap).k == 4
+    assert len(pairs) == len(set(pairs)) <= 100
 
 
 def test_progress_runs_over_k(rng):

@@ -11,6 +11,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import reference
+from scipy import sparse
 from scipy.spatial.distance import squareform
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
@@ -155,6 +156,45 @@ def test_mixed_columns_under_gower(X, estimator, make):
         assert search.fit(table).best_score_ < 0
         with pytest.raises((TypeError, ValueError), match="gower"):
             estimator().fit(table)
+
+
+@both
+@pytest.mark.parametrize("make", [sparse.csr_matrix, sparse.coo_array])
+def test_sparse_rows_stay_sparse(X, estimator, make):
+    X[X < 0.5] = 0
+    model, dense = estimator().fit(make(X)), estimator().fit(X)
+    np.testing.assert_array_equal(model.cluster_centers_.toarray(), X[model.medoid_indices_])
+    assert model.inertia_ == pytest.approx(dense.inertia_)
+    expected = reference.distances(X, X[model.medoid_indices_])
+    np.testing.assert_allclose(model.transform(make(X)), expected, atol=1e-9)
+    np.testing.assert_allclose(model.transform(X), expected, atol=1e-9)
+
+
+def length_difference(a, b):
+    return abs(len(a) - len(b))
+
+
+@both
+@pytest.mark.parametrize(
+    ("make", "metric"),
+    [
+        (lambda n: "x" * n, length_difference),
+        (lambda n: set(range(n)), length_difference),
+        (lambda n: list(range(n)), length_difference),
+        (lambda n: np.arange(float(n)), "dtw"),
+    ],
+)
+def test_lists_of_objects(X, estimator, make, metric):
+    objects, new = [make(n) for n in range(1, 25)], [make(30), make(2)]
+    model = estimator().fit(X).set_params(metric=metric).fit(objects)
+    assert not hasattr(model, "n_features_in_")
+    assert [id(row) for row in model.cluster_centers_] == [
+        id(objects[row]) for row in model.medoid_indices_
+    ]
+    expected = cm.pairwise(new, model.cluster_centers_, metric=metric)
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).transform(new), expected)
+    search = GridSearchCV(model, {"random_state": [0, 1]}, cv=2, error_score="raise")
+    assert search.fit(objects).best_score_ < 0
 
 
 def test_the_exact_method(X):

@@ -6,6 +6,7 @@ import tracemalloc
 import numpy as np
 import pytest
 import reference
+from scipy.sparse import csr_array
 from scipy.spatial.distance import squareform
 
 import cymedoids as cm
@@ -21,6 +22,9 @@ def line_matrix(points):
 FORMS = {
     "list": lambda points: (list(points), "euclidean"),
     "float32 features": lambda points: (np.float32(points)[:, None], "manhattan"),
+    "table": lambda points: ({"x": list(points)}, "chebyshev"),
+    "sparse": lambda points: (csr_array(np.float64(points)[:, None]), "euclidean"),
+    "function": lambda points: (list(points), lambda a, b: float(np.abs(a - b).sum())),
     "matrix": lambda points: (line_matrix(points), "precomputed"),
     "condensed": lambda points: (squareform(line_matrix(points)), "precomputed"),
 }
@@ -301,7 +305,7 @@ def test_a_zero_vector_under_cosine(method):
 
 
 def test_one_round_is_not_convergence(rng, fit):
-    points = rng.random(300) ** 3
+    points = rng.random(80) ** 3
     result = fit(points, 12, init=np.argsort(points)[:12], max_iter=1)
     assert result.n_iter == 1
     assert not result.converged or (result.method == "exact" and result.gap < 1e-9)
