@@ -1,9 +1,12 @@
 """Compile every `.pyx` under `src` as a stable-ABI module. The metadata is in pyproject.toml."""
 
 import os
+import re
+import shlex
 import subprocess
 import sysconfig
 from pathlib import Path
+from typing import NamedTuple
 
 from Cython.Build import cythonize
 from setuptools import Extension, setup
@@ -14,74 +17,86 @@ CORE = SOURCE / "cymedoids" / "_core"
 # Cython's memoryview support code, compiled once instead of into each module.
 SHARED_MODULE = "cymedoids._core._cython_shared"
 STABLE_ABI = not sysconfig.get_config_var("Py_GIL_DISABLED")
-CHECKED = os.environ.get("CYMEDOIDS_CHECKED") == "1"
+CHECKED = os.environ.get("CYMEDOIDS_CHECKED") == "1"  # see .ci/sanitize
+BUILD = "build/checked" if CHECKED else "build"
+MOST_JOBS = 8
 
 # Never -ffast-math: the input checks rely on NaN, and repeatable results on the order of sums.
-UNIX_FLAGS = ["-O3", "-g0", "-fno-math-errno", "-fno-trapping-math"]
+MATH_FLAGS = ["-fno-math-errno", "-fno-trapping-math"]
+UNIX_FLAGS = (["-O1", "-g1"] if CHECKED else ["-O3", "-g0"]) + MATH_FLAGS
+FLAGS = {
+    "gcc": UNIX_FLAGS,
+    "clang": UNIX_FLAGS,
+    "msvc": ["/O2"],
+    "clang-cl": [f"/clang:{flag}" for flag in UNIX_FLAGS],
+}
 # GCC would reorder or unroll the loops over lanes before it vectorizes them, and then fail to.
 GCC_KERNEL_FLAGS = [
     "--param=max-completely-peel-times=8",
     "-fno-loop-interchange",
     "-fno-loop-unroll-and-jam",
 ]
+# Only features that `_core/dispatch.pyx` asks the processor for.
 AVX2_FLAGS = ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mpopcnt"]
 AVX512_FLAGS = ["-mavx512f", "-mavx512vl", "-mavx512bw", "-mavx512dq", "-mprefer-vector-width=512"]
-X86_LEVEL_FLAGS = {
-    "avx2": {"unix": AVX2_FLAGS, "msvc": ["/arch:AVX2"]},
-    "avx512": {"unix": AVX2_FLAGS + AVX512_FLAGS, "msvc": ["/arch:AVX512"]},
-}
-# The kernels are unrolled and kept in registers only if their helpers are really inlined.
-FORCE_INLINE = {"unix": "inline __attribute__((always_inline))", "msvc": "__forceinline"}
+X86_LEVELS = {"avx2": AVX2_FLAGS, "avx512": AVX2_FLAGS + AVX512_FLAGS}
 
 
-def targets_x86_64() -> bool:
-    target = os.environ.get("ARCHFLAGS") or sysconfig.get_platform()
-    return ("x86_64" in target or "amd64" in target) and "arm64" not in target
+class Target(NamedTuple):
+    """What the compiler is and makes, which need not be what this Python runs on."""
+
+    compiler: str  # a key of FLAGS
+    x86_64: bool
+    universal: bool = False  # macOS: several processors in one file
+    mingw: bool = False
 
 
-class BuildExt(build_ext):
-    """Adds the flags that depend on the compiler, which is known only at this point."""
-
-    def is_gcc(self) -> bool:
-        command = [*self.compiler.compiler_so, "-dM", "-E", "-x", "c", os.devnull]
-        return b"__clang__" not in subprocess.check_output(command)
-
-    def build_extensions(self) -> None:
-        family = "msvc" if self.compiler.compiler_type == "msvc" else "unix"
-        kernel_flags = GCC_KERNEL_FLAGS if family == "unix" and self.is_gcc() else []
-        for extension in self.extensions:
-            package, _, module = extension.name.rpartition(".")
-            extension.extra_compile_args += UNIX_FLAGS if family == "unix" else ["/O2"]
-            if package.endswith(".kernels"):
-                extension.extra_compile_args += kernel_flags
-                extension.extra_compile_args += X86_LEVEL_FLAGS.get(module, {}).get(family, [])
-                extension.define_macros.append(("CYTHON_INLINE", FORCE_INLINE[family]))
-        self.parallel = self.parallel or os.cpu_count()
-        super().build_extensions()
-
-
-def extension(name: str, source: Path) -> Extension:
-    return Extension(
-        name,
-        [source.as_posix()],
-        include_dirs=[CORE.as_posix(), (SOURCE / "cymedoids" / "include").as_posix()],
-        depends=[header.as_posix() for header in SOURCE.rglob("*.h")],
-        define_macros=[("Py_LIMITED_API", "0x030B0000")] if STABLE_ABI else [],
-        py_limited_api=STABLE_ABI,
+def unix_target(command: list[str]) -> Target:
+    architectures = re.findall(r"-arch +(\S+)", os.environ.get("ARCHFLAGS") or shlex.join(command))
+    # Apple's preprocessor refuses to run for several architectures.
+    probe = shlex.split(re.sub(r"-arch +\S+", "", shlex.join(command)))
+    macros = subprocess.check_output([*probe, "-dM", "-E", "-x", "c", os.devnull]).split()
+    return Target(
+        compiler="clang" if b"__clang__" in macros else "gcc",
+        x86_64="x86_64" in architectures if architectures else b"__x86_64__" in macros,
+        universal=len(set(architectures)) > 1,
+        mingw=b"__MINGW32__" in macros,
     )
 
 
-extensions = [
-    extension(".".join(path.relative_to(SOURCE).with_suffix("").parts), path)
-    for path in sorted(SOURCE.rglob("*.pyx"))
-    if path.stem not in X86_LEVEL_FLAGS or targets_x86_64()
-]
-extensions.append(extension(SHARED_MODULE, CORE / "_cython_shared.c"))
+def level_flags(level: str, target: Target) -> list[str]:
+    if target.compiler == "msvc":
+        return [f"/arch:{level.upper()}"]
+    if target.compiler == "clang-cl":
+        return [f"/clang:{flag}" for flag in X86_LEVELS[level]]
+    if target.compiler == "gcc" and target.mingw:  # it cannot align wide vectors on the stack
+        return [*X86_LEVELS[level], "-Wa,-muse-unaligned-vector-move"]
+    return X86_LEVELS[level]
 
-setup(
-    ext_modules=cythonize(
+
+def add_flags(extension: Extension, target: Target) -> None:
+    package, _, module = extension.name.rpartition(".")
+    extension.extra_compile_args = [*FLAGS[target.compiler]]
+    if not package.endswith(".kernels"):
+        return
+    # The kernels are unrolled and kept in registers only if their helpers are really inlined.
+    inline = "inline __attribute__((always_inline))"
+    if target.compiler in ("msvc", "clang-cl"):
+        inline = "__forceinline"
+    extension.define_macros.append(("CYTHON_INLINE", inline))
+    if target.compiler == "gcc":
+        extension.extra_compile_args += GCC_KERNEL_FLAGS
+    if module in X86_LEVELS:
+        # An -arch among the extra arguments replaces all others. ARM never loads these modules.
+        extension.extra_link_args = ["-arch", "x86_64"] if target.universal else []
+        extension.extra_compile_args += level_flags(module, target) + extension.extra_link_args
+
+
+def translate(extensions: list[Extension], n_processes: int) -> list[Extension]:
+    return cythonize(
         extensions,
-        build_dir="build/checked" if CHECKED else "build/cython",
+        nthreads=n_processes,
+        build_dir=f"{BUILD}/cython",
         include_path=[str(SOURCE)],
         shared_utility_qualified_name=SHARED_MODULE,
         compiler_directives={
@@ -93,7 +108,66 @@ setup(
             "auto_pickle": False,
             "freethreading_compatible": True,
         },
-    ),
-    cmdclass={"build_ext": BuildExt},
-    options={"bdist_wheel": {"py_limited_api": "cp311"}} if STABLE_ABI else {},
-)
+    )
+
+
+class BuildExt(build_ext):
+    """Translates and adds flags: only now is the compiler known, and an sdist needs neither."""
+
+    def find_target(self) -> Target:
+        if self.compiler.compiler_type != "msvc":
+            return unix_target(self.compiler.compiler_so)
+        if not self.compiler.initialized:  # or the threads that compile would race to do it
+            self.compiler.initialize(self.plat_name)
+        clang = "clang-cl" in os.environ.get("CC", "")
+        if clang:  # setuptools ignores CC on Windows
+            self.compiler.cc = os.environ["CC"]
+        return Target("clang-cl" if clang else "msvc", self.plat_name == "win-amd64")
+
+    def build_extensions(self) -> None:
+        target = self.find_target()
+        self.parallel = self.parallel or min(os.cpu_count() or 1, MOST_JOBS)
+        self.extensions = [
+            extension
+            for extension in self.extensions
+            if target.x86_64 or extension.name.rpartition(".")[2] not in X86_LEVELS
+        ]
+        try:
+            translated = translate(self.extensions, self.parallel if self.parallel > 1 else 0)
+        except (NotImplementedError, OSError):  # a sandbox without semaphores has no process pools
+            translated = translate(self.extensions, 0)
+        sources = {extension.name: extension.sources for extension in translated}
+        for extension in self.extensions:
+            extension.sources = sources[extension.name]
+            add_flags(extension, target)
+        self.extensions.sort(key=lambda each: ".kernels." not in each.name)  # the slowest first
+        super().build_extensions()
+
+
+def module(name: str, source: Path) -> Extension:
+    return Extension(
+        name,
+        [source.as_posix()],
+        include_dirs=[CORE.as_posix(), (SOURCE / "cymedoids" / "include").as_posix()],
+        depends=[header.as_posix() for header in SOURCE.rglob("*.h")],
+        # On Windows, Python's headers do not say that it is free-threaded.
+        define_macros=[
+            ("Py_LIMITED_API", "0x030B0000") if STABLE_ABI else ("Py_GIL_DISABLED", "1")
+        ],
+        py_limited_api=STABLE_ABI,
+    )
+
+
+if __name__ == "__main__":  # where Cython's processes are spawned, they import this file
+    modules = [
+        module(".".join(path.relative_to(SOURCE).with_suffix("").parts), path)
+        for path in sorted(SOURCE.rglob("*.pyx"))
+    ]
+    setup(
+        ext_modules=[*modules, module(SHARED_MODULE, CORE / "_cython_shared.c")],
+        cmdclass={"build_ext": BuildExt},
+        options={
+            "build": {"build_base": BUILD},
+            "bdist_wheel": {"py_limited_api": "cp311"} if STABLE_ABI else {},
+        },
+    )

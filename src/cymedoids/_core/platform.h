@@ -63,7 +63,17 @@ static inline void *cm_allocate(size_t bytes) {
 
 typedef pthread_t cm_thread;
 static inline int cm_thread_start(cm_thread *thread, void *(*body)(void *), void *argument) {
-    return pthread_create(thread, NULL, body, argument) == 0;
+    /* musl's default is 128 KB and macOS's 512, and callers' distance functions run here too. */
+    const size_t least_stack = (size_t)2 << 20;
+    size_t stack = 0;
+    pthread_attr_t attributes;
+    int started;
+    if (pthread_attr_init(&attributes) != 0) return 0;
+    pthread_attr_getstacksize(&attributes, &stack);
+    if (stack < least_stack) pthread_attr_setstacksize(&attributes, least_stack);
+    started = pthread_create(thread, &attributes, body, argument) == 0;
+    pthread_attr_destroy(&attributes);
+    return started;
 }
 static inline void cm_thread_join(cm_thread thread) { pthread_join(thread, NULL); }
 static inline double cm_seconds(void) {
@@ -74,17 +84,20 @@ static inline double cm_seconds(void) {
 #endif
 
 /* cm_cpuid fills eax, ebx, ecx, edx; it leaves zeros on other processors. */
-#if defined(_M_X64)
-#define cm_cpuid(leaf, out) __cpuidex((int *)(out), leaf, 0)
-#define cm_xgetbv() ((uint32_t)_xgetbv(0))
-#elif defined(__x86_64__)
-#include <cpuid.h>
-#define cm_cpuid(leaf, out) __cpuid_count(leaf, 0, (out)[0], (out)[1], (out)[2], (out)[3])
+#if defined(__x86_64__) /* also MinGW and clang-cl, where <cpuid.h> clashes with <intrin.h> */
+static inline void cm_cpuid(int leaf, uint32_t *out) {
+    __asm__ volatile("cpuid"
+                     : "=a"(out[0]), "=b"(out[1]), "=c"(out[2]), "=d"(out[3])
+                     : "a"(leaf), "c"(0));
+}
 static inline uint32_t cm_xgetbv(void) {
     uint32_t low, high;
     __asm__ volatile("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
     return low;
 }
+#elif defined(_M_X64)
+#define cm_cpuid(leaf, out) __cpuidex((int *)(out), leaf, 0)
+#define cm_xgetbv() ((uint32_t)_xgetbv(0))
 #else
 #define cm_cpuid(leaf, out) ((out)[0] = (out)[1] = (out)[2] = (out)[3] = 0)
 #define cm_xgetbv() 0u
