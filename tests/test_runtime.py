@@ -138,6 +138,7 @@ def test_ctrl_c_ends_the_other_functions(rng):
 
 MEMORY = """
 import contextlib, ctypes, gc, re, resource, sys, numpy as np, cymedoids as cm
+from cymedoids import choose_k, sfc  # loaded before memory is watched
 from cymedoids._core.solve import METHODS
 def status(field):
     return int(re.search(field + r":\\s+(\\d+)", open("/proc/self/status").read())[1]) * 1024
@@ -227,3 +228,19 @@ except MemoryError as error:
     assert "MB of working memory; use" in output
     assert "74.5 GiB" in output
     assert "need no matrix" in output
+
+
+@pytest.mark.parametrize("first", ["sfc", "choose_k", "certify", "mine", "plot", "patterns"])
+def test_any_part_may_load_first_and_needs_numpy_alone(first):
+    run_python(
+        f"""
+import sys, numpy
+before = set(sys.modules)
+import cymedoids as cm
+assert "cymedoids.patterns" not in sys.modules and set(cm.__all__) <= set(dir(cm))
+cm.{first}
+from cymedoids import *
+loaded = {{name.partition(".")[0] for name in set(sys.modules) - before if "cython" not in name}}
+assert loaded <= {{"cymedoids", "numpy", *sys.stdlib_module_names}}, loaded
+"""
+    )

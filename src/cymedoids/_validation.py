@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 MAX_ROWS = 2**31 - 1  # the core's neighbour lists number rows in 32 bits
+MAX_WEIGHT = 1e18
 _CORE_DTYPES = frozenset(map(np.dtype, ("f8", "f4", "i8", "i4", "u1")))
 
 
@@ -127,8 +128,8 @@ def check_weights(sample_weight: object, n_points: int) -> NDArray[np.float64]:
             f"but its shape is {weights.shape}"
         )
     heaviest = weights.max()
-    if not (weights.min() >= 0 and heaviest <= 1e18):
-        row = int(np.argmin((weights >= 0) & (weights <= 1e18)))
+    if not (weights.min() >= 0 and heaviest <= MAX_WEIGHT):
+        row = int(np.argmin((weights >= 0) & (weights <= MAX_WEIGHT)))
         raise ValueError(
             f"sample_weight[{row}] is {weights[row]}, but weights must be between 0 and 1e18"
         )

@@ -1,0 +1,311 @@
+"""The table of functions that include/cymedoids.h describes. Nothing in it may take the GIL."""
+
+from cpython.pycapsule cimport PyCapsule_New
+from cpython.pyport cimport PY_SSIZE_T_MAX
+from libc.float cimport DBL_MAX, FLT_MAX
+from libc.math cimport INFINITY, NAN, fabs, floor
+from libc.stdint cimport int64_t
+from libc.stdio cimport snprintf
+from libc.string cimport memcpy, memset, strcmp
+
+cimport cymedoids.capi as c
+from cymedoids._core.assignment cimport find_nearest, settle_labels
+from cymedoids._core.callback cimport Callback, callback_source
+from cymedoids._core.clustering cimport (
+    ALTERNATE,
+    AUTO_METHOD,
+    AUTO_START,
+    BUILD,
+    DISTSUM,
+    EXACT,
+    PAM,
+    PLUS_PLUS,
+    RANDOM,
+    SAMPLE,
+    SWAP,
+    Clustering,
+    Method,
+    Options,
+    Start,
+)
+from cymedoids._core.dispatch cimport kernels
+from cymedoids._core.distance cimport Source, subset
+from cymedoids._core.kernels.table cimport (
+    FLOAT32,
+    FLOAT64,
+    GOWER,
+    INT32,
+    INT64,
+    INTERVAL_COLUMN,
+    NOMINAL_COLUMN,
+    UINT8,
+    Array,
+    Element,
+    Picks,
+    listing,
+    part,
+    real_size,
+    span,
+)
+from cymedoids._core.matrix cimport check_distances, fill_matrix
+from cymedoids._core.metrics cimport cell
+from cymedoids._core.ordering cimport sort_indices
+from cymedoids._core.platform cimport ceil_div, intp
+from cymedoids._core.silhouette cimport silhouette as write_silhouettes
+from cymedoids._core.solve cimport solve
+from cymedoids._core.sources cimport condensed_source, feature_source, matrix_source
+from cymedoids._core.team cimport (
+    BAD_INPUT,
+    CANCELLED,
+    MESSAGE_SIZE,
+    NO_MEMORY,
+    Progress,
+    Team,
+    allocate,
+    allocate_zeros,
+    close_team,
+    fail,
+    memory_mark,
+    open_team,
+    release_since,
+)
+from cymedoids._core.update cimport update_medoids
+
+from cymedoids import _validation
+
+cdef extern from *:
+    """
+    /* The structs' sizes in the first release: where its last field ends. */
+    #define END_OF(type, field) (offsetof(type, field) + sizeof(((type *)0)->field))
+    """
+    const size_t FIRST_CALL_SIZE "END_OF(cymedoids_call, message)"
+    const size_t FIRST_DATA_SIZE "END_OF(cymedoids_data, nanoseconds)"
+    const size_t FIRST_OPTIONS_SIZE "END_OF(cymedoids_options, seed)"
+    const size_t FIRST_RESULT_SIZE "END_OF(cymedoids_result, n_swaps)"
+
+cdef enum:
+    LARGEST_STRUCT = 1024  # a larger size is taken for uninitialized memory
+    STRIP_ROWS = 256
+
+include "checks.pxi"
+include "data.pxi"
+include "options.pxi"
+
+cdef int default_threads = _validation.check_threads(None)
+
+
+cdef int poll_caller(void* context, const Progress* progress) noexcept nogil:
+    cdef const c.cymedoids_call* call = <const c.cymedoids_call*>context
+    cdef c.cymedoids_progress shown = c.cymedoids_progress(
+        progress.stage, progress.done, progress.total, progress.loss
+    )
+    return call.poll(&shown, call.user)
+
+
+cdef bint has_message(const c.cymedoids_call* call) noexcept nogil:
+    return call != NULL and FIRST_CALL_SIZE <= call.size <= <size_t>LARGEST_STRUCT
+
+
+cdef bint begin(
+    Team* team, c.cymedoids_call* given, const c.cymedoids_data* data, Source* source
+) noexcept nogil:
+    """Open the team and make the source. `end` must follow, whatever this returns."""
+    cdef c.cymedoids_call call = c.cymedoids_new_call()
+    cdef int n_threads = given.n_threads if has_message(given) else 0
+    open_team(team, n_threads or default_threads, NULL, given)
+    if given != NULL and not (
+        read_struct(team, "call", given, &call, sizeof(call), FIRST_CALL_SIZE)
+        and check_integer(team, "call->n_threads", n_threads, 0)
+    ):
+        return False
+    if call.poll != NULL:
+        team.poll, team.poll_on_report = poll_caller, True
+    return read_data(team, data, source)
+
+
+cdef int end(Team* team, c.cymedoids_call* call) noexcept nogil:
+    cdef const char* message = team.message  # empty unless something failed
+    cdef int status = c.CYMEDOIDS_BAD_INPUT if team.status else c.CYMEDOIDS_OK
+    close_team(team)
+    if team.status == NO_MEMORY:
+        status = c.CYMEDOIDS_NO_MEMORY
+    elif team.status == CANCELLED:
+        status, message = c.CYMEDOIDS_CANCELLED, "the call was cancelled"
+    if has_message(call):
+        snprintf(call.message, c.CYMEDOIDS_MESSAGE_SIZE, "%.319s", message)
+    return status
+
+
+cdef void fill_other_precision(
+    Team* team, const Source* source, char* out, intp row_stride
+) noexcept nogil:
+    """The distances have one precision, which the data decides. Convert them a strip at a time."""
+    cdef intp m = source.n_candidates, size = real_size(source.single), number, r
+    cdef char* values = <char*>allocate(team, min(<intp>STRIP_ROWS, source.n_points), m * size)
+    cdef int64_t mark = memory_mark(team)
+    cdef const char* line
+    cdef Source strip
+    cdef Picks rows
+    for number in range(ceil_div(source.n_points, STRIP_ROWS)):
+        rows = part(span(0, source.n_points), number * STRIP_ROWS, STRIP_ROWS)
+        strip = subset(team, source, rows, span(0, m))
+        if not team.status:
+            fill_matrix(team, &strip, values, m)
+        for r in range(rows.count):
+            line = values + r * m * size
+            if team.status or not require(
+                team, source.single or kernels.largest_magnitude(<const double*>line, m) <= FLT_MAX,
+                "a distance is too large for %s; ask for CYMEDOIDS_FLOAT64", "CYMEDOIDS_FLOAT32",
+            ):
+                return
+            kernels.copy_lines(
+                &line, 1, FLOAT32 if source.single else FLOAT64, size, span(0, m), False,
+                not source.single, out + (rows.first + r) * row_stride, 0,
+            )
+        release_since(team, mark)
+
+
+cdef int pairwise(
+    c.cymedoids_call* call, const c.cymedoids_data* data, void* out, int type, intp row_stride
+) noexcept nogil:
+    cdef intp size = c.cymedoids_type_size(type)
+    cdef c.cymedoids_array matrix
+    cdef Team team
+    cdef Source source
+    if not begin(&team, call, data, &source) or not require(
+        &team, type == c.CYMEDOIDS_FLOAT64 or type == c.CYMEDOIDS_FLOAT32,
+        "%s must be CYMEDOIDS_FLOAT64 or CYMEDOIDS_FLOAT32, not %zd", "type", type,
+    ):
+        return end(&team, call)
+    matrix = c.cymedoids_array(out, type, source.n_points, source.n_candidates, row_stride, size)
+    check_integer(&team, "row_stride, in bytes,", row_stride, source.n_candidates * size)
+    if check_layout(&team, "out", &matrix):
+        if size == real_size(source.single):
+            fill_matrix(&team, &source, out, row_stride // size)
+        else:
+            fill_other_precision(&team, &source, <char*>out, row_stride)
+    return end(&team, call)
+
+
+cdef int assign(
+    c.cymedoids_call* call, const c.cymedoids_data* data, intp k, const intp* medoids,
+    intp* labels, double* distances, double* loss,
+) noexcept nogil:
+    cdef Team team
+    cdef Source source
+    cdef double total
+    if not (
+        begin(&team, call, data, &source)
+        and check_n_clusters(&team, k, &source)
+        and check_candidates(&team, "medoids", medoids, k, &source)
+        and check_pointer(&team, "labels", labels)
+    ):
+        return end(&team, call)
+    if distances == NULL:
+        distances = <double*>allocate(&team, source.n_points, sizeof(double))
+    find_nearest(&team, &source, span(0, source.n_points), listing(medoids, k), labels, distances)
+    check_distances(&team, &source)
+    if not team.status:
+        total = settle_labels(&source, listing(medoids, k), labels, distances)
+        if loss != NULL:
+            loss[0] = total
+    return end(&team, call)
+
+
+cdef int update(
+    c.cymedoids_call* call, const c.cymedoids_data* data, intp k, const intp* labels,
+    intp* medoids, intp* n_moved,
+) noexcept nogil:
+    cdef Team team
+    cdef Source source
+    cdef char* open_to_change
+    cdef intp count
+    if not (
+        begin(&team, call, data, &source)
+        and check_n_clusters(&team, k, &source)
+        and check_indices(&team, "labels", labels, source.n_points, k)
+        and check_candidates(&team, "medoids", medoids, k, &source)
+    ):
+        return end(&team, call)
+    check_distances(&team, &source)  # first, so that nothing can fail once medoids have moved
+    open_to_change = <char*>allocate(&team, k, 1)
+    if not team.status:
+        memset(open_to_change, True, k)
+        count = update_medoids(&team, &source, labels, medoids, k, open_to_change)
+        if n_moved != NULL:
+            n_moved[0] = count
+    return end(&team, call)
+
+
+cdef void run_solver(
+    Team* team, const Source* source, intp k, const c.cymedoids_options* given, intp* medoids,
+    intp* labels, c.cymedoids_result* result,
+) noexcept nogil:
+    cdef Options options
+    cdef Clustering found
+    if result != NULL:  # only the size matters: the rest may be left from an earlier call
+        require(
+            team, FIRST_RESULT_SIZE <= result.size <= <size_t>LARGEST_STRUCT,
+            "%s is %zd; make the struct with cymedoids_new_result", "result->size", result.size,
+        )
+    if (
+        check_n_clusters(team, k, source)
+        and check_pointer(team, "medoids", medoids)
+        and check_pointer(team, "labels", labels)
+        and read_options(team, given, source, k, &options, medoids)
+    ):
+        found.medoids, found.labels, found.loss = medoids, labels, NAN
+        solve(team, source, &options, &found)
+        if result != NULL and not team.status:
+            write_result(&found, result)
+
+
+cdef int build(
+    c.cymedoids_call* call, const c.cymedoids_data* data, intp k, intp* medoids
+) noexcept nogil:
+    cdef c.cymedoids_options options = c.cymedoids_new_options()
+    cdef Team team
+    cdef Source source
+    cdef intp* labels
+    options.method, options.max_iter = c.CYMEDOIDS_METHOD_PAM, 0
+    if begin(&team, call, data, &source):
+        labels = <intp*>allocate(&team, source.n_points, sizeof(intp))
+        run_solver(&team, &source, k, &options, medoids, labels, NULL)
+    return end(&team, call)
+
+
+cdef int cluster(
+    c.cymedoids_call* call, const c.cymedoids_data* data, intp k,
+    const c.cymedoids_options* options, intp* medoids, intp* labels, c.cymedoids_result* result,
+) noexcept nogil:
+    cdef Team team
+    cdef Source source
+    if begin(&team, call, data, &source):
+        run_solver(&team, &source, k, options, medoids, labels, result)
+    return end(&team, call)
+
+
+cdef int silhouette(
+    c.cymedoids_call* call, const c.cymedoids_data* data, intp k, const intp* labels, double* out
+) noexcept nogil:
+    cdef Team team
+    cdef Source source
+    if (
+        begin(&team, call, data, &source)
+        and require(
+            &team, source.same_points, "%s needs the distances among the points, not to sites",
+            "a silhouette",
+        )
+        and check_n_clusters(&team, k, &source)
+        and check_indices(&team, "labels", labels, source.n_points, k)
+        and check_pointer(&team, "out", out)
+    ):
+        write_silhouettes(&team, &source, labels, k, out)
+    return end(&team, call)
+
+
+cdef c.cymedoids_api table = c.cymedoids_api(
+    c.CYMEDOIDS_API_VERSION, sizeof(c.cymedoids_api),
+    pairwise, assign, update, build, cluster, silhouette,
+)
+capsule = PyCapsule_New(&table, c.CYMEDOIDS_CAPSULE_NAME, NULL)

@@ -1,0 +1,102 @@
+"""The header and the example extensions compile against the cymedoids that is imported here."""
+
+import ctypes as ct
+import importlib.util
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+from importlib.machinery import EXTENSION_SUFFIXES
+from pathlib import Path
+
+import c_caller
+import numpy as np
+import pytest
+
+import cymedoids as cm
+
+TESTS = Path(__file__).resolve().parent
+
+
+def build(example, name, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("build") / example
+    shutil.copytree(TESTS.parent / "examples" / example, folder)
+    command = [sys.executable, "setup.py", "build_ext", "--inplace"]
+    done = subprocess.run(
+        command, cwd=folder, env={**os.environ, "CFLAGS": "-O0"}, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return importlib.util.spec_from_file_location(name, folder / (name + EXTENSION_SUFFIXES[0]))
+
+
+def load(spec):
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+@pytest.fixture(scope="module")
+def c_example(tmp_path_factory):
+    return build("c_extension", "representatives", tmp_path_factory)
+
+
+def test_the_c_example(c_example, rng):
+    choose, rows = load(c_example).choose, rng.normal(size=(300, 6))[::-1, ::2]
+    expected = cm.kmedoids(rows, 7)
+    assert choose(rows, 7) == (expected.medoids.tolist(), expected.loss)
+    with pytest.raises(ValueError, match="only 300 candidates"):
+        choose(rows, 301)
+
+
+def test_the_cython_example(tmp_path_factory, rng):
+    cluster = load(build("cython_extension", "headings", tmp_path_factory)).cluster
+    degrees = rng.integers(0, 360, 80).astype(float)
+    turns = np.abs((degrees[:, None] - degrees + 180) % 360 - 180)
+    expected = cm.kmedoids(turns, 4, metric="precomputed", method="exact")
+    medoids, labels, loss, lower_bound = cluster(degrees, 4)
+    assert loss == lower_bound == expected.loss == turns[np.arange(80), medoids[labels]].sum()
+    degrees[17] = np.nan
+    with pytest.raises(ValueError, match="nan"):
+        cluster(degrees, 4)
+
+
+@pytest.mark.parametrize(
+    ("field", "change", "message"),
+    [
+        ("version", 1, "built for version 1 .* has version 2: rebuild the extension"),
+        ("size", -8, "upgrade cymedoids, or rebuild the extension"),
+        ("size", 8, None),
+    ],
+)
+def test_the_import_checks_the_installed_table(c_example, monkeypatch, field, change, message):
+    table = c_caller.Table.from_buffer_copy(c_caller.table)
+    setattr(table, field, getattr(table, field) + change)
+    make = ct.PYFUNCTYPE(ct.py_object, ct.c_void_p, ct.c_char_p, ct.c_void_p)
+    capsule = make(("PyCapsule_New", ct.pythonapi))(ct.byref(table), c_caller.CAPSULE_NAME, None)
+    monkeypatch.setattr("cymedoids._capi.capsule", capsule)
+    if message is None:
+        assert load(c_example).choose(np.eye(1), 1) == ([0], 0)
+    else:
+        with pytest.raises(ImportError, match=message):
+            load(c_example)
+
+
+@pytest.mark.parametrize(("compiler", "standard"), [("cc", "c99"), ("c++", "c++11")])
+def test_the_header_is_strict(compiler, standard, tmp_path):
+    if sys.platform == "win32" or not shutil.which(compiler):
+        pytest.skip(f"needs {compiler}")
+    source = shutil.copy(TESTS / "header_check.c", tmp_path / f"check.{standard[:-2]}")
+    flags = [f"-std={standard}", "-pedantic", "-Wall", "-Wextra", "-Wconversion", "-Werror"]
+    folders = ["-I", cm.get_include(), "-isystem", sysconfig.get_path("include")]
+    subprocess.run([compiler, *flags, *folders, source, "-o", tmp_path / "check"], check=True)
+    assert subprocess.run([tmp_path / "check"]).returncode == 0
+
+
+def test_the_pxd_declares_every_name_in_the_header():
+    def names(path):
+        return set(re.findall(r"(?i)\bcymedoids_\w*[a-z0-9]\b", path.read_text("utf-8")))
+
+    include = Path(cm.get_include())
+    assert names(include / "cymedoids.h") - {"CYMEDOIDS_H"} == names(include.parent / "capi.pxd")
