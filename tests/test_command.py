@@ -128,8 +128,10 @@ def test_bounds(command):
 
 
 def test_scale_and_weights(command):
-    write("t.csv", a=POINTS[:, 0] * 1000, b=POINTS[:, 1])
+    write("t.csv", a=POINTS[:, 0] * 1e9, b=POINTS[:, 1])
     assert "a outweighs the rest" in command.text("cluster t.csv -k 3")
+    assert_same(command.json("cluster t.csv -k 3 --scale"), cm.kmedoids(POINTS / POINTS.std(0), 3))
+    write("t.csv", a=POINTS[:, 0] * 1e200, b=POINTS[:, 1])
     assert_same(command.json("cluster t.csv -k 3 --scale"), cm.kmedoids(POINTS / POINTS.std(0), 3))
     weights = np.arange(60) % 7
     write_points("w.csv", w=weights)
@@ -208,6 +210,8 @@ def test_matrices(command):
         ("points.csv --ignore a b", "no column to cluster by"),
         ("points.csv --metric taxi", "'taxi'"),
         ("points.csv --metric costs --scale", "--scale would distort"),
+        ("points.csv --encoding hex", "encoding 'hex' is unknown"),
+        ("points.csv --skip 58", "too few to choose k"),
         ("points.csv -o no/out.csv", "does not exist"),
         ("points.csv -o .", "is a folder"),
         ("points.csv -o out.xlsx", "not .xlsx"),

@@ -41,6 +41,7 @@ class DelimitedTable(Table):
         if skip < 0:
             raise TableError(f"skip must be a number of lines, not {skip}")
         try:
+            "".encode(encoding)  # some codecs, such as hex, are not for text
             marked = codecs.lookup(encoding).name == "utf-8" and source.has_byte_order_mark
         except LookupError:
             raise TableError(f"encoding {encoding!r} is unknown; try 'cp1252'") from None

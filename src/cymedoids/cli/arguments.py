@@ -14,6 +14,7 @@ DEFAULT_MIN_SUPPORT = 0.05
 
 # What the library's messages call the options.
 OPTION_OF_PARAMETER = {
+    "ks": "-k",
     "max_gap": "--gap",
     "max_patterns": "--max-patterns",
     "metric_params": "--metric-param",

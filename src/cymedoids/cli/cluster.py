@@ -55,6 +55,8 @@ def _solve(problem: Problem, arguments: Namespace, progress: ProgressLike) -> Ou
     if isinstance(arguments.k, int):
         options = search | gap if exact else search
         result = kmedoids(problem.data, arguments.k, method=arguments.method, **options)
+    elif problem.table.n_rows < 4 and arguments.min_size is None:
+        raise ValueError("fewer than four rows are too few to choose k from; give it with -k")
     else:
         method = "auto" if exact else arguments.method  # only the chosen k is worth a proof
         choice = choose_k(

@@ -69,7 +69,8 @@ def pose(table: Table, arguments: Namespace) -> Problem:
     data = np.stack(columns, axis=1)
     if arguments.scale:
         for column, values in zip(data.T, columns, strict=True):
-            column[:] = (values - values.mean()) / (values.std() or 1)
+            small = values / (np.abs(values).max() or 1)  # squares must not overflow
+            column[:] = (small - small.mean()) / (small.std() or 1)
     return Problem(table, features, metric, params, None, arguments.scale, data, weights)
 
 
