@@ -4,6 +4,9 @@ import csv
 import gzip
 import json
 import os
+import re
+import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -14,7 +17,7 @@ import pytest
 import cymedoids as cm
 from cymedoids.cli import main, saving, terminal
 
-EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
+ROOT = Path(__file__).resolve().parents[1]
 rng = np.random.default_rng(0)
 POINTS = (rng.normal(size=(60, 2)) + np.repeat([[0, 0], [9, 0], [0, 9]], 20, axis=0)).round(3)
 COLOURS = rng.choice(["red", "green", "blue"], 60)
@@ -190,6 +193,17 @@ def test_categories_and_gaps_bring_gower(command):
     assert "line 2 has no value" in command.error("cluster gap.csv --columns c")
 
 
+def test_series_of_unequal_length(command):
+    Path("t.csv").write_text("a,b,c,d\n0,5,9,\n0,5,5,9\n7,1,,\n7,7,1,1\n")
+    assert command.json("cluster t.csv -k 2 --metric dtw")["loss"] == 0
+
+
+def test_places_are_known_by_their_names(command):
+    write("t.csv", lon=[179, -179], lat=[0, 0])
+    line = "cluster t.csv -k 1 --metric haversine --metric-param units=degrees"
+    assert command.json(line)["loss"] == pytest.approx(222.4, abs=0.1)
+
+
 def test_matrices(command):
     matrix = cm.pairwise([0, 1, 2, 3, 4, 5, 6, 7, 8, 20, 21])
     write("m.csv", **{"": list("abcdefghijk")}, **dict(zip("abcdefghijk", matrix, strict=True)))
@@ -211,7 +225,7 @@ def test_matrices(command):
         ("points.csv --metric taxi", "'taxi'"),
         ("points.csv --metric costs --scale", "--scale would distort"),
         ("points.csv --encoding hex", "encoding 'hex' is unknown"),
-        ("points.csv --skip 58", "too few to choose k"),
+        ("points.csv --skip 58 --no-header", "too few to choose k"),
         ("points.csv -o no/out.csv", "does not exist"),
         ("points.csv -o .", "is a folder"),
         ("points.csv -o out.xlsx", "not .xlsx"),
@@ -402,6 +416,12 @@ def test_summarize_errors(command):
     assert "raise --min-support" in too_many
 
 
-def test_the_example_table(command, capsys):
-    assert main(["cluster", str(EXAMPLES / "seattle-weather.csv"), "-k", "5", "--scale"]) == 0
-    assert "date (dates)" in capsys.readouterr().out
+def test_the_manuals_commands_run(command, capsys):
+    pytest.importorskip("matplotlib")
+    shutil.copytree(ROOT / "examples", "examples")
+    manual = (ROOT / "docs" / "command.md").read_text("utf-8")
+    lines = re.findall(r"(?m)^(?:\$ )?cymedoids (.*)", manual)
+    assert len(lines) > 3
+    assert f"{lines[0]}\n{command.text(lines[0])}```" in manual
+    for line in lines[1:]:
+        assert main(shlex.split(line)) == 0, capsys.readouterr().err

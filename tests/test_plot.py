@@ -1,6 +1,7 @@
 """The pictures hold the result's own numbers."""
 
 import io
+import math
 import subprocess
 import sys
 
@@ -39,6 +40,14 @@ def test_two_features_are_drawn_as_they_are(ax, flat):
     assert [text.get_text() for text in ax.texts] == ["0", "1", "2"]
 
 
+def test_places_are_drawn_as_on_a_map(ax, flat):
+    places = {"latitude": flat[:, 0], "longitude": flat[:, 1]}
+    result = cm.kmedoids(places, 3, metric="haversine")
+    plot.clusters(places, result, ax=ax)
+    np.testing.assert_allclose(offsets(ax, 1), flat[result.medoids, ::-1])
+    assert ax.get_xlabel() == "longitude"
+
+
 @pytest.mark.parametrize("form", ["euclidean", "sqeuclidean", "square", "condensed"])
 def test_the_projection_recovers_a_plane(ax, flat, rng, form):
     data = flat @ np.linalg.qr(rng.normal(size=(5, 5)))[0][:2]
@@ -66,6 +75,13 @@ def test_positions_and_names_are_the_users_and_stay_text(ax, flat):
     assert offsets(ax, 1)[:, 0].tolist() == result.medoids.tolist()
     assert [text.get_text() for text in ax.texts] == [names[row] for row in result.medoids]
     assert ax.get_xlabel() == NOT_MATHEMATICS
+
+
+@pytest.mark.parametrize("metric", ["cosine", "jaccard", "dtw", "gower", math.dist])
+def test_every_kind_of_metric_is_projected(ax, rng, metric):
+    data = (rng.random((30, 8)) < 0.5).astype(float)
+    plot.clusters(data, cm.kmedoids(data, 3, metric=metric), ax=ax)
+    assert (offsets(ax, 0).std(axis=0) > 0).all()
 
 
 def test_a_sample_keeps_small_clusters(ax, rng):

@@ -81,7 +81,7 @@ def _add_cluster_options(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--metric-param",
-        type=_named_number,
+        type=_parameter,
         action="append",
         default=[],
         metavar="NAME=VALUE",
@@ -191,6 +191,11 @@ def _named_number(text: str) -> tuple[str, float]:
     if not name:
         raise argparse.ArgumentTypeError(f"give NAME=VALUE: {text}")
     return name.strip(), _number(value)
+
+
+def _parameter(text: str) -> tuple[str, float | str]:
+    name, _, value = text.partition("=")
+    return (name, value) if value.isalpha() and value != "inf" else _named_number(text)
 
 
 def _resolution(text: str) -> float | dict[str, float]:

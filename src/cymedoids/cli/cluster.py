@@ -81,9 +81,7 @@ def _draw(path: str, outcome: Outcome) -> None:
     flat = len(columns) == 2 and all(
         v.dtype != object and np.isfinite(v).all() for v in columns.values()
     )
-    xy = columns if flat and problem.metric != "precomputed" else None
-    if xy and problem.metric == "haversine":
-        xy = dict(reversed(xy.items()))
+    xy = columns if flat and problem.metric not in ("precomputed", "haversine") else None
     with picture(path, (11, 5) if choice else (7.5, 5)) as figure:
         axes = figure.subplots(1, 2, width_ratios=(2, 1)) if choice else [figure.subplots()]
         plot.clusters(problem.data, outcome.result, xy=xy, names=outcome.names(), ax=axes[0])

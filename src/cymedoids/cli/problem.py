@@ -59,11 +59,14 @@ def pose(table: Table, arguments: Namespace) -> Problem:
         return Problem(table, features, metric, params, why, False, features.values, weights)
     if metric == "hamming":
         columns = [_codes(values) for values in features.values.values()]
-    elif obstacle:
+    elif obstacle and (metric != "dtw" or "category" in features.types.values()):
+        # Under dtw, empty cells end a shorter series.
         raise TableError(
             f"--metric {metric} needs a number in every cell, but {obstacle}. "
             "Pass --metric gower, or leave the column out with --ignore"
         )
+    elif metric == "haversine":  # which tells latitude from longitude by their names
+        return Problem(table, features, metric, params, None, False, features.values, weights)
     else:
         columns = list(features.values.values())
     data = np.stack(columns, axis=1)
