@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from importlib import import_module
 from inspect import signature
 from typing import Any, Self
 
@@ -18,19 +19,21 @@ from sklearn.base import (
 from sklearn.utils import _safe_indexing  # public, despite its name
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from cymedoids._core.call import Call
 from cymedoids._kmedoids import Indices, kmedoids
 from cymedoids._metrics import MetricLike, MetricParams, is_function
 from cymedoids._metrics.sparse import SPARSE_METRICS
-from cymedoids._pairwise import as_matrix
 from cymedoids._progress import ProgressLike
 from cymedoids._result import Clustering
 from cymedoids._sfc import sfc
-from cymedoids._validation import check_threads, check_weights
+from cymedoids._validation import check_weights, is_dask
 from cymedoids.patterns import Patterns
 
 MATRIX_METRICS = ("precomputed", "costs")
 OBJECT_METRICS = ("gower", "dtw", "pattern")  # their rows need not be vectors of numbers
+
+
+def _dask() -> Any:
+    return import_module("cymedoids._dask")
 
 
 class MedoidEstimator(
@@ -67,15 +70,15 @@ class MedoidEstimator(
     def transform(self, X: Any) -> NDArray[np.floating[Any]]:
         """Return each row's distances to the k medoids."""
         X = self._check_input(X, reset=False)
-        result, threads = self.result_, check_threads(self.n_threads)
-        distances, columns = result._metric.to_medoids(X, result._medoid_rows, threads)
-        if self.metric in MATRIX_METRICS:  # the other columns need not be copied
-            distances, _ = result._metric.to_medoids(np.asarray(X)[:, columns], columns, threads)
-        return as_matrix(distances, Call(threads))
+        if is_dask(X):
+            return _dask().lazy_distances(self.result_, X)  # type: ignore[no-any-return]
+        return self.result_._to_medoids(X, self.n_threads)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Return minus the loss of X under the medoids, so that higher is better."""
         X = self._check_input(X, reset=False)
+        if is_dask(X):
+            return -float(_dask().total_loss(self.result_, X, sample_weight))
         _, costs = self.result_._nearest(X, self.n_threads)
         if sample_weight is not None:
             costs *= check_weights(sample_weight, len(costs))
@@ -98,6 +101,8 @@ class MedoidEstimator(
         if issparse(X):
             X = X.tocsr()
         has_columns = len(getattr(X, "shape", ())) == 2
+        if is_dask(X) and not has_columns:
+            return X
         if isinstance(X, Mapping) or (self._takes_objects() and not has_columns):
             return X
         if reset and self.metric == "precomputed" and np.ndim(X) == 1:
@@ -119,7 +124,7 @@ class MedoidEstimator(
         if isinstance(X, Mapping):
             columns = {name: _safe_indexing(column, medoids) for name, column in X.items()}
             return columns if self._takes_objects() else np.column_stack(list(columns.values()))
-        rows = _safe_indexing(X, medoids)
+        rows = _dask().take_rows(X, medoids) if is_dask(X) else _safe_indexing(X, medoids)
         return rows if self._takes_objects() else np.asarray(rows)
 
     def __sklearn_tags__(self) -> Any:

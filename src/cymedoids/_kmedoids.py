@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from cymedoids._core.call import Call
 from cymedoids._core.solve import METHODS, STARTS, cluster
-from cymedoids._metrics import Dataset, MetricLike, MetricParams, load
+from cymedoids._metrics import Dataset, MetricLike, MetricParams, load, make_metric
 from cymedoids._progress import ProgressLike, make_reporter
 from cymedoids._result import Clustering
 from cymedoids._validation import (
@@ -22,6 +22,7 @@ from cymedoids._validation import (
     check_number,
     check_seed,
     check_threads,
+    is_dask,
 )
 
 Indices = Sequence[int] | NDArray[np.integer[Any]]
@@ -53,15 +54,16 @@ def kmedoids(
     4.0
 
     Args:
-        data: Rows of features, or a matrix of distances as `metric` says.
+        data: Rows of features, or a matrix of distances as `metric` says. A Dask array or data
+            frame stays where it is, and gets lazy labels.
         n_clusters: The number of medoids, fixed ones included.
         metric: A metric's name or a function of two rows; "precomputed" for a square or condensed
             matrix; "costs" for points × candidate sites.
         metric_params: The metric's parameters.
         method: "swap" exchanges medoids eagerly until no exchange helps; "pam" is the classic
             algorithm; "alternate" is the quicker and rougher modified k-medoids; "sample" searches
-            a weighted sample and refines on all rows, and "auto" takes it for large jobs; "exact" looks
-            for the optimum and proves a lower bound.
+            a weighted sample and refines on all rows, and "auto" takes it for large jobs; "exact"
+            looks for the optimum and proves a lower bound.
         init: "build", "distsum", "k-medoids++", "random" or row indices. "auto" is BUILD for
             "pam", and for other methods the start that suits them.
         n_init: How many runs to take the best of. A start without chance is used for the first.
@@ -74,27 +76,40 @@ def kmedoids(
         n_threads: None uses every core. The result does not depend on it.
         progress: True for a bar, or a function that takes a `Progress`.
     """
-    threads = check_threads(n_threads)
-    return solve(
-        load(data, metric, metric_params, sample_weight, threads),
-        n_clusters,
-        method=method,
-        init=init,
-        n_init=n_init,
-        max_iter=max_iter,
-        fixed=fixed,
-        time_limit=time_limit,
-        max_gap=max_gap,
-        random_state=random_state,
-        call=Call(threads, make_reporter(progress)),
-    )
+    threads, reporter = check_threads(n_threads), make_reporter(progress)
+    parameters: dict[str, Any] = {
+        "n_clusters": n_clusters,
+        "method": method,
+        "init": init,
+        "n_init": n_init,
+        "max_iter": max_iter,
+        "fixed": fixed,
+        "time_limit": time_limit,
+        "max_gap": max_gap,
+        "random_state": random_state,
+    }
+    if is_dask(data):
+        from cymedoids import _dask
+
+        measure = make_metric(metric, metric_params)
+        return _dask.kmedoids(data, measure, sample_weight, threads, reporter, **parameters)
+    dataset = load(data, metric, metric_params, sample_weight, threads)
+    return solve(dataset, call=Call(threads, reporter), **parameters)
 
 
-def solve(
-    dataset: Dataset,
+def solve(dataset: Dataset, n_clusters: int, *, call: Call, **parameters: Any) -> Clustering:
+    """`kmedoids` on loaded data. `parameters` are those of `check_options`."""
+    distances = dataset.distances
+    noun = "rows" if distances.same_points else "candidate sites"
+    options, given = check_options(distances.n_candidates, noun, n_clusters, **parameters)
+    return solve_checked(dataset, options, given, call)
+
+
+def check_options(
+    n_candidates: int,
+    noun: str,
     n_clusters: int,
     *,
-    call: Call,
     method: str = "auto",
     init: str | Indices = "auto",
     n_init: int = 1,
@@ -104,19 +119,17 @@ def solve(
     max_gap: float = 0.0,
     random_state: Any = 0,
     partial_init: bool = False,
-) -> Clustering:
-    """`kmedoids` on loaded data. With `partial_init`, the method's start completes `init`."""
-    distances = dataset.distances
+) -> tuple[dict[str, Any], list[int]]:
+    """The core's options, and the given medoids. With `partial_init`, a start completes `init`."""
     k = check_integer("n_clusters", n_clusters, 1)
-    if k > distances.n_candidates:
-        noun = "rows" if distances.same_points else "candidate sites"
-        raise ValueError(f"n_clusters is {k}, but there are only {distances.n_candidates} {noun}")
-    given = [] if fixed is None else check_indices("fixed", fixed, distances.n_candidates)
+    if k > n_candidates:
+        raise ValueError(f"n_clusters is {k}, but there are only {n_candidates} {noun}")
+    given = [] if fixed is None else check_indices("fixed", fixed, n_candidates)
     n_fixed = len(given)
     if n_fixed > k:
         raise ValueError(f"fixed has {n_fixed} indices, but n_clusters is only {k}")
     if not isinstance(init, str):
-        given = list(dict.fromkeys(given + check_indices("init", init, distances.n_candidates)))
+        given = list(dict.fromkeys(given + check_indices("init", init, n_candidates)))
         if len(given) > k or (len(given) < k and not partial_init):
             subject = "init and fixed together have" if n_fixed else "init has"
             raise ValueError(f"{subject} {len(given)} indices, but n_clusters is {k}")
@@ -140,7 +153,14 @@ def solve(
         "max_gap": max_gap,
         "seed": check_seed(random_state),
     }
-    medoids = np.empty(k, np.intp)
+    return options, given
+
+
+def solve_checked(
+    dataset: Dataset, options: dict[str, Any], given: list[int], call: Call
+) -> Clustering:
+    distances = dataset.distances
+    medoids = np.empty(options["n_clusters"], np.intp)
     medoids[: len(given)] = given
     labels = np.empty(distances.n_points, np.intp)
     fields = cluster(call, distances, options, medoids, labels)

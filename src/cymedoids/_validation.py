@@ -72,6 +72,11 @@ def is_sparse(values: object) -> bool:
     return sparse is not None and bool(sparse.issparse(values))
 
 
+def is_dask(values: object) -> bool:
+    """Whether this is a Dask array, data frame or series."""
+    return type(values).__module__.startswith("dask") and hasattr(values, "to_delayed")
+
+
 def check_numbers(name: str, values: object) -> NDArray[Any]:
     """Return an array that the core reads in place, copying only if its type is not the core's."""
     if type(values) is not np.ndarray and "numpy.ma" in sys.modules and np.ma.is_masked(values):

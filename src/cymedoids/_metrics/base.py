@@ -32,6 +32,10 @@ class Metric(ABC):
         """Read two sets of rows on an equal footing."""
         return self.read(X, "X"), self.read(Y, "Y")
 
+    def landmarks(self, part: Any) -> NDArray[np.intp]:
+        """The rows of a part of the data from which `read` learns as much as from all of it."""
+        return np.empty(0, np.intp)
+
     @abstractmethod
     def distances(self, points: Any, candidates: Any | None, n_threads: int) -> Distances:
         """From rows to rows; with `candidates` None, among the points themselves."""

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cymedoids._core.call import Call
 from cymedoids._core.distances import Distances
@@ -33,6 +34,23 @@ class GowerMetric(Metric):
     def read_pair(self, X: Any, Y: Any) -> tuple[Floats, Floats]:
         points, candidates = self._read_all({"X": X, "Y": Y})
         return points, candidates
+
+    def landmarks(self, part: Any) -> NDArray[np.intp]:
+        """The extremes of a column of measurements, and one row for each value of any other."""
+        columns, rows = self._cells(part, "data"), [0]
+        given_types = self._by_column("types", self.given_types)
+        given_weights = self._by_column("weights", self.given_weights)
+        for name, cells in columns.items():
+            if given_weights.get(name) == 0 or len(cells.rows) == 0:
+                continue
+            kind = str(given_types.get(name, "numeric"))
+            measured = cells.values.dtype.kind in "fiumM" and not cells.column.categorical
+            if measured and kind in ("numeric", "I", "log"):
+                rows += [cells.rows[cells.values.argmin()], cells.rows[cells.values.argmax()]]
+            else:
+                cells.distinct()  # refuses what cannot be a key
+                rows += dict(zip(cells.values.tolist(), cells.rows, strict=True)).values()
+        return np.unique(np.array(rows, np.intp))
 
     def distances(self, points: Any, candidates: Any | None, n_threads: int) -> Distances:
         call = Call(n_threads)

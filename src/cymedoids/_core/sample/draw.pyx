@@ -82,7 +82,7 @@ def draw_rows(
     Call call, const double[::1] weights, const double[::1] costs, intp first_row, intp size,
     double limit, uint64_t seed,
 ):
-    """`draw`, as an array of keys, an array of rows and the limit."""
+    """`draw`, as an array of keys and an array of rows."""
     cdef Rows rows = Rows(weights.shape[0], &weights[0], NULL, NULL)
     cdef double[::1] keys = np.empty(min(size, rows.count))
     cdef intp[::1] indices = np.empty(min(size, rows.count), np.intp)
@@ -94,7 +94,7 @@ def draw_rows(
         drawn = draw(&call.team, rows, first_row, keys.shape[0], limit, seed)
         for p in range(drawn.count):
             keys[p], indices[p] = drawn.rows[p].key, drawn.rows[p].index
-    return np.asarray(keys)[:drawn.count], np.asarray(indices)[:drawn.count], drawn.limit
+    return np.asarray(keys)[:drawn.count], np.asarray(indices)[:drawn.count]
 
 
 def weigh_rows(

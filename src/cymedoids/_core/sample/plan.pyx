@@ -81,8 +81,8 @@ cdef Round next_round(
 
 
 def effort_for(intp n, intp k, Distances some_rows):
-    """The plan for n rows that are like those given."""
-    return plan_effort(n, k, some_rows.source.nanoseconds)
+    """The plan for n rows that are like those given; for None, as if distances were free."""
+    return plan_effort(n, k, 0 if some_rows is None else some_rows.source.nanoseconds)
 
 
 def round_after(Effort effort, str last, intp n_done, intp max_iter, double before, double after):

@@ -1,0 +1,218 @@
+"""Dask arrays and data frames: on a real cluster, and on Dask's threads where that is enough."""
+
+import pickle
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+
+import cymedoids as cm
+
+da = pytest.importorskip("dask.array")
+dd = pytest.importorskip("dask.dataframe")
+distributed = pytest.importorskip("distributed")
+pd = pytest.importorskip("pandas")
+
+CHUNKS = (0, 30_000, 7, 0, 9_993, 1, 14_999, 5_000, 0)
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with distributed.LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+        memory_limit="400MB",
+    ) as local:
+        yield local
+
+
+@pytest.fixture
+def client(cluster):
+    with distributed.Client(cluster) as connected:
+        yield connected
+
+
+@pytest.fixture(scope="module")
+def X():
+    rng = np.random.default_rng(0)
+    n = sum(CHUNKS)
+    rows = rng.normal(size=(12, 3))[rng.integers(12, size=n)] * 4 + rng.normal(size=(n, 3))
+    return rows[rows[:, 0].argsort()]
+
+
+@pytest.fixture
+def lazy(X):
+    return da.from_array(X, (CHUNKS, 2))
+
+
+def assert_exact(result, X, weights=1.0, metric="euclidean"):
+    assert isinstance(result.labels, da.Array)
+    labels, to_medoids = result.labels.compute(), cdist(X, X[result.medoids], metric)
+    np.testing.assert_allclose(to_medoids[np.arange(len(X)), labels], to_medoids.min(1), atol=1e-9)
+    assert labels[result.medoids].tolist() == list(range(len(result.medoids)))
+    assert result.loss == pytest.approx((to_medoids.min(1) * weights).sum())
+
+
+@pytest.mark.parametrize("k", [12, 60])
+def test_sorted_uneven_and_empty_partitions(client, X, lazy, k):
+    result = cm.kmedoids(lazy, k)
+    assert (result.method, result.converged, result.labels.chunks) == ("sample", True, (CHUNKS,))
+    assert_exact(result, X)
+    assert result.loss < 1.01 * cm.kmedoids(X, k).loss
+
+
+def test_data_larger_than_the_workers_memory(client):
+    rng = da.random.default_rng(0)
+    data = rng.random((1_700_000, 1), chunks=(40_000, 1)) * np.ones(64)
+    assert data.nbytes > 2 * 400e6
+    result = cm.kmedoids(data, 2, max_iter=1)
+    assert result.loss == pytest.approx(len(data), rel=0.005)  # √64 × 1/8 a row
+
+
+def test_a_lost_worker_changes_nothing(client, lazy):
+    expected = cm.kmedoids(lazy, 12)
+    before, lost = set(client.nthreads()), []
+
+    def lose_a_worker(report):
+        if report.stage == "refine" and not lost:  # the workers hold the sample now
+            lost.append(max(before, key=lambda worker: len(client.has_what()[worker])))
+            client.restart_workers(lost)
+
+    result = cm.kmedoids(lazy, 12, progress=lose_a_worker)
+    assert lost[0] not in client.nthreads()
+    assert (result.medoids.tolist(), result.loss) == (expected.medoids.tolist(), expected.loss)
+
+
+def test_a_bad_value_names_its_row_in_the_whole_data(client, X):
+    bad = X.copy()
+    bad[41_234, 2] = np.nan
+    with pytest.raises(ValueError, match=r"\[41234, 2\] is NaN"):
+        cm.kmedoids(da.from_array(bad, (CHUNKS, 3)), 3)
+    frame = dd.from_pandas(pd.DataFrame(bad, columns=list("abc")), npartitions=4)
+    with pytest.raises(ValueError, match="row 41234, column 'c'"):
+        cm.kmedoids(frame, 3)
+
+
+def test_filtered_frame_with_a_column_of_weights(client, X):
+    table = pd.DataFrame(X, columns=list("abc")).assign(w=np.where(X[:, 1] > 0, 5.0, 0.0))
+    frame = dd.from_pandas(table, npartitions=6)
+    frame, table = frame[frame.a > -1], table[table.a > -1]
+    result = cm.kmedoids(frame[list("abc")], 5, sample_weight=frame.w)
+    rows, weights = table[list("abc")].to_numpy(), table.w.to_numpy()
+    assert_exact(result, rows, weights)
+    assert result.loss < 1.01 * cm.kmedoids(rows, 5, sample_weight=weights).loss
+    predicted = result.predict(frame[list("cba")])
+    np.testing.assert_array_equal(predicted.compute(), result.labels.compute())
+
+
+def test_a_bad_value_in_the_pilot():
+    bad = np.ones((50, 2))
+    bad[37, 1] = np.inf
+    with pytest.raises(ValueError, match=r"\[37, 1\] is infinite"):
+        cm.kmedoids(da.from_array(bad, 10), 3)
+
+
+def test_remote_groups(rng):
+    X = rng.normal(size=(150_000, 2))
+    X[70_000:70_036] += np.repeat([[1e4, 0], [0, -1e6], [1e9, 1e9]], 12, axis=0)
+    assert sorted(cm.kmedoids(da.from_array(X, (20_000, 2)), 6).sizes)[:3] == [12, 12, 12]
+
+
+@pytest.mark.parametrize(
+    ("values", "k", "loss"),
+    [([0, 1, 2, 100, 101, 102], 2, 4), ([0, 0, 0, 1, 1, 1], 3, 0), ([5], 1, 0), ([1, 2, 4], 3, 0)],
+)
+def test_tiny_data(values, k, loss):
+    result = cm.kmedoids(da.from_array(np.array(values), 2), k)
+    assert result.loss == loss
+    assert_exact(result, np.array(values)[:, None])
+
+
+def test_gower_learns_its_scales_from_all_the_rows(rng):
+    n = 9000
+    table = pd.DataFrame({"x": rng.random(n), "kind": rng.choice(["a", "b"], n)})
+    table.loc[8000, "x"], table.loc[[17, 18], "kind"], table.loc[99, "x"] = 50, ["c", "d"], np.nan
+    result = cm.kmedoids(dd.from_pandas(table, npartitions=3), 4, metric="gower")
+    same = cm.kmedoids(table, 4, metric="gower", init=result.medoids, max_iter=0)
+    assert result.loss == pytest.approx(same.loss)
+    np.testing.assert_array_equal(result.labels.compute(), same.labels)
+
+
+def test_a_function_as_the_metric(rng):
+    X = rng.random((60, 2))
+    result = cm.kmedoids(da.from_array(X, 25), 3, metric=lambda a, b: abs(a - b).sum())
+    assert_exact(result, X, metric="cityblock")
+
+
+def test_parameters(X, lazy):
+    assert cm.kmedoids(lazy, 2, init=[59_999, 0], max_iter=0).medoids.tolist() == [59_999, 0]
+    result = cm.kmedoids(lazy, 4, fixed=[30_007, 3], metric="manhattan")
+    assert result.medoids[:2].tolist() == [30_007, 3]
+    assert_exact(result, X, metric="cityblock")
+    start = cm.kmedoids(lazy, 12, max_iter=0)
+    assert (start.n_iter, start.converged) == (0, False)
+    assert cm.kmedoids(lazy, 12, max_iter=0, n_init=5).loss < start.loss
+    assert cm.kmedoids(lazy, 12, max_iter=0, init="build").loss < start.loss
+    assert cm.kmedoids(lazy, 12, max_iter=0, random_state=1).loss != start.loss
+    hurried = cm.kmedoids(lazy, 12, time_limit=0)
+    assert not hurried.converged
+    assert_exact(hurried, X)
+
+
+def test_most_of_the_weight_on_fewer_rows_than_medoids(X, lazy):
+    weights = np.ones(len(X))
+    weights[[5, 50_000]] = 1e12
+    result = cm.kmedoids(lazy, 8, sample_weight=weights)
+    assert_exact(result, X, weights)
+    assert result.loss < 1.01 * cm.kmedoids(X, 8, sample_weight=weights).loss
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ({"method": "pam"}, r"method='pam'.*data.compute\(\)"),
+        ({"metric": "precomputed"}, "metric='precomputed'"),
+        ({"n_clusters": 60_001}, "only 60000 rows"),
+        ({"fixed": [60_000]}, "outside 0 to 59999"),
+        ({"sample_weight": da.ones(5)}, "each of the 60000 rows"),
+        ({"sample_weight": da.zeros(60_000)}, "all zero"),
+        ({"sample_weight": 1 - 2 * (da.arange(60_000) == 45_678)}, r"sample_weight\[45678\] is -1"),
+    ],
+)
+def test_refusals(lazy, parameters, message):
+    with pytest.raises(ValueError, match=message):
+        cm.kmedoids(lazy, **{"n_clusters": 3} | parameters)
+
+
+def test_no_rows():
+    with pytest.raises(ValueError, match="no rows"):
+        cm.kmedoids(da.zeros((0, 3)), 1)
+
+
+def test_predict_is_lazy(X, lazy):
+    result = cm.kmedoids(X[::100], 5)
+    labels = result.predict(lazy)
+    assert labels.chunks == (CHUNKS,)
+    np.testing.assert_array_equal(labels.compute(), result.predict(X))
+    broken = result.predict(da.where(da.arange(len(X))[:, None] == 50_000, np.nan, lazy))
+    with pytest.raises(ValueError, match=r"\[50000, 0\] is NaN"):
+        broken.compute()
+
+
+@pytest.mark.parametrize("as_frame", [False, True])
+def test_estimator(X, lazy, as_frame):
+    pytest.importorskip("sklearn")
+    data = dd.from_pandas(pd.DataFrame(X, columns=list("abc")), npartitions=3) if as_frame else lazy
+    model = cm.KMedoids(4).fit(data)
+    assert model.n_features_in_ == 3
+    np.testing.assert_array_equal(model.cluster_centers_, X[model.medoid_indices_])
+    model = pickle.loads(pickle.dumps(model))
+    for answer in (model.labels_, model.predict(data), model.transform(data)):
+        assert isinstance(answer, da.Array)
+    np.testing.assert_array_equal(model.predict(data).compute(), model.labels_.compute())
+    np.testing.assert_allclose(model.transform(data).compute(), cdist(X, model.cluster_centers_))
+    assert model.score(data) == pytest.approx(-model.inertia_)
+    assert model.score(data, sample_weight=np.full(len(X), 2)) == pytest.approx(-2 * model.inertia_)
