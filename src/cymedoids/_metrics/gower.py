@@ -49,7 +49,7 @@ class GowerMetric(Metric):
                 rows += [cells.rows[cells.values.argmin()], cells.rows[cells.values.argmax()]]
             else:
                 cells.distinct()  # refuses what cannot be a key
-                rows += dict(zip(cells.values.tolist(), cells.rows, strict=True)).values()
+                rows += dict(zip(cells.values.tolist(), cells.rows.tolist(), strict=True)).values()
         return np.unique(np.array(rows, np.intp))
 
     def distances(self, points: Any, candidates: Any | None, n_threads: int) -> Distances:
