@@ -168,3 +168,9 @@ def test_progress_runs_over_k(rng):
 def test_errors(data, given, message):
     with pytest.raises((ValueError, TypeError), match=message):
         cm.choose_k(data, **given)
+
+
+def test_dask_data_is_not_gathered():
+    array = pytest.importorskip("dask.array")
+    with pytest.raises(TypeError, match=r"not on Dask.*compute\(\)"):
+        cm.choose_k(array.ones((100, 2)))

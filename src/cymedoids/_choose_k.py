@@ -29,6 +29,7 @@ from cymedoids._validation import (
     check_seed,
     check_threads,
     check_weights,
+    is_dask,
 )
 
 CRITERIA = ("auto", "silhouette", "medoid_silhouette")
@@ -107,6 +108,11 @@ def choose_k(
         n_threads: None uses every core. The result does not depend on it.
         progress: True for a bar, or a function that takes a `Progress`.
     """
+    if is_dask(data):  # reading it as an array would gather it all in this process
+        raise TypeError(
+            "choose_k needs data in memory, not on Dask; choose k on computed rows, such as "
+            "data[::100].compute() or data.sample(frac=0.01).compute(), and give it to kmedoids"
+        )
     criterion = check_choice("criterion", criterion, CRITERIA)
     seed, threads = check_seed(random_state), check_threads(n_threads)
     reporter = make_reporter(progress)
