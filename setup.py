@@ -35,6 +35,9 @@ GCC_KERNEL_FLAGS = [
     "--param=max-completely-peel-times=8",
     "-fno-loop-interchange",
     "-fno-loop-unroll-and-jam",
+    # Nor should it turn them into memset and memcpy, or carry values from one round to the next.
+    "-fno-tree-loop-distribute-patterns",
+    "-fno-predictive-commoning",
 ]
 # Only features that `_core/dispatch.pyx` asks the processor for.
 AVX2_FLAGS = ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mpopcnt"]

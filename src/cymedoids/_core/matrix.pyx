@@ -9,6 +9,7 @@ from cymedoids._core.dispatch cimport kernels
 from cymedoids._core.distance cimport (
     CONDENSED,
     MATRIX,
+    MAX_TILE_ROWS,
     Panel,
     Tile,
     close_panel,
@@ -36,6 +37,8 @@ from cymedoids._core.sources cimport matrix_source
 from cymedoids._core.team cimport Worker, run, try_allocate
 
 cdef double EXPENSIVE_NANOSECONDS = 1.0  # several times the cost of storing and reading a distance
+cdef double LARGE_TILE_NANOSECONDS = 2.0
+cdef intp ROW_CACHE_BYTES = 400_000  # for the features of a tile's points
 cdef double MOST_BYTES_KEPT = 2.0 ** 31
 
 
@@ -78,13 +81,28 @@ cdef void pass_over_rows(void* job, intp task, Worker* worker) noexcept nogil:
         first += count
 
 
+cdef void shape_tiles(Pass* job, int n_threads) noexcept nogil:
+    """A costly tile need not fit the cache. A large one pays less for preparing its two sides."""
+    cdef const Source* source = job.source
+    cdef intp row_bytes = max(source.metric.width * real_size(source.single), 1)
+    cdef intp height = min(
+        <intp>MAX_TILE_ROWS, ROW_CACHE_BYTES // row_bytes, source.n_points // (4 * n_threads)
+    ) // 16 * 16
+    job.width = tile_columns(source)
+    job.height = tile_rows(source, min(job.width, source.n_candidates))
+    if source.nanoseconds > LARGE_TILE_NANOSECONDS and (
+        source.nanoseconds * height * job.width < 4e6 and height > 0
+    ):
+        job.height = height
+        job.width *= <intp>min(4e6 / (source.nanoseconds * height * job.width), 4)
+
+
 cdef void fill_matrix(Team* team, Source* source, void* out, intp out_stride) noexcept nogil:
     """Write every distance, in the source's precision. `out_stride` counts elements."""
     cdef Pass job
     job.source, job.out, job.out_stride = source, <char*>out, out_stride
     job.panel = open_panel(team.caller, source, span(0, source.n_candidates))
-    job.width = tile_columns(source)
-    job.height = tile_rows(source, min(job.width, source.n_candidates))
+    shape_tiles(&job, team.n_threads)
     job.mirror = source.symmetric and (out == NULL or source.nanoseconds > EXPENSIVE_NANOSECONDS)
     run(
         team, pass_over_rows, &job, ceil_div(source.n_points, job.height),

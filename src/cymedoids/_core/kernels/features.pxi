@@ -24,7 +24,7 @@ cdef inline real finish(FeatureKernel kernel, real total, intp width) noexcept n
 
 cdef inline void block_distances(
     FeatureKernel kernel, const Metric* metric, const real* points, intp n_points,
-    const real* block, real* out, intp out_stride,
+    const real* block, real* out, intp out_stride, const char* ahead, intp ahead_step,
 ) noexcept nogil:
     cdef real total[BLOCK_ROWS][32]
     cdef intp lanes = BLOCK_BYTES // sizeof(real), width = metric.width, feature, point, lane
@@ -33,6 +33,7 @@ cdef inline void block_distances(
         for lane in range(lanes):
             total[point][lane] = 0
     for feature in range(width):
+        prefetch(ahead + feature * ahead_step)
         for point in range(n_points):
             x = points[point * width + feature]
             for lane in range(lanes):
@@ -50,19 +51,24 @@ cdef inline void tile_distances(
     cdef intp lanes = BLOCK_BYTES // sizeof(real), width = tile.metric.width, b, point
     cdef const real* points = <const real*>tile.points
     cdef const real* block
+    cdef const char* ahead
+    # Each group of points brings its share of the next block in from memory.
+    cdef intp step = min(64, ceil_div(BLOCK_BYTES * BLOCK_ROWS, tile.n_points))
     for b in range(tile.n_blocks):
         block = <const real*>tile.blocks + b * lanes * width
+        ahead = <const char*>(block + lanes * width)
         point = 0
         while point + BLOCK_ROWS <= tile.n_points:
             block_distances(
                 kernel, tile.metric, points + point * width, BLOCK_ROWS, block,
-                out + point * tile.out_stride + b * lanes, tile.out_stride,
+                out + point * tile.out_stride + b * lanes, tile.out_stride, ahead, step,
             )
+            ahead += step * width
             point += BLOCK_ROWS
         while point < tile.n_points:
             block_distances(
                 kernel, tile.metric, points + point * width, 1, block,
-                out + point * tile.out_stride + b * lanes, tile.out_stride,
+                out + point * tile.out_stride + b * lanes, tile.out_stride, ahead, 0,
             )
             point += 1
 
