@@ -83,7 +83,7 @@ def add_flags(extension: Extension, target: Target) -> None:
     if not package.endswith(".kernels"):
         return
     # The kernels are unrolled and kept in registers only if their helpers are really inlined.
-    inline = "inline __attribute__((always_inline))"
+    inline = "inline __attribute__((always_inline, unused))"
     if target.compiler in ("msvc", "clang-cl"):
         inline = "__forceinline"
     extension.define_macros.append(("CYTHON_INLINE", inline))
