@@ -39,6 +39,13 @@ GCC_KERNEL_FLAGS = [
     "-fno-tree-loop-distribute-patterns",
     "-fno-predictive-commoning",
 ]
+# Clang vectorizes the lanes well only once it has unrolled all of them.
+CLANG_KERNEL_FLAGS = ["-mllvm", "-unroll-threshold=3000", "-ffp-contract=fast"]
+KERNEL_FLAGS = {
+    "gcc": GCC_KERNEL_FLAGS,
+    "clang": CLANG_KERNEL_FLAGS,
+    "clang-cl": CLANG_KERNEL_FLAGS,
+}
 # Only features that `_core/dispatch.pyx` asks the processor for.
 AVX2_FLAGS = ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mpopcnt"]
 AVX512_FLAGS = ["-mavx512f", "-mavx512vl", "-mavx512bw", "-mavx512dq", "-mprefer-vector-width=512"]
@@ -87,8 +94,7 @@ def add_flags(extension: Extension, target: Target) -> None:
     if target.compiler in ("msvc", "clang-cl"):
         inline = "__forceinline"
     extension.define_macros.append(("CYTHON_INLINE", inline))
-    if target.compiler == "gcc":
-        extension.extra_compile_args += GCC_KERNEL_FLAGS
+    extension.extra_compile_args += KERNEL_FLAGS.get(target.compiler, [])
     if module in X86_LEVELS:
         # An -arch among the extra arguments replaces all others. ARM never loads these modules.
         extension.extra_link_args = ["-arch", "x86_64"] if target.universal else []
