@@ -99,6 +99,18 @@ def test_dicts_and_lists_of_python_objects(mixed):
     np.testing.assert_allclose(gower(masked)[0], [0, 0.5, 1])
 
 
+def test_structured_arrays_times_and_periods():
+    records = np.array([(1, "a"), (2, "a"), (5, "b")], [("x", float), ("word", "U1")])
+    assert gower(records)[0].tolist() == [0, 0.125, 1]
+    times = pl.DataFrame({"at": [datetime.time(hour) for hour in (1, 2, 5)]})
+    periods = pd.DataFrame({"on": pd.period_range("2020", periods=5, freq="D")[[0, 1, 4]]})
+    assert gower(times)[0].tolist() == gower(periods)[0].tolist() == [0, 0.25, 1]
+    with pytest.raises(ValueError, match="cannot be compared"):
+        gower(periods, {"on": [2020]})
+    with pytest.raises(TypeError, match="complex"):
+        gower({"z": np.array([1j, 2])})
+
+
 def test_a_dict_needs_numpy_alone_and_a_frame_names_its_extra():
     program = """
 import sys, numpy as np, cymedoids as cm

@@ -2,6 +2,7 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import haversine_distances
@@ -132,11 +133,13 @@ def test_haversine_across_the_date_line_at_antipodes_and_close_by():
     np.testing.assert_allclose(degrees, [0, 2, 180, 1e-7], 1e-12)
 
 
-@pytest.mark.parametrize("names", [("lon", "lat"), ("decimalLongitude", "decimalLatitude")])
+@pytest.mark.parametrize("names", [("X", "Y"), ("LON_y", "LAT_x"), ("decimalLongitude", "north")])
 def test_haversine_finds_longitude_by_name(names):
     oslo_rome = np.array([[59.9, 10.8], [41.9, 12.5]])
     frame = pd.DataFrame(oslo_rome[:, ::-1], columns=names)
-    assert (distances(frame, metric="haversine") == distances(oslo_rome, metric="haversine")).all()
+    expected = distances(oslo_rome, metric="haversine")
+    assert (distances(frame, metric="haversine") == expected).all()
+    assert (distances(oslo_rome, frame, metric="haversine") == expected).all()
 
 
 def test_haversine_settles_its_units_at_the_fit():
@@ -176,6 +179,23 @@ def test_dtw_agrees_with_dtaidistance(rng):
     for window in (None, 4):
         expected = dtw.distance_matrix(X, window=window)
         np.testing.assert_allclose(distances(X, metric="dtw", window=window), expected, 1e-13)
+
+
+@pytest.mark.parametrize("series", [pd.Series, pl.Series])
+def test_a_series_with_a_list_in_each_cell(series):
+    assert cm.pairwise(series([[0, 0], [3, 4]]))[0, 1] == 5
+    assert distances(series([[1, 2], [1, 2, 4]]), metric="dtw")[0, 1] == 2
+
+
+def test_one_long_pair_of_series_can_be_stopped():
+    def give_up(progress):
+        reports.append(progress)
+        if len(reports) == 2:
+            raise KeyboardInterrupt
+
+    reports = []
+    with pytest.raises(KeyboardInterrupt):  # it would otherwise take minutes
+        cm.kmedoids(np.ones((2, 100_000), "f4"), 1, metric="dtw", progress=give_up)
 
 
 def test_dtw_reads_padded_frames_and_predicts_other_lengths():

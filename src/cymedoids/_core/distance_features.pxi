@@ -74,6 +74,10 @@ cdef void pack_panel(Worker* worker, const Source* source, Panel* panel) noexcep
         pack_candidates(worker, source, panel, b * lanes, min(lanes, panel.ids.count - b * lanes))
 
 
+cdef bint worker_stopped(void* worker) noexcept nogil:
+    return stopped(<Worker*>worker)
+
+
 cdef void compute_features(
     Worker* worker, const Source* source, Picks points,
     const Panel* panel, intp first, intp count, void* out, intp out_stride,
@@ -84,6 +88,7 @@ cdef void compute_features(
         &source.metric, source.single, rows, points.count,
         <char*>panel.blocks + first // lanes * source.metric.width * BLOCK_BYTES,
         ceil_div(count, lanes), out, out_stride, rows + encoded_bytes(source, points.count),
+        worker_stopped, worker,
     )
     if rows != NULL and points.count:
         encode_rows(source, &source.points, points, rows)

@@ -1,11 +1,12 @@
 """The metrics on features: what each name and its parameters mean to the kernels.
 
-| Name | Parameters, of which the last ones may be left out |
-| minkowski | the order p (2) |
-| haversine | the radius (the Earth's, in km); 1 if angles are radians (0: degrees) |
-| dtw | the window (0: none); the number of channels (1). NaN pads the end of a short series |
-| gower | for each column a GowerColumn and a weight, all required. NaN is a missing value |
-| pattern | w, required |
+The parameters, of which those with a default may be left off the end:
+
+    minkowski  the order p (2)
+    haversine  the radius (the Earth's, in km); 1 if angles are radians (0, for degrees)
+    dtw        the window (0, for none); the number of channels (1). NaN pads a short series
+    gower      for each column, a GowerColumn and a weight. NaN is a missing value
+    pattern    w
 """
 
 from libc.float cimport DBL_MAX
@@ -121,13 +122,13 @@ cdef void set_minkowski(Team* team, Source* source, double order, double largest
     if order == 2:
         use(source, ROOT_OF_SQUARES, 0.32, 0.02)
     elif order == 1:
-        use(source, ABSOLUTES, 0.32, 0.02)
+        use(source, ABSOLUTES, 0.32, 0.035)
     elif order == INFINITY:
-        use(source, LARGEST, 0.32, 0.02)
+        use(source, LARGEST, 0.32, 0.035)
     else:
         source.single = False
         source.checked &= order >= 1  # a high root of a sum may be too large
-        use(source, POWERS, 2, 0.15 if is_whole(order, 1, 8) else 1)
+        use(source, POWERS, 2, 0.15 if is_whole(order, 1, 8) else 1.5)
 
 
 cdef void set_angular(Source* source, bint centred, double largest) noexcept nogil:
@@ -143,20 +144,21 @@ cdef void set_angular(Source* source, bint centred, double largest) noexcept nog
 cdef void set_bits(Source* source, FeatureKernel kernel) noexcept nogil:
     source.metric.encoding, source.metric.width = BITS, ceil_div(source.metric.n_features, 64) + 1
     source.single, source.triangle = False, True
-    use(source, kernel, 0.4, 0.1)
+    use(source, kernel, 0.5, 0.12)
 
 
 cdef void set_hamming(Team* team, Source* source, double largest) noexcept nogil:
     if source.points.element == source.candidates.element == UINT8 and largest <= 1:
         set_bits(source, HAMMING_BITS)
         return
-    require(
-        team, largest < 2.0 ** 53 or INT64 not in (source.points.element, source.candidates.element),
-        "metric='hamming' tells integers apart only below 2**53, so number the distinct values "
-        "first; the largest must be smaller", largest,
-    )
+    if INT64 in (source.points.element, source.candidates.element):
+        require(
+            team, largest < 2.0 ** 53,
+            "under metric='hamming', number the distinct values so that all are below 2**53",
+            largest,
+        )
     source.triangle = True
-    use(source, MISMATCHES, 0.4, 0.03)
+    use(source, MISMATCHES, 0.4, 0.035)
 
 
 cdef void check_places(Team* team, const Array* places, double half_turn) noexcept nogil:
@@ -193,7 +195,7 @@ cdef void set_haversine(Team* team, Source* source) noexcept nogil:
     metric.encoding, metric.width = ON_SPHERE, 3
     metric.input_scale, metric.output_scale = M_PI / half_turn, radius
     source.single, source.triangle = False, True
-    use(source, GREAT_CIRCLE, 0.9, 0)
+    use(source, GREAT_CIRCLE, 1.1, 0)
 
 
 cdef void check_series(Team* team, const Array* series, intp n_channels) noexcept nogil:
@@ -254,7 +256,7 @@ cdef void set_gower(Team* team, Source* source) noexcept nogil:
         require(team, is_whole(kind, 0, <int>ASYMMETRIC_COLUMN), "a type must be 0, 1 or 2", kind)
         require(team, 0 < weight <= 1e18, "a weight must be above 0 and at most 1e18", weight)
     source.single = source.checked = False  # a new value may lie any way outside its range
-    use(source, GOWER, 0.4, 0.08)
+    use(source, GOWER, 0.4, 0.12)
 
 
 cdef bint allows_missing(const char* name) noexcept nogil:

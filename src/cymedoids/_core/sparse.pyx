@@ -205,7 +205,8 @@ cdef void sparse_tile(
                         )
         kernels.copy_lines(
             lines, batch.count, FLOAT64, sizeof(double), span(0, lanes.count), across,
-            source.single, <char*>out + b * BATCH * size * (1 if across else out_stride), out_stride,
+            source.single, <char*>out + b * BATCH * size * (1 if across else out_stride),
+            out_stride,
         )
 
 

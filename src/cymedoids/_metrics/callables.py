@@ -54,7 +54,7 @@ class PythonMetric(Metric):
             self.names, table = read_rows(data, argument)
             rows = _array_rows(table)
         elif isinstance(data, np.ndarray) or _is_matrix_of_lists(data):
-            rows = _array_rows(np.asarray(data))
+            rows = _array_rows(np.asanyarray(data))
         elif isinstance(data, Iterable) and not isinstance(data, str | bytes | set | frozenset):
             rows = data.to_pylist() if hasattr(data, "to_pylist") else list(data)
         else:

@@ -1,7 +1,8 @@
-"""Tables as NumPy columns: a dict of columns, or a pandas, Polars or Arrow frame."""
+"""Tables as NumPy columns: a dict, a structured array, or a pandas, Polars or Arrow frame."""
 
 from __future__ import annotations
 
+import datetime
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from numbers import Number
@@ -22,18 +23,35 @@ class Column(NamedTuple):
 
 
 def is_table(data: object) -> bool:
-    return type(data) is not np.ndarray and (
-        # One of SciPy's sparse formats is a dict.
-        (isinstance(data, Mapping) and not is_sparse(data)) or hasattr(type(data), "columns")
-    )
+    if isinstance(data, np.ndarray):
+        return data.dtype.names is not None
+    # One of SciPy's sparse formats is a dict.
+    return (isinstance(data, Mapping) and not is_sparse(data)) or hasattr(type(data), "columns")
+
+
+def is_column_of_rows(data: Any) -> bool:
+    """Whether it is a series or an array with a list in each cell, as embeddings are often kept."""
+    if len(getattr(data, "shape", ())) != 1 or len(data) == 0:
+        return False
+    cells = np.asarray(data)
+    return cells.dtype == object and isinstance(cells[0], list | tuple | np.ndarray)
+
+
+def column_names(table: Any) -> list[Hashable]:
+    if isinstance(table, np.ndarray):
+        return list(table.dtype.names or ())
+    if isinstance(table, Mapping):
+        return list(table)
+    return list(table.column_names if hasattr(type(table), "column_names") else table.columns)
 
 
 def read_columns(table: Any, argument: str) -> dict[Hashable, Column]:
-    if isinstance(table, Mapping):
-        columns = {name: _plain_column(values) for name, values in table.items()}
+    if isinstance(table, Mapping | np.ndarray):
+        columns = {name: _plain_column(table[name]) for name in column_names(table)}
     else:
-        columns = _frame_columns(table, argument)
-    n_rows = next((column.values.size for column in columns.values()), 0)
+        frame = _as_frame(table, argument)
+        columns = {series.name: _series_column(series) for series in frame.iter_columns()}
+    n_rows = next((len(np.atleast_1d(column.values)) for column in columns.values()), 0)
     for name, column in columns.items():
         if column.values.shape != (n_rows,):
             raise ValueError(
@@ -92,8 +110,7 @@ def _side_by_side(columns: dict[Hashable, Column], dtype: Any, filler: Any) -> N
 
 def select_columns(table: Any, expected: Sequence[Hashable], argument: str) -> Any:
     """The table with the expected columns alone, in their order."""
-    is_mapping = isinstance(table, Mapping)
-    names = list(table if is_mapping else getattr(table, "column_names", None) or table.columns)
+    names = column_names(table)
     if names == list(expected):
         return table
     position = {name: p for p, name in enumerate(names)}
@@ -101,7 +118,7 @@ def select_columns(table: Any, expected: Sequence[Hashable], argument: str) -> A
         raise ValueError(
             f"{argument} lacks the columns {absent!r:.200}; its columns are {names!r:.200}"
         )
-    if is_mapping:
+    if isinstance(table, Mapping | np.ndarray):
         return {name: table[name] for name in expected}
     return _as_frame(table, argument)[:, [position[name] for name in expected]].to_native()
 
@@ -133,11 +150,6 @@ def _as_frame(table: Any, argument: str) -> Any:
             "pandas, Polars or Arrow frame in memory; collect a lazy frame first"
         )
     return frame
-
-
-def _frame_columns(table: Any, argument: str) -> dict[Hashable, Column]:
-    frame = _as_frame(table, argument)
-    return {series.name: _series_column(series) for series in frame.iter_columns()}
 
 
 def _series_column(series: Any) -> Column:
@@ -189,12 +201,20 @@ def _is_missing(cell: Any) -> bool:
     return cell is None or same is False or (same is cell and not isinstance(cell, bool))
 
 
+def _simplified(cell: Any) -> Any:
+    if isinstance(cell, np.number | np.bool_):
+        return cell.item()
+    if isinstance(cell, datetime.time):
+        return datetime.datetime.combine(datetime.date.min, cell, None) - datetime.datetime.min
+    return getattr(cell, "start_time", cell) if hasattr(cell, "to_timestamp") else cell  # a Period
+
+
 def _object_column(values: NDArray[np.object_], masked: Any) -> Column:
     """Python objects, as booleans, numbers or times if they are all of that kind."""
     cells = values.tolist()
     if set(map(type, cells)) == {str}:
         return Column(values, np.zeros(len(cells), bool) | masked)
-    cells = [cell.item() if isinstance(cell, np.number | np.bool_) else cell for cell in cells]
+    cells = list(map(_simplified, cells))
     missing = np.fromiter(map(_is_missing, cells), bool, len(cells)) | masked
     values = _objects(cells)
     present = values[~missing]
@@ -204,7 +224,7 @@ def _object_column(values: NDArray[np.object_], masked: Any) -> Column:
         dtype = bool
     elif kinds == {int} and max(map(abs, present)) < 2**63:
         dtype = np.int64
-    elif all(issubclass(kind, Number) and kind is not complex for kind in kinds):
+    elif complex not in kinds and all(issubclass(kind, Number) for kind in kinds):
         dtype = np.float64
     elif all(hasattr(kind, "toordinal") or kind is np.datetime64 for kind in kinds):
         dtype = "datetime64[us]"

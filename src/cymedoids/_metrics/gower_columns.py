@@ -22,6 +22,7 @@ class Cells:
         self.column, self.name, self.argument = column, name, argument
         self.rows = np.flatnonzero(~column.missing)
         self.values = column.values[self.rows]
+        self.unit = self.values.dtype.kind if self.values.dtype.kind in "mM" else ""
 
     def error(self, position: int | np.integer[Any], reason: str) -> ValueError:
         cell = self.values[position : position + 1].tolist()[0]
@@ -72,6 +73,8 @@ class ColumnType(ABC):
 
 class Numeric(ColumnType):
     name = "numeric"
+    low = range = 0.0
+    unit = ""
 
     def positions(self, cells: Cells) -> Floats:
         return cells.numbers()
@@ -79,10 +82,14 @@ class Numeric(ColumnType):
     def learn(self, samples: Sequence[Cells]) -> None:
         # Halves, so that the range of any finite numbers is finite.
         halves = np.concatenate([self.positions(cells) for cells in samples]) / 2
-        self.low, self.range = (halves.min(), np.ptp(halves)) if len(halves) else (0.0, 0.0)
+        if len(halves):
+            self.low, self.range = float(halves.min()), float(np.ptp(halves))
+            self.unit = next(cells.unit for cells in samples if len(cells.values))
 
     def encode(self, cells: Cells) -> Floats:
         halves = self.positions(cells) / 2
+        if self.range and len(halves) and cells.unit != self.unit:
+            raise cells.error(0, "but numbers, dates and durations cannot be compared")
         return (halves - self.low) / self.range if self.range else np.zeros(len(halves))
 
 
@@ -210,6 +217,8 @@ def _type_of_dtype(cells: Cells) -> str:
         return "asymmetric"
     if cells.values.dtype.kind in "fiumM":
         return "numeric"
+    if cells.values.dtype.kind == "c":
+        raise TypeError(f"column {cells.name!r} of {cells.argument} holds complex numbers")
     _refuse_numbers_as_text(cells)
     return "nominal"
 

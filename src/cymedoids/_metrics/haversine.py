@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from cymedoids._metrics.frames import column_names, is_table
 from cymedoids._metrics.vectors import VectorMetric
 from cymedoids._validation import check_choice, check_number
 
@@ -33,12 +34,9 @@ class HaversineMetric(VectorMetric):
 
     def _read_places(self, data: Any, argument: str) -> Any:
         rows = super().read(data, argument)
-        names = [str(name) for name in self.names or ()]
-        longitude_first = (
-            len(names) == 2
-            and _mentions(names[0], "lon|lng|long|longitude|x")
-            and _mentions(names[1], "lat|latitude|y")
-        )
+        names = self.names or (column_names(data) if is_table(data) else [])
+        axes = [_axis_of(str(name)) for name in names]
+        longitude_first = axes in (["lon", "lat"], ["lon", None], [None, "lat"])
         return rows[:, ::-1] if longitude_first else rows
 
     def _settle_units(self, sides: list[Any], argument: str) -> None:
@@ -51,10 +49,12 @@ class HaversineMetric(VectorMetric):
         self.units = self.units or "degrees"
 
 
-def _mentions(column: str, words: str) -> bool:
-    """Whether one of the words is in a name such as "pickup_lon" or "decimalLongitude"."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column).lower()
-    return re.search(f"(?<![a-z])({words})(?![a-z])", spaced) is not None
+def _axis_of(column: str) -> str | None:
+    """What a name such as "pickup_lon", "decimalLatitude" or "x" says that its column is."""
+    words = {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", column)}
+    if words & {"lat", "latitude"} or words == {"y"}:
+        return "lat"
+    return "lon" if words & {"lon", "lng", "long", "longitude"} or words == {"x"} else None
 
 
 def _could_be_radians(rows: Any) -> bool:

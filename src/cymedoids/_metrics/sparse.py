@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from cymedoids._core.distances import Distances
 from cymedoids._core.sparse import sparse_distances
-from cymedoids._validation import check_numbers
+from cymedoids._validation import check_numbers, check_shape
 
 SPARSE_METRICS = ("euclidean", "sqeuclidean", "manhattan", "cosine", "jaccard")
 MOST_FEATURES = 2**24  # beyond this, the features in use are renumbered to save memory
@@ -21,8 +21,8 @@ Rows = tuple[NDArray[np.intp], NDArray[Any], NDArray[np.float64]]  # starts, fea
 
 def read_sparse(data: Any, argument: str) -> Any:
     """Return CSR rows with sorted indices and no duplicates. The caller's matrix is unchanged."""
-    if data.ndim != 2 or data.shape[0] == 0:
-        raise ValueError(f"{argument} must have two dimensions and rows, not shape {data.shape}")
+    # The limit on the number of columns is that of dense rows only.
+    check_shape(argument, data.shape if 0 in data.shape or data.ndim != 2 else (data.shape[0], 1))
     values = check_numbers(argument, np.empty(0, data.dtype))
     if values.dtype.kind != "f" and data.dtype != bool:
         data = data.astype(np.float64)  # before duplicates are summed, which could wrap around

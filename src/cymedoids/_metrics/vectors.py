@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from cymedoids._core.call import Call
 from cymedoids._core.distances import Distances
 from cymedoids._metrics.base import Metric
-from cymedoids._metrics.frames import is_table, read_numbers, select_columns
+from cymedoids._metrics.frames import is_column_of_rows, is_table, read_numbers, select_columns
 from cymedoids._validation import check_number, check_numbers, check_shape, is_sparse
 
 
@@ -42,6 +42,8 @@ class VectorMetric(Metric):
             names, data = read_numbers(data, argument)
             if self.n_features is None:
                 self.names = names
+        elif is_column_of_rows(data):
+            data = list(np.asarray(data))
         rows = check_numbers(argument, data)
         if rows.ndim == 1 and self.n_features in (None, 1):
             rows = rows[:, None]  # points on a line

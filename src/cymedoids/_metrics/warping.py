@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from cymedoids._core.call import Call
 from cymedoids._core.distances import Distances
 from cymedoids._metrics.base import Metric
-from cymedoids._metrics.frames import is_table, read_numbers
+from cymedoids._metrics.frames import is_column_of_rows, is_table, read_numbers
 from cymedoids._validation import check_integer, check_numbers, check_shape
 
 
@@ -27,7 +27,7 @@ class WarpingMetric(Metric):
     def read(self, data: Any, argument: str) -> NDArray[Any]:
         if is_table(data):
             series = read_numbers(data, argument, allow_missing=True)[1]
-        elif isinstance(data, list | tuple) or getattr(data, "dtype", None) == np.dtype(object):
+        elif isinstance(data, list | tuple) or is_column_of_rows(data):
             series = _stack([check_numbers(argument, each) for each in data], argument)
         else:
             series = check_numbers(argument, data)

@@ -83,6 +83,8 @@ cdef struct FeatureTile:
     void* out
     intp out_stride      # in elements
     void* room           # for WARPING to work in: as large as a block
+    bint (*stopped)(void* worker) noexcept nogil
+    void* worker
 
 # One side of a sparse tile, by feature. A slot is a feature that some of its rows, the lanes, have.
 cdef struct SparseIndex:

@@ -2,6 +2,9 @@
 # An encoded row is a series of [step, channel], padded with zeros, and then its number of steps.
 # Each lane fills the table of its own pair, a row at a time.
 
+cdef enum:
+    STEPS_PER_POLL = 256  # one pair of long series can take seconds
+
 
 cdef inline void warp_row(
     const real* step, intp n_channels, const real* block, real* costs, intp first, intp end,
@@ -41,8 +44,10 @@ cdef inline void warp_row(
 
 
 cdef inline void warp_block(
-    const Metric* metric, const real* series, const real* block, real* costs, real* out
+    const FeatureTile* tile, const real* series, const real* block, real* out
 ) noexcept nogil:
+    cdef const Metric* metric = tile.metric
+    cdef real* costs = <real*>tile.room
     cdef real firsts[32]
     cdef real ends[32]
     cdef intp lanes = BLOCK_BYTES // sizeof(real), n_channels = metric.n_channels, i, lane
@@ -51,7 +56,8 @@ cdef inline void warp_block(
     cdef intp shortest = <intp>lengths[0], longest = shortest
     for lane in range(lanes):
         if lengths[lane] > 0:  # not a lane past the last candidate
-            shortest, longest = min(shortest, <intp>lengths[lane]), max(longest, <intp>lengths[lane])
+            shortest = min(shortest, <intp>lengths[lane])
+            longest = max(longest, <intp>lengths[lane])
     for i in range((longest + 1) * lanes):
         costs[i] = <real>INFINITY
     for lane in range(lanes):
@@ -61,6 +67,8 @@ cdef inline void warp_block(
         firsts[lane] = <real>(1 - window - max(0, length - <intp>lengths[lane]))
         ends[lane] = <real>(window + max(0, <intp>lengths[lane] - length))
     for i in range(length):
+        if i % STEPS_PER_POLL == STEPS_PER_POLL - 1 and tile.stopped(tile.worker):
+            return
         first = max(0, i + 1 - window - max(0, length - shortest))
         end = min(longest, i + window + max(0, longest - length))
         if shortest == longest and n_channels == 1:
@@ -81,8 +89,8 @@ cdef inline void warp_tile(const FeatureTile* tile, real* out) noexcept nogil:
     for b in range(tile.n_blocks):
         for point in range(tile.n_points):
             warp_block(
-                tile.metric, <const real*>tile.points + point * width,
-                <const real*>tile.blocks + b * lanes * width, <real*>tile.room,
+                tile, <const real*>tile.points + point * width,
+                <const real*>tile.blocks + b * lanes * width,
                 out + point * tile.out_stride + b * lanes,
             )
 
