@@ -78,7 +78,8 @@ def quality(_: bool) -> None:
 
 def remote(_: bool) -> None:
     header("500,000 × 16 with three groups of 12, at distances", "k", "seeds that found all three")
-    for distances, k in [((1e4, 1e4, 1e4), 10), ((1e3, 1e6, 1e9), 100)]:
+    # Far enough to be worth a medoid: at k = 10 a distance of 10,000 is not.
+    for distances, k in [((1e5, 1e5, 1e5), 10), ((1e3, 1e6, 1e9), 100)]:
         X = blobs(500_000, 16)
         rows = np.random.default_rng(0).choice(len(X), (3, 12), replace=False)
         for axis, distance in enumerate(distances):

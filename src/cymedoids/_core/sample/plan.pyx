@@ -12,7 +12,7 @@ from cymedoids._core.distances cimport Distances
 cdef enum:
     ALWAYS_AFFORDABLE_ROWS = 20000
     PILOT_ROWS = 4000
-    PILOT_ROWS_PER_MEDOID = 6
+    PILOT_ROWS_PER_MEDOID = 4
     SAMPLE_ROWS = 32000
     SAMPLE_ROWS_PER_MEDOID = 400
     DEPTH = 8
@@ -22,16 +22,17 @@ cdef enum:
 # In nominal nanoseconds.
 cdef double PAIR_OVERHEAD = 0.5
 cdef double AFFORDABLE_PASS = 1e9
-cdef double SEARCH_BUDGET = 4e8
+cdef double SEARCH_BUDGET = 2.5e8
+cdef double SEARCH_BUDGET_PER_ROW = 1000
 cdef double REFINEMENT_BUDGET = 2e9
-cdef double REFINEMENT_BUDGET_PER_ROW = 1000
+cdef double REFINEMENT_BUDGET_PER_ROW = 6000
 
 cdef double LEAST_GAIN = 1.5e-3  # of the loss
 
 
 cdef Effort plan_effort(intp n, intp k, double nanoseconds) noexcept nogil:
     cdef double pair = nanoseconds + PAIR_OVERHEAD, assignment = <double>n * k
-    cdef double affordable = max(SEARCH_BUDGET / pair, assignment / 2)
+    cdef double affordable = max(max(SEARCH_BUDGET, SEARCH_BUDGET_PER_ROW * n) / pair, assignment / 4)
     cdef double rows = min(n, max(<intp>SAMPLE_ROWS, SAMPLE_ROWS_PER_MEDOID * k))
     cdef double outsiders = max(<intp>OUTSIDERS, DEPTH * k)
     cdef double shrink = min(1.0, sqrt(affordable / (rows * (DEPTH * k + outsiders))))
