@@ -1,5 +1,7 @@
 """method="sample" and the choice that "auto" makes."""
 
+import itertools
+
 import numpy as np
 import pytest
 import scipy.sparse
@@ -200,6 +202,20 @@ def test_auto_goes_by_size(X):
     assert cm.kmedoids(np.tile(X[:25_000], 100), 3, max_iter=0).method == "sample"
 
 
+def test_a_slow_metric_is_sampled_sooner():
+    calls = itertools.count()
+
+    def gap(a, b):
+        next(calls)
+        return abs(a - b)
+
+    values = np.random.default_rng(0).random(15_000)
+    result = cm.kmedoids(values.tolist(), 2, metric=gap, max_iter=0)
+    assert result.method == "sample"
+    assert next(calls) < 3 * len(values)
+    assert_exact(result, abs(values[:, None] - values[result.medoids]))
+
+
 def test_small_data_is_its_own_sample():
     X = groups(300)
     result = sample(X, 9)
@@ -213,6 +229,7 @@ def test_costly_rows_get_fewer_rounds_unless_more_are_asked_for():
     assert effort_for(200_000, 100, narrow)["rounds"] > 3
     effort = effort_for(200_000, 1000, wide)
     assert round_after(effort, "search", 1, -1, 10.0, 9.0) is None
+    assert round_after(effort, "search", 1, -1, 10.0, 10.0) == "centre"  # the search was undone
     assert round_after(effort, "search", 1, 5, 10.0, 9.0) == "search"
 
 

@@ -131,8 +131,9 @@ class Search:
         depth, k = self.effort["depth"], self.k
         # The sample's ranking is rough, so more are nominated than are needed.
         arguments = self.metric, now.medoids, now.held_sample, max(2 * depth, 8), self.seed()
-        nominees = self.partitions.merged(steps.nominate, *arguments).compute()
-        totals = self.partitions.merged(steps.score, self.metric, now.medoids, nominees).compute()
+        nominated = self.partitions.merged(steps.nominate, *arguments).persist()
+        nominees = nominated.compute()
+        totals = self.partitions.merged(steps.score, self.metric, now.medoids, nominated).compute()
         nominees.rows.facts["key"] = totals
         central = Best.merge([Best(nominees.rows, depth, by_label=True)]).rows
         best = Best.merge([Best(central, 1, by_label=True)]).rows

@@ -10,8 +10,9 @@ from cymedoids._core.distance cimport CONDENSED, MATRIX
 from cymedoids._core.distances cimport Distances
 
 cdef enum:
-    ALWAYS_AFFORDABLE_ROWS = 20000
+    FEW_ROWS = 20000
     PILOT_ROWS = 4000
+    LEAST_PILOT_ROWS = 500
     PILOT_ROWS_PER_MEDOID = 4
     SAMPLE_ROWS = 32000
     SAMPLE_ROWS_PER_MEDOID = 400
@@ -22,6 +23,7 @@ cdef enum:
 # In nominal nanoseconds.
 cdef double PAIR_OVERHEAD = 0.5
 cdef double AFFORDABLE_PASS = 1e9
+cdef double AFFORDABLE_PASS_OVER_FEW_ROWS = 6e10  # their matrix is computed only once
 cdef double SEARCH_BUDGET = 2.5e8
 cdef double SEARCH_BUDGET_PER_ROW = 1000
 cdef double REFINEMENT_BUDGET = 2e9
@@ -35,13 +37,18 @@ cdef Effort plan_effort(intp n, intp k, double nanoseconds) noexcept nogil:
     cdef double affordable = max(max(SEARCH_BUDGET, SEARCH_BUDGET_PER_ROW * n) / pair, assignment / 4)
     cdef double rows = min(n, max(<intp>SAMPLE_ROWS, SAMPLE_ROWS_PER_MEDOID * k))
     cdef double outsiders = max(<intp>OUTSIDERS, DEPTH * k)
-    cdef double shrink = min(1.0, sqrt(affordable / (rows * (DEPTH * k + outsiders))))
+    cdef double candidates = DEPTH * k + outsiders
+    cdef double share = min(1.0, affordable / (rows * candidates))
     cdef double budget = max(REFINEMENT_BUDGET, REFINEMENT_BUDGET_PER_ROW * n), pairs
     cdef Effort effort
-    effort.pilot = min(n, max(<intp>(PILOT_ROWS * sqrt(shrink)), PILOT_ROWS_PER_MEDOID * k))
-    effort.sample = max(<intp>(rows * shrink), effort.pilot)
-    effort.depth = max(<intp>(DEPTH * shrink), 1)
-    effort.outsiders = max(<intp>(outsiders * shrink), k)
+    # Candidates are given up first: later rounds bring others, but too few rows choose badly.
+    effort.depth = max(<intp>(DEPTH * share + 0.5), 1)
+    effort.outsiders = <intp>(outsiders * effort.depth / DEPTH)
+    effort.pilot = <intp>min(<double>PILOT_ROWS, sqrt(affordable))
+    effort.pilot = min(n, max(effort.pilot, <intp>LEAST_PILOT_ROWS, PILOT_ROWS_PER_MEDOID * k))
+    if share * DEPTH < 1:
+        rows *= share * DEPTH
+    effort.sample = max(<intp>rows, effort.pilot)
     effort.sampled = effort.sample < n
     pairs = assignment + <double>n * CENTRING_PAIRS_PER_ROW
     pairs += <double>effort.sample * (effort.depth * k + effort.outsiders)
@@ -56,11 +63,11 @@ cdef bint is_too_small_to_sample(const Source* source, intp k) noexcept nogil:
 cdef bint swap_is_affordable(const Source* source, intp k) noexcept nogil:
     """What "auto" asks. A stored matrix always is: the search only reads it a few times."""
     cdef double n = source.n_points
+    cdef double affordable = AFFORDABLE_PASS_OVER_FEW_ROWS if n <= FEW_ROWS else AFFORDABLE_PASS
     return (
         source.kind == MATRIX
         or source.kind == CONDENSED
-        or n <= ALWAYS_AFFORDABLE_ROWS
-        or n * n * (source.nanoseconds + PAIR_OVERHEAD) <= AFFORDABLE_PASS
+        or n * n * (source.nanoseconds + PAIR_OVERHEAD) <= affordable
         or is_too_small_to_sample(source, k)
     )
 
@@ -74,10 +81,13 @@ cdef Round next_round(
     """
     cdef bint gained = before - after > LEAST_GAIN * before
     cdef intp left = (effort.rounds if max_iter < 0 else max_iter) - n_done
+    cdef bint noisy = last == SEARCH and effort.sampled
+    if after > 0 and noisy and not gained:
+        return CENTRE
     if after == 0 or (left <= 0 and max_iter < 0):
         return FINISHED
-    if last == SEARCH and effort.sampled:
-        return SEARCH if gained and left > 1 else CENTRE
+    if noisy:
+        return SEARCH if left > 1 else CENTRE
     return last if gained else FINISHED
 
 
