@@ -8,6 +8,8 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import haversine_distances
 
 import cymedoids as cm
+from cymedoids._core.call import Call
+from cymedoids._core.distances import Distances
 
 SCIPY_METRICS = [
     ("euclidean", {}),
@@ -228,3 +230,22 @@ def test_dtw_reads_padded_frames_and_predicts_other_lengths():
 def test_bad_input(data, metric, params, message):
     with pytest.raises(ValueError, match=message):
         distances(data, metric=metric, **params)
+
+
+@pytest.mark.parametrize(
+    ("metric", "parameters", "message"),
+    [
+        ("euclidean", [1], "fewer parameters"),
+        ("minkowski", [np.nan], "positive p"),
+        ("haversine", [1, 2], "0 or 1"),
+        ("dtw", [1.5], "whole number"),
+        ("dtw", [0, 3], "channels"),
+        ("dtw", [0, 0], "channels"),
+        ("gower", [0, 1], "two parameters"),
+        ("gower", [0, 1, 3, 1], "type must be"),
+        ("gower", [0, 1, 0, -1], "weight must be"),
+    ],
+)
+def test_the_core_checks_parameters_for_c_callers(metric, parameters, message):
+    with pytest.raises(ValueError, match=message):
+        Distances.of_features(Call(1), np.ones((2, 2)), None, metric, np.array(parameters, float))

@@ -4,40 +4,55 @@
 cdef inline intp encoding_bytes(const Source* source, intp n_rows) noexcept nogil:
     """Room for encoded rows, and after them for working in."""
     cdef const Metric* metric = &source.metric
-    cdef intp lanes = DOUBLE_LANES if metric.kernel == WARPING else 1
-    return encoded_bytes(source, n_rows) + lanes * max(metric.width, metric.n_features) * 8
+    cdef intp row_bytes = max(metric.width, metric.n_features) * sizeof(double)
+    if metric.kernel == WARPING:
+        return encoded_bytes(source, n_rows) + DOUBLE_LANES * row_bytes
+    return encoded_bytes(source, n_rows) + encoding_batch(metric) * row_bytes
+
+
+cdef inline intp encoding_batch(const Metric* metric) noexcept nogil:
+    """Short rows are encoded several at a time, or the calls would cost more than the work."""
+    return max(1, min(<intp>DOUBLE_LANES, 1024 // max(metric.width, metric.n_features)))
 
 
 cdef inline intp encoded_bytes(const Source* source, intp n_rows) noexcept nogil:
     return round_up(n_rows * source.metric.width * real_size(source.single), 64)
 
 
+cdef void pack_rows_of_bits(
+    const Metric* metric, const Array* features, Picks rows, void* room, double* out
+) noexcept nogil:
+    cdef intp r, count = metric.n_features, n_words = metric.width - 1
+    for r in range(rows.count):
+        if features.element == UINT8 and features.column_stride == 1:
+            kernels.pack_bits(row_of(features, pick(rows, r)), UINT8, count, n_words, out)
+        else:
+            copy_rows(features, part(rows, r, 1), span(0, count), False, room, 0)
+            kernels.pack_bits(room, FLOAT64, count, n_words, out)
+        out += metric.width
+
+
 cdef void encode_rows(
     const Source* source, const Array* features, Picks rows, char* out
 ) noexcept nogil:
     cdef const Metric* metric = &source.metric
-    cdef intp r, width = metric.width, size = real_size(source.single)
-    cdef Picks columns = span(0, features.n_columns)
-    cdef const char* row = out + encoded_bytes(source, rows.count)
+    cdef intp b, r, width = metric.width, most = encoding_batch(metric)
+    cdef Picks batch, columns = span(0, metric.n_features)
+    cdef const char* room = out + encoded_bytes(source, rows.count)
     if metric.encoding == AS_GIVEN and metric.input_scale == 1:
         copy_rows(features, rows, columns, source.single, out, width)
-        return
-    for r in range(rows.count):
-        if metric.encoding == BITS and features.element == UINT8 and features.column_stride == 1:
-            kernels.pack_bits(
-                row_of(features, pick(rows, r)), UINT8, columns.count, width - 1,
-                <double*>out + r * width,
+    elif metric.encoding == BITS:
+        pack_rows_of_bits(metric, features, rows, <void*>room, <double*>out)
+    else:
+        for b in range(ceil_div(rows.count, most)):
+            batch = part(rows, b * most, most)
+            copy_rows(features, batch, columns, False, <void*>room, width)
+            for r in range(batch.count):
+                kernels.encode(metric, <double*>room + r * width)
+            kernels.copy_lines(
+                &room, 1, FLOAT64, sizeof(double), span(0, batch.count * width),
+                False, source.single, out + b * most * width * real_size(source.single), 0,
             )
-            continue
-        copy_rows(features, part(rows, r, 1), columns, False, <void*>row, 0)
-        if metric.encoding == BITS:
-            kernels.pack_bits(row, FLOAT64, columns.count, width - 1, <double*>out + r * width)
-            continue
-        kernels.encode(metric, <double*>row)
-        kernels.copy_lines(
-            &row, 1, FLOAT64, sizeof(double), span(0, width),
-            False, source.single, out + r * width * size, 0,
-        )
 
 
 cdef void pack_candidates(

@@ -71,13 +71,15 @@ cdef void pass_over_rows(void* job, intp task, Worker* worker) noexcept nogil:
                     <const char*>tile.rows[r] + skipped * size, (count - skipped) * size,
                 )
             skipped = max(0, rows.first + rows.count - first)
-            if each.mirror and skipped < count:
+            # A few columns at a time, so that each line of the output is finished while cached.
+            while each.mirror and skipped < count:
                 kernels.copy_lines(
                     <const char**>tile.rows, rows.count, FLOAT32 if source.single else FLOAT64,
-                    size, span(skipped, count - skipped), True, source.single,
+                    size, part(span(0, count), skipped, 64 // size), True, source.single,
                     each.out + ((first + skipped) * each.out_stride + rows.first) * size,
                     each.out_stride,
                 )
+                skipped += 64 // size
         first += count
 
 

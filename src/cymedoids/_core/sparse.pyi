@@ -13,3 +13,6 @@ def sparse_distances(
     output_scale: float,
     single: bool,
 ) -> Distances: ...
+def unit_rows(
+    starts: NDArray[np.intp], values: NDArray[np.float64]
+) -> tuple[NDArray[np.float64], NDArray[np.bool_]]: ...

@@ -7,7 +7,7 @@ cancel, the pair is merged feature by feature instead.
 
 from libc.math cimport fabs, sqrt
 from libc.stdint cimport int32_t, uint32_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from cymedoids._core.dispatch cimport kernels
 from cymedoids._core.distance cimport Source
@@ -18,7 +18,9 @@ from cymedoids._core.kernels.table cimport (
     JACCARD_BITS,
     ROOT_OF_SQUARES,
     SQUARES,
+    UNIT_LENGTH,
     FeatureKernel,
+    Metric,
     Picks,
     SparseIndex,
     part,
@@ -254,3 +256,22 @@ def sparse_distances(
     source.triangle = data.job.kernel != SQUARES
     source.checked = output_scale <= 1  # or else the distances may be too large
     return wrap_source(source, [data])
+
+
+def unit_rows(const intp[::1] starts, const double[::1] values):
+    """The values with each row scaled to length 1, and which rows are zero."""
+    cdef intp n_rows = starts.shape[0] - 1, row, first
+    # Encoding writes the zero flag just past a row, where the next row is then copied.
+    scaled, zero = np.empty(values.shape[0] + 1), np.ones(n_rows, np.uint8)
+    cdef double[::1] out = scaled
+    cdef unsigned char[::1] is_zero = zero
+    cdef Metric metric
+    metric.encoding, metric.input_scale = UNIT_LENGTH, 1
+    with nogil:
+        for row in range(n_rows):
+            first, metric.n_features = starts[row], starts[row + 1] - starts[row]
+            if metric.n_features:
+                memcpy(&out[first], &values[first], metric.n_features * sizeof(double))
+                kernels.encode(&metric, &out[first])
+                is_zero[row] = out[starts[row + 1]] != 0
+    return scaled[: starts[n_rows]], zero.view(bool)

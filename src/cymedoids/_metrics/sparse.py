@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cymedoids._core.distances import Distances
-from cymedoids._core.sparse import sparse_distances
+from cymedoids._core.sparse import sparse_distances, unit_rows
 from cymedoids._validation import check_numbers, check_shape
 
 SPARSE_METRICS = ("euclidean", "sqeuclidean", "manhattan", "cosine", "jaccard")
@@ -45,13 +45,13 @@ def sparse_rows_distances(metric: str, points: Any, candidates: Any | None) -> D
     single = metric != "jaccard" and all(side.dtype == np.float32 for side in given)
     n_features, output_scale = points.shape[1], 1.0
     if metric == "jaccard":
-        sides = [(starts, features, np.sign(values) ** 2) for starts, features, values in sides]
+        sides = [(starts, features, (values != 0).astype(float)) for starts, features, values in sides]
     elif metric == "cosine":
         # Half the squared distance between unit vectors, as for dense rows.
         sides = [_to_unit_length(side, n_features) for side in sides]
         metric, n_features, output_scale = "sqeuclidean", n_features + 1, 0.5
     else:
-        largest = max(np.abs(values).max(initial=0) for _, _, values in sides)
+        largest = max(max(values.max(initial=0), -values.min(initial=0)) for _, _, values in sides)
         single &= largest == 0 or 1e-9 < largest < 1e14
         if largest and not 1e-100 < largest < 1e100:  # squares would overflow or vanish
             exponent = math.frexp(largest)[1]
@@ -86,14 +86,7 @@ def _parts(rows: Any) -> Rows:
 def _to_unit_length(rows: Rows, spare_feature: int) -> Rows:
     """A zero row becomes the unit vector of the spare feature."""
     starts, features, values = rows
-    lengths = np.diff(starts)
-    filled = lengths > 0
-    largest, norms = np.zeros(len(lengths)), np.ones(len(lengths))
-    largest[filled] = np.maximum.reduceat(np.abs(values), starts[:-1][filled])
-    zero = largest == 0
-    values = values / np.repeat(largest + zero, lengths)
-    norms[filled] = np.sqrt(np.add.reduceat(values * values, starts[:-1][filled]))
-    values /= np.repeat(norms + zero, lengths)
+    values, zero = unit_rows(starts, values)
     if not zero.any():
         return starts, features, values
     ends = starts[1:][zero]
