@@ -37,7 +37,7 @@ def is_column_of_rows(data: Any) -> bool:
     return cells.dtype == object and isinstance(cells[0], list | tuple | np.ndarray)
 
 
-def column_names(table: Any) -> list[Hashable]:
+def column_names(table: Any) -> list[Any]:
     if isinstance(table, np.ndarray):
         return list(table.dtype.names or ())
     if isinstance(table, Mapping):
@@ -108,7 +108,7 @@ def _side_by_side(columns: dict[Hashable, Column], dtype: Any, filler: Any) -> N
     return np.stack(filled, axis=1)
 
 
-def select_columns(table: Any, expected: Sequence[Hashable], argument: str) -> Any:
+def select_columns(table: Any, expected: Sequence[Any], argument: str) -> Any:
     """The table with the expected columns alone, in their order."""
     names = column_names(table)
     if names == list(expected):

@@ -45,7 +45,9 @@ def sparse_rows_distances(metric: str, points: Any, candidates: Any | None) -> D
     single = metric != "jaccard" and all(side.dtype == np.float32 for side in given)
     n_features, output_scale = points.shape[1], 1.0
     if metric == "jaccard":
-        sides = [(starts, features, (values != 0).astype(float)) for starts, features, values in sides]
+        sides = [
+            (starts, features, (values != 0).astype(float)) for starts, features, values in sides
+        ]
     elif metric == "cosine":
         # Half the squared distance between unit vectors, as for dense rows.
         sides = [_to_unit_length(side, n_features) for side in sides]
