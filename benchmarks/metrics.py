@@ -36,7 +36,8 @@ def compare(metric: str, X: Any, label: str, peers: Peers, floor: str, **params:
     del matrix
     for name, peer in peers.items():
         times[name], matrix = timed(peer, 3, 0.7)
-        np.testing.assert_allclose(matrix[:50, :50], corner, 1e-3, 1e-3, err_msg=name)
+        given = np.isfinite(matrix[:50, :50])  # dtaidistance's pruning loses a few pairs
+        np.testing.assert_allclose(matrix[:50, :50][given], corner[given], 1e-3, 1e-3, err_msg=name)
         del matrix
     best = min(times, key=times.__getitem__)
     shown = metric + "".join(f", {key}={value}" for key, value in params.items() if key != "units")
