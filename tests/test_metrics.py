@@ -1,11 +1,8 @@
 import pickle
 
 import numpy as np
-import pandas as pd
-import polars as pl
 import pytest
 from scipy.spatial.distance import cdist
-from sklearn.metrics.pairwise import haversine_distances
 
 import cymedoids as cm
 from cymedoids._core.call import Call
@@ -123,7 +120,9 @@ def test_hamming_compares_whole_values():
 
 def test_haversine_agrees_with_scikit_learn(rng, kernel_level):
     places = rng.uniform([-90, -180], [90, 180], (200, 2))
-    expected = haversine_distances(np.radians(places))
+    expected = pytest.importorskip("sklearn.metrics.pairwise").haversine_distances(
+        np.radians(places)
+    )
     np.testing.assert_allclose(distances(places, metric="haversine"), 6371.0088 * expected, 1e-12)
     in_radians = distances(np.radians(places), metric="haversine", units="radians", radius=1)
     np.testing.assert_allclose(in_radians, expected, 1e-12)
@@ -138,7 +137,7 @@ def test_haversine_across_the_date_line_at_antipodes_and_close_by():
 @pytest.mark.parametrize("names", [("X", "Y"), ("LON_y", "LAT_x"), ("decimalLongitude", "north")])
 def test_haversine_finds_longitude_by_name(names):
     oslo_rome = np.array([[59.9, 10.8], [41.9, 12.5]])
-    frame = pd.DataFrame(oslo_rome[:, ::-1], columns=names)
+    frame = pytest.importorskip("pandas").DataFrame(oslo_rome[:, ::-1], columns=names)
     expected = distances(oslo_rome, metric="haversine")
     assert (distances(frame, metric="haversine") == expected).all()
     assert (distances(oslo_rome, frame, metric="haversine") == expected).all()
@@ -183,8 +182,9 @@ def test_dtw_agrees_with_dtaidistance(rng):
         np.testing.assert_allclose(distances(X, metric="dtw", window=window), expected, 1e-13)
 
 
-@pytest.mark.parametrize("series", [pd.Series, pl.Series])
-def test_a_series_with_a_list_in_each_cell(series):
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_a_series_with_a_list_in_each_cell(library):
+    series = pytest.importorskip(library).Series
     assert cm.pairwise(series([[0, 0], [3, 4]]))[0, 1] == 5
     assert distances(series([[1, 2], [1, 2, 4]]), metric="dtw")[0, 1] == 2
 
@@ -201,7 +201,7 @@ def test_one_long_pair_of_series_can_be_stopped():
 
 
 def test_dtw_reads_padded_frames_and_predicts_other_lengths():
-    frame = pd.DataFrame([[0, 1, 2], [9, 8, None]])
+    frame = pytest.importorskip("pandas").DataFrame([[0, 1, 2], [9, 8, None]])
     result = cm.kmedoids(frame, 2, metric="dtw", init=[0, 1])
     assert result.predict([[9], [0, 0, 1, 1, 2, 2]]).tolist() == [1, 0]
 

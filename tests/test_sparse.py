@@ -3,7 +3,6 @@ import pickle
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn.metrics import pairwise_distances
 
 import cymedoids as cm
 
@@ -35,7 +34,8 @@ def test_agrees_with_scikit_learn_in_float32(dense, metric):
     X = sparse.csr_matrix(dense[dense.any(axis=1)], dtype=np.float32)
     matrix = cm.pairwise(X, metric=metric)
     assert matrix.dtype == np.float32
-    np.testing.assert_allclose(matrix, pairwise_distances(X, metric=metric), 1e-5, 1e-6)
+    expected = pytest.importorskip("sklearn.metrics").pairwise_distances(X, metric=metric)
+    np.testing.assert_allclose(matrix, expected, 1e-5, 1e-6)
 
 
 @pytest.mark.parametrize("method", ["pam", "swap", "alternate", "sample"])
