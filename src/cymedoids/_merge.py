@@ -161,7 +161,7 @@ class Merger:
             distance, order, cluster, ticket, partner, born = heapq.heappop(self.queue)
             if ticket != self.tickets[cluster] or not self.alive[cluster]:
                 continue
-            turn = np.complex128(distance, order)
+            turn = np.complex128(complex(distance, order))
             if self.is_still_open(cluster, partner, born, turn):
                 passed = self.latest_turn_since[: self.k - self.n_alive + 1]
                 # It descends, so the entries to raise are the last ones.

@@ -91,6 +91,8 @@ cdef Source condensed_source(Team* team, Array vector, intp n_points) noexcept n
     """The upper triangle, row by row, as one row of float32 or float64."""
     cdef Source source = stored_source(CONDENSED, vector, n_points, n_points, True)
     source.points.n_rows = n_points
+    if vector.data == NULL:  # one point has no values, but its row's address is still computed
+        source.points.data = ""
     source.symmetric = True
     return source
 
