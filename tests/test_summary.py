@@ -49,8 +49,6 @@ def test_the_papers_example(shared_data):
 
 
 def test_the_other_functions_take_the_metric(patterns):
-    pytest.importorskip("pandas")
-    frame = patterns.to_frame()
     matrix = distances(patterns)
     result = cm.kmedoids(patterns, 5, metric="pattern", method="pam")
     assert result.loss == pytest.approx(
@@ -58,7 +56,7 @@ def test_the_other_functions_take_the_metric(patterns):
     )
     np.testing.assert_array_equal(result.predict(patterns[result.medoids]), range(5))
     np.testing.assert_allclose(
-        cm.silhouette(frame, result.labels, metric="pattern"),
+        cm.silhouette(patterns.to_frame(), result.labels, metric="pattern"),
         cm.silhouette(matrix, result.labels, metric="precomputed"),
         atol=1e-12,
     )
