@@ -34,7 +34,8 @@ cdef double LEAST_GAIN = 1.5e-3  # of the loss
 
 cdef Effort plan_effort(intp n, intp k, double nanoseconds) noexcept nogil:
     cdef double pair = nanoseconds + PAIR_OVERHEAD, assignment = <double>n * k
-    cdef double affordable = max(max(SEARCH_BUDGET, SEARCH_BUDGET_PER_ROW * n) / pair, assignment / 4)
+    cdef double allowance = max(SEARCH_BUDGET, SEARCH_BUDGET_PER_ROW * n)
+    cdef double affordable = max(allowance / pair, assignment / 4)  # pairs in a round's search
     cdef double rows = min(n, max(<intp>SAMPLE_ROWS, SAMPLE_ROWS_PER_MEDOID * k))
     cdef double outsiders = max(<intp>OUTSIDERS, DEPTH * k)
     cdef double candidates = DEPTH * k + outsiders
