@@ -58,6 +58,18 @@ def test_other_sources(form):
     assert_exact(result, cm.pairwise(data, data[result.medoids], metric=metric))
 
 
+@pytest.mark.parametrize(
+    ("metric", "n_features"),
+    [("manhattan", 3), ("sqeuclidean", 2), ("cosine", 4), ("euclidean", 30)],
+)
+def test_looking_among_nearby_medoids_gives_the_plain_labels(rng, metric, n_features):
+    X = rng.integers(0, 60, (9000, n_features)).astype("f4")  # with many ties
+    result = sample(X, 300, metric=metric, max_iter=1)
+    plain = sample(X, 300, metric=metric, init=result.medoids, max_iter=0)
+    np.testing.assert_array_equal(result.labels, plain.labels)
+    assert result.loss == plain.loss
+
+
 def test_matrices():
     X = groups(JUST_SAMPLED, 2)
     square = cm.pairwise(X)
@@ -209,7 +221,7 @@ def test_a_slow_metric_is_sampled_sooner():
         next(calls)
         return abs(a - b)
 
-    values = np.random.default_rng(0).random(15_000)
+    values = np.random.default_rng(0).random(18_000)
     result = cm.kmedoids(values.tolist(), 2, metric=gap, max_iter=0)
     assert result.method == "sample"
     assert next(calls) < 3 * len(values)

@@ -18,6 +18,7 @@ from cymedoids._core.matrix cimport keep_if_expensive
 from cymedoids._core.ordering cimport Ranked, sort_indices, tie_width
 from cymedoids._core.rng cimport random_bits
 from cymedoids._core.sample.draw cimport Draw, Rows, draw, weigh_sample
+from cymedoids._core.sample.nearby cimport assign_nearby, can_look_nearby
 from cymedoids._core.sample.plan cimport FINISHED, SEARCH, Effort, Round, next_round, plan_effort
 from cymedoids._core.sample.shortlist cimport shortlist
 from cymedoids._core.starts cimport choose_start
@@ -149,8 +150,10 @@ cdef void catch_up_labels(Job* job) noexcept nogil:
     cdef intp k = job.k, n_moved = 0, c, p = 0
     cdef char* moved = <char*>allocate(team, k, 1)
     cdef char* is_new = <char*>allocate_zeros(team, job.source.n_candidates, 1)
+    cdef intp* old = <intp*>allocate(team, k, sizeof(intp))
     if team.status:
         return
+    memcpy(old, job.assigned, k * sizeof(intp))
     for c in range(k):
         is_new[medoids[c]] = True
     for c in range(k):
@@ -165,7 +168,9 @@ cdef void catch_up_labels(Job* job) noexcept nogil:
             job.assigned[c], p = medoids[p], p + 1
     memcpy(medoids, job.assigned, k * sizeof(intp))
 
-    if 2 * n_moved >= k:
+    if old[0] >= 0 and 8 * n_moved >= k and can_look_nearby(job.source, k):
+        assign_nearby(team, job.source, old, listing(medoids, k), job.result.labels, job.costs)
+    elif 2 * n_moved >= k:
         find_nearest(
             team, job.source, span(0, job.source.n_points), listing(medoids, k),
             job.result.labels, job.costs,

@@ -1,0 +1,10 @@
+from cymedoids._core.distance cimport Source
+from cymedoids._core.kernels.table cimport Picks
+from cymedoids._core.platform cimport intp
+from cymedoids._core.team cimport Team
+
+cdef bint can_look_nearby(const Source* source, intp k) noexcept nogil
+cdef void assign_nearby(
+    Team* team, const Source* source, const intp* old_medoids, Picks medoids,
+    intp* labels, double* costs,
+) noexcept nogil
