@@ -208,7 +208,7 @@ limits = resource.getrlimit(resource.RLIMIT_AS)
 for call in calls:
     answers = []
     for room in [0, *(2**power for power in range(17, 25))]:
-        ctypes.CDLL(None).malloc_trim(0)
+        getattr(ctypes.CDLL(None), "malloc_trim", int)(0)  # musl has none
         resource.setrlimit(resource.RLIMIT_AS, (status("VmSize") + room, limits[1]))
         try:
             answers.append(call())
