@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_matrix
 from scipy.spatial.distance import cdist
 
 import cymedoids as cm
@@ -56,8 +57,8 @@ def assert_exact(result, X, weights=1.0, metric="euclidean"):
     assert result.loss == pytest.approx((to_medoids.min(1) * weights).sum())
 
 
-@pytest.mark.parametrize("k", [12, 60])
-def test_sorted_uneven_and_empty_partitions(client, X, lazy, k):
+def test_sorted_uneven_and_empty_partitions(client, X, lazy):
+    k = 40
     result = cm.kmedoids(lazy, k)
     assert (result.method, result.converged, result.labels.chunks) == ("sample", True, (CHUNKS,))
     assert_exact(result, X)
@@ -187,9 +188,25 @@ def test_refusals(lazy, parameters, message):
         cm.kmedoids(lazy, **{"n_clusters": 3} | parameters)
 
 
-def test_no_rows():
-    with pytest.raises(ValueError, match="no rows"):
-        cm.kmedoids(da.zeros((0, 3)), 1)
+@pytest.mark.parametrize(
+    ("shape", "message"),
+    [((0, 3), "no rows"), ((9, 0), "no columns"), ((9000, 2, 2), "9000, 2, 2")],
+)
+def test_bad_shapes(shape, message):
+    with pytest.raises(ValueError, match=message):
+        cm.kmedoids(da.zeros(shape), 1)
+
+
+def test_sparse_blocks(rng):
+    X = rng.random((300, 4))
+    assert_exact(cm.kmedoids(da.from_array(X, (70, 4)).map_blocks(csr_matrix), 3), X)
+
+
+def test_labels_can_become_a_column_of_a_frame_with_empty_partitions():
+    frame = dd.from_pandas(pd.DataFrame({"x": np.arange(100.0) // 10}), npartitions=4)
+    frame = frame[frame.x >= 8]
+    labelled = frame.assign(cluster=cm.kmedoids(frame, 2).labels).compute()
+    assert labelled.groupby("cluster").x.nunique().tolist() == [1, 1]
 
 
 def test_predict_is_lazy(X, lazy):

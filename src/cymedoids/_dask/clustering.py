@@ -22,9 +22,10 @@ from cymedoids._kmedoids import check_options, solve_checked
 from cymedoids._metrics import Dataset
 from cymedoids._metrics.base import Metric
 from cymedoids._metrics.matrices import MatrixMetric
+from cymedoids._metrics.vectors import VectorMetric
 from cymedoids._progress import Reporter
 from cymedoids._result import Clustering
-from cymedoids._validation import check_weights
+from cymedoids._validation import check_shape, check_weights
 
 MARGIN = 1.5  # partitions send this many times the rows that a draw is expected to need
 
@@ -186,6 +187,8 @@ def kmedoids(
             f"metric={metric.name!r} with method={parameters['method']!r}; "
             "if the data fits in memory, pass data.compute()"
         )
+    if isinstance(metric, VectorMetric) and (data.ndim > 2 or 0 in data.shape[1:]):
+        check_shape("data", data.shape)  # a later check would name the shape of a sample
     partitions = Partitions(data, sample_weight)
     options, given = check_options(partitions.n_rows, "rows", **parameters)
     search = Search(partitions, metric, options, threads, reporter)

@@ -144,12 +144,9 @@ def lazy_labels(result: Clustering, new: Any) -> Any:
 
 def lazy_distances(result: Clustering, new: Any) -> Any:
     model = result._without_labels()
-    like = np.empty((0, len(model.medoids)), np.float32 if _is_float32(new) else np.float64)
+    single = all(getattr(side, "dtype", None) == np.float32 for side in (new, model._medoid_rows))
+    like = np.empty((0, len(model.medoids)), np.float32 if single else np.float64)
     return _map_rows(lambda block: model._to_medoids(block, 1), new, like)
-
-
-def _is_float32(data: Any) -> bool:
-    return isinstance(data, da.Array) and data.dtype == np.float32
 
 
 def _loss(partition: Partition, model: Clustering) -> float:
