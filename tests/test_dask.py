@@ -1,5 +1,6 @@
 """Dask arrays and data frames: on a real cluster, and on Dask's threads where that is enough."""
 
+import os
 import pickle
 
 import numpy as np
@@ -25,7 +26,8 @@ def cluster():
         host="127.0.0.1",
         dashboard_address=None,
         scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        memory_limit="400MB",
+        # AddressSanitizer holds on to memory.
+        memory_limit=None if "asan" in os.environ.get("LD_PRELOAD", "") else "400MB",
     ) as local:
         yield local
 

@@ -128,7 +128,8 @@ cdef bint check_layout(Team* team, const char* name, const c.cymedoids_array* ar
         "bytes", name, down, across, size,
     )
     return require(
-        team, extent < PY_SSIZE_T_MAX / 2 and (extent > 0 or array.n_rows == array.n_columns == 1),
+        team,
+        extent < <double>PY_SSIZE_T_MAX and (extent > 0 or array.n_rows == array.n_columns == 1),
         "%s has the strides %zd and %zd, which cannot be right; make it with cymedoids_rows",
         name, down, across,
     )
