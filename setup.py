@@ -24,12 +24,6 @@ MOST_JOBS = 8
 # Never -ffast-math: the input checks rely on NaN, and repeatable results on the order of sums.
 MATH_FLAGS = ["-fno-math-errno", "-fno-trapping-math"]
 UNIX_FLAGS = (["-O1", "-g1"] if CHECKED else ["-O3", "-g0"]) + MATH_FLAGS
-FLAGS = {
-    "gcc": UNIX_FLAGS,
-    "clang": UNIX_FLAGS,
-    "msvc": ["/O2"],
-    "clang-cl": [f"/clang:{flag}" for flag in UNIX_FLAGS],
-}
 # GCC would reorder or unroll the loops over lanes before it vectorizes them, and then fail to.
 GCC_KERNEL_FLAGS = [
     "--param=max-completely-peel-times=8",
@@ -39,13 +33,10 @@ GCC_KERNEL_FLAGS = [
     "-fno-tree-loop-distribute-patterns",
     "-fno-predictive-commoning",
 ]
-# Clang vectorizes the lanes well only once it has unrolled all of them.
-CLANG_KERNEL_FLAGS = ["-mllvm", "-unroll-threshold=3000", "-ffp-contract=fast"]
-KERNEL_FLAGS = {
-    "gcc": GCC_KERNEL_FLAGS,
-    "clang": CLANG_KERNEL_FLAGS,
-    "clang-cl": CLANG_KERNEL_FLAGS,
-}
+# Clang leaves half-unrolled loops over lanes scalar. For narrow vectors it should unroll none of
+# them, and for wide ones all, so that their sums stay in registers.
+CLANG_NARROW_FLAGS = ["-mllvm", "-unroll-full-max-count=8", "-ffp-contract=fast"]
+CLANG_WIDE_FLAGS = ["-mllvm", "-unroll-threshold=3000", "-ffp-contract=fast"]
 # Only features that `_core/dispatch.pyx` asks the processor for.
 AVX2_FLAGS = ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mpopcnt"]
 AVX512_FLAGS = ["-mavx512f", "-mavx512vl", "-mavx512bw", "-mavx512dq", "-mprefer-vector-width=512"]
@@ -55,7 +46,7 @@ X86_LEVELS = {"avx2": AVX2_FLAGS, "avx512": AVX2_FLAGS + AVX512_FLAGS}
 class Target(NamedTuple):
     """What the compiler is and makes, which need not be what this Python runs on."""
 
-    compiler: str  # a key of FLAGS
+    compiler: str  # "gcc", "clang", "msvc" or "clang-cl"
     x86_64: bool
     universal: bool = False  # macOS: several processors in one file
     mingw: bool = False
@@ -74,19 +65,23 @@ def unix_target(command: list[str]) -> Target:
     )
 
 
+def for_driver(flags: list[str], target: Target) -> list[str]:
+    return [f"/clang:{flag}" if target.compiler == "clang-cl" else flag for flag in flags]
+
+
 def level_flags(level: str, target: Target) -> list[str]:
     if target.compiler == "msvc":
         return [f"/arch:{level.upper()}"]
-    if target.compiler == "clang-cl":
-        return [f"/clang:{flag}" for flag in X86_LEVELS[level]]
     if target.compiler == "gcc" and target.mingw:  # it cannot align wide vectors on the stack
         return [*X86_LEVELS[level], "-Wa,-muse-unaligned-vector-move"]
-    return X86_LEVELS[level]
+    return for_driver(X86_LEVELS[level], target)
 
 
 def add_flags(extension: Extension, target: Target) -> None:
     package, _, module = extension.name.rpartition(".")
-    extension.extra_compile_args = [*FLAGS[target.compiler]]
+    extension.extra_compile_args = (
+        ["/O2"] if target.compiler == "msvc" else for_driver(UNIX_FLAGS, target)
+    )
     if not package.endswith(".kernels"):
         return
     # The kernels are unrolled and kept in registers only if their helpers are really inlined.
@@ -94,7 +89,11 @@ def add_flags(extension: Extension, target: Target) -> None:
     if target.compiler in ("msvc", "clang-cl"):
         inline = "__forceinline"
     extension.define_macros.append(("CYTHON_INLINE", inline))
-    extension.extra_compile_args += KERNEL_FLAGS.get(target.compiler, [])
+    if target.compiler == "gcc":
+        extension.extra_compile_args += GCC_KERNEL_FLAGS
+    elif target.compiler != "msvc":
+        tuning = CLANG_WIDE_FLAGS if module in X86_LEVELS else CLANG_NARROW_FLAGS
+        extension.extra_compile_args += for_driver(tuning, target)
     if module in X86_LEVELS:
         # An -arch among the extra arguments replaces all others. ARM never loads these modules.
         extension.extra_link_args = ["-arch", "x86_64"] if target.universal else []
