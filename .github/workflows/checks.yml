@@ -16,7 +16,7 @@ jobs:
   linux:
     name: ${{ matrix.script }}
     runs-on: ubuntu-24.04
-    timeout-minutes: 30
+    timeout-minutes: 45
     strategy:
       fail-fast: false
       matrix:
