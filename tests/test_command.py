@@ -149,6 +149,11 @@ def test_scale_and_weights(command):
         ("", np.arange(60) * 7, "row names"),
         ("n", range(1, 61), "row numbers"),
         ("customer_id", rng.permutation(60) * 1000, "identifiers"),
+        ("Patient No.", np.arange(60) * 13, "identifiers"),
+        ("order_number", np.arange(60) * 13, "identifiers"),
+        ("CUSTOMERID", np.arange(60) * 13, "identifiers"),
+        ("at", [f"{i % 12}:30" for i in range(60)], "dates"),
+        ("vip", ["x", ""] * 30, "one word or empty"),
         ("userId", rng.permutation(60), "identifiers"),
         ("area", [f"{i * 997:05}" for i in range(60)], "identifiers"),
         ("who", [f"person {i % 55}" for i in range(60)], "names"),
@@ -163,10 +168,44 @@ def test_columns_that_only_label_a_row_are_left_out(command, name, cells, reason
     assert_same(fields, cm.kmedoids(POINTS, 3))
 
 
-@pytest.mark.parametrize("name", ["NO", "humid", "acid", "uv_index", "LIPID"])
+@pytest.mark.parametrize(
+    "name", ["NO", "humid", "acid", "uv_index", "LIPID", "index", "sales_to_date"]
+)
 def test_measurements_that_resemble_identifiers_are_used(command, name):
     write_points("t.csv", **{name: POINTS[:, 0]})
     assert command.json("cluster t.csv -k 2")["left_out"] == {}
+
+
+@pytest.mark.parametrize("name", ["no", "phone", "row", "copy_number"])
+def test_counts_that_repeat_are_not_identifiers(command, name):
+    write_points("t.csv", **{name: np.arange(60) % 3})
+    assert command.json("cluster t.csv -k 2")["left_out"] == {}
+
+
+def test_two_spellings_of_a_category_are_not_silently_two(command):
+    write("t.csv", c=["red", "blue", "red", "Red.", "blue"])
+    error = command.error("cluster t.csv -k 2 --header")
+    assert "line 5, column 'c' holds 'Red.', and an earlier row 'red'" in error
+    assert error.endswith("--categorical c\n")
+    assert command.json("cluster t.csv -k 2 --header --categorical c")["loss"] == 1
+
+
+def test_a_chosen_column_of_ticks_tells_rows_apart(command):
+    write_points("t.csv", vip=["x", "", ""] * 20)
+    assert sorted(command.json("cluster t.csv -k 2 --columns vip")["sizes"]) == [20, 40]
+
+
+def test_options_without_effect_do_not_pass_in_silence(command):
+    fields = command.json("cluster points.csv -k 2 --columns a --categorical b")
+    assert fields["left_out"] == {"b": "not in --columns"}
+    assert "--categorical" in command.error("cluster points.csv --metric-param types=nominal")
+
+
+def test_output_keeps_a_byte_order_mark_and_adds_none(command):
+    Path("marked.csv").write_text(Path("points.csv").read_text(), "utf-8-sig")
+    for name, start in (("points.csv", b"a,b"), ("marked.csv", b"\xef\xbb\xbfa,b")):
+        command.text(f"cluster {name} -k 2 -o out.csv")
+        assert Path("out.csv").read_bytes().startswith(start)
 
 
 def test_choice_of_columns(command):
@@ -390,6 +429,23 @@ def test_summarize_transactions(command, options, mining, settings):
     line = f"summarize {write_transactions()} {options}"
     assert_same(command.json(line), summary)
     assert command.text(line).endswith(f"\n{summary}\n")
+
+
+def test_summarize_says_which_columns_it_left_out(command):
+    write("t.csv", p_min=LOW[:, 0], p_max=HIGH[:, 0], min_q=LOW[:, 1], max_q=HIGH[:, 1])
+    assert "Left out min_q (not NAME_min or NAME_max), max_q" in command.text("summarize t.csv")
+    assert list(command.json("summarize t.csv")["left_out"]) == ["min_q", "max_q"]
+
+
+def test_readings_are_grouped_by_several_columns_and_not_mined_for_the_hour(command):
+    p, q = np.concatenate([LOW, HIGH]).T
+    month, day = np.divmod([*range(40)] * 2, 10)
+    hour, sky = [0] * 40 + [12] * 40, ["clear", "dull"] * 40
+    write("t.csv", month=month, day=day, hour=hour, sky=sky, p=p, q=q)
+    fields = command.json("summarize t.csv --by month,day")
+    assert_same(fields, cm.summarize(cm.mine(LOW, HIGH, 0.05, attributes=["p", "q"])))
+    assert fields["left_out"] == {"hour": "time", "sky": "categories"}
+    assert "no readings" in command.error("summarize t.csv --by day --columns day")
 
 
 def test_summarize_patterns_and_readings(command):

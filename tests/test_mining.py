@@ -6,7 +6,7 @@ import time
 import numpy as np
 import pytest
 
-from cymedoids.patterns import Patterns, Transactions, mine
+from cymedoids.patterns import Patterns, Transactions, mine, summarize
 
 NAN = np.nan
 
@@ -177,3 +177,14 @@ def test_ctrl_c_stops_the_search():
 def test_bad_input(change, message):
     with pytest.raises(ValueError, match=message):
         mine(**{"low": [0, 1], "high": [1, 2], "min_support": 0.1, **change})
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_order_of_the_columns_changes_nothing(seed):
+    low, high = random_database(seed, 40, 3, 5)
+    names, order = np.array(["a", "b", "c"]), [2, 0, 1]
+    straight = mine(low, high, 0.02, attributes=names)
+    shuffled = mine(low[:, order], high[:, order], 0.02, attributes=names[order])
+    assert shuffled.attributes == ("c", "a", "b")
+    assert list(shuffled) == list(straight)
+    np.testing.assert_array_equal(summarize(shuffled).labels, summarize(straight).labels)

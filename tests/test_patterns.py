@@ -124,3 +124,27 @@ def test_transactions_from_readings(make, tmp_path):
         Transactions.from_readings(make({**readings, "day": ["a", "a", None, "b"]}), "day")
     with pytest.raises(ValueError, match="no column 'date'"):
         Transactions.from_readings(make(readings), "date")
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path):
+    path = tmp_path / "patterns.csv"
+    path.write_text("precious")
+    with pytest.raises(UnicodeError):
+        Patterns([0], [1], [1], ["\udc80"]).to_csv(path, overwrite=True)
+    assert path.read_text() == "precious"
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_readings_are_grouped_by_several_exact_keys():
+    pandas = pytest.importorskip("pandas")
+    readings = {"id": [2**60, 2**60 + 1] * 2, "day": ["a", "a", "a", "b"], "temp": [1, 2, 3, 4]}
+    frame = pandas.DataFrame(readings)
+    assert Transactions.from_readings(frame, "id", "temp").high.tolist() == [[3], [4]]
+    assert Transactions.from_readings(frame, ["id", "day"]).high.tolist() == [[3], [2], [4]]
+    with pytest.raises(ValueError, match=r"row 1.*'day' is missing"):
+        Transactions.from_readings({"day": ["a", NAN], "temp": [1, 2]}, "day")
+
+
+def test_a_word_among_numbers_is_named_with_its_row():
+    with pytest.raises(ValueError, match=r"row 1.*'x_max'.*'oops'"):
+        Transactions.from_frame({"x_min": [0, 1], "x_max": [2, "oops"]})

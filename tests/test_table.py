@@ -64,7 +64,6 @@ def test_saved_forms_give_the_clean_table(read, form):
         ("Cities,,\n" + CLEAN, "title above the header", ("skip", 1)),
         (separated(";").replace(".", ","), "line 2, column 'x' holds '1,5'", ("decimal", ",")),
         (CLEAN.encode("cp1252"), "not utf-8", ("encoding", "cp1252")),
-        (CLEAN.encode("utf-16"), "not utf-8", ("encoding", "utf-16")),
     ],
 )
 def test_an_error_names_the_option_that_reads_the_file(read, content, cause, option):
@@ -126,6 +125,8 @@ def test_delimiter(read):
         (["$5", "$7", "$1,200"], "number"),
         (["5 kg", "7 kg", "12%"], "number"),
         (["-", "-", "-", "-", "1", "2", "3"], "number"),
+        (["5min", "12min", "2h"], "number"),
+        (["8:30", "23:59:01", "7:15 PM"], "date"),
         (["1st", "2nd", "3rd"], "text"),
         (["red", "blue", "7"], "text"),
         (["2020-01-31", "3/4/2020", "4 March 2020"], "date"),
@@ -171,6 +172,28 @@ def test_random_tables_equal_what_was_written(read, monkeypatch, block):
 
 def test_gzip(read):
     assert_clean(read(gzip.compress(CLEAN.encode()), "table.csv.gz"))
+
+
+def test_damaged_gzip_is_named(read):
+    whole = gzip.compress(CLEAN.encode())
+    for content in (CLEAN, whole[:12], whole[:-9], whole[:10] + b"\xff" * 30):
+        with pytest.raises(TableError, match=r"t\.csv\.gz is not a whole gzip file"):
+            read(content, "t.csv.gz")
+
+
+def test_an_encoding_is_named_and_never_guessed(read):
+    with pytest.raises(TableError, match=r"not utf-8.*utf-16"):
+        read(CLEAN.encode("utf-16"))
+    assert_clean(read(CLEAN.encode("utf-16"), encoding="utf-16"))
+
+
+def test_codes_that_are_equal_as_numbers_stay_apart(read, tmp_path):
+    codes = ["1.1", "1.10", "007", "7", str(2**60), str(2**60 + 1)]
+    table = read("code,x\n" + "".join(f"{code},1\n" for code in [*codes, "NA"]))
+    assert table.text("code").tolist() == [*codes, None]
+    pandas = pytest.importorskip("pandas")
+    pandas.DataFrame({"code": [2**60, 2**60 + 1]}).to_parquet(tmp_path / "t.parquet")
+    assert read_table(tmp_path / "t.parquet").text("code").tolist() == codes[-2:]
 
 
 def test_a_file_that_changes_is_not_mixed_with_its_past(read, tmp_path):

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import gzip
 import os
+import zlib
 
 from .._progress import Reporter
 from . import traps
@@ -33,13 +35,17 @@ def read_table(
     >>> table = read_table("readings.csv")
     >>> table.names, table.numbers("O3_min"), table.locate(row=0)
     """
-    source = Source(path)
-    if source.is_parquet:
-        from .parquet import ParquetTable
+    try:
+        source = Source(path)
+        if source.is_parquet:
+            from .parquet import ParquetTable
 
-        table: Table = ParquetTable(source)
-    else:
-        table = DelimitedTable(source, delimiter, decimal or ".", header, skip, encoding, reporter)
+            table: Table = ParquetTable(source)
+        else:
+            mark = decimal or "."
+            table = DelimitedTable(source, delimiter, mark, header, skip, encoding, reporter)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise TableError(f"{os.fspath(path)} is not a whole gzip file: {error}") from None
     if decimal is None:
         traps.refuse_thousands_points(table)
     traps.refuse_total_row(table)

@@ -21,11 +21,12 @@ _MISSING_AS_NAN = dict.fromkeys(MISSING, "nan")
 # Anything that a person would call a number: 1,234.5  $12  (3)  45 %  <0.1  7 kg  '12
 _NUMBER_LIKE = re.compile(
     r"""[-+−–(<>~≈'="$€£¥₹\s]*(?:(?:USD|EUR|GBP|CHF|R\$)\s?)?[.,]?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?"""
-    r"""(?:\s?[-%‰$€£¥°*)"]+[CF]?|\s[^\W\d]{1,3}|[kmc]?[gm])?"""
+    r"""(?:\s?[-%‰$€£¥°*)"]+[CF]?|\s[^\W\d]{1,3}|[kmc]?[gm]|ms|min|h|ml|lbs?|oz|ft|mph|[kKMGT]B)?"""
 )
 _DATE_LIKE = re.compile(
     r"(?:\d{4}([-/.])\d\d?\1\d\d?|\d{4}-(?:0\d|1[0-2])|\d\d?([-/.])\d\d?\2\d\d(?:\d\d)?"
-    r"|\d\d?[- ]{month}[- ]\d\d(?:\d\d)?|{month} \d\d?,? \d{4})(?:[T ,]+\d\d?:.*)?".replace(
+    r"|\d\d?[- ]{month}[- ]\d\d(?:\d\d)?|{month} \d\d?,? \d{4})(?:[T ,]+\d\d?:.*)?"
+    r"|\d+:[0-5]\d(?::[0-5]\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?".replace(
         "{month}", "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
     )
 )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import codecs
 import csv
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, compress, pairwise
 from typing import Any
 
@@ -42,23 +42,24 @@ class DelimitedTable(Table):
             raise TableError(f"skip must be a number of lines, not {skip}")
         try:
             "".encode(encoding)  # some codecs, such as hex, are not for text
-            marked = codecs.lookup(encoding).name == "utf-8" and source.has_byte_order_mark
+            is_utf8 = codecs.lookup(encoding).name == "utf-8"
         except LookupError:
             raise TableError(f"encoding {encoding!r} is unknown; try 'cp1252'") from None
-        self.encoding = "utf-8-sig" if marked else encoding
+        self._codec = "utf-8-sig" if is_utf8 else encoding
+        # A copy keeps the input's mark, without which Excel garbles it.
+        self.encoding = self._codec if source.has_byte_order_mark else encoding
         self._source, self.source_name, self.decimal = source, source.name, decimal
         self._skip = skip
         try:
             names = self._read_layout(delimiter, header)
             self.columns = dict(zip(names, self._read_columns(reporter), strict=True))
-        except UnicodeError as error:
-            wide = isinstance(error, UnicodeDecodeError) and b"\0" in error.object
+        except UnicodeError:
             raise TableError(
                 f"{source.name} is not {encoding} text. Save it as UTF-8 or name its encoding, "
-                "as in",
-                ("encoding", "utf-16" if wide else "cp1252"),
+                "such as utf-16 or",
+                ("encoding", "cp1252"),
             ) from None
-        except (csv.Error, EOFError) as error:
+        except csv.Error as error:
             raise TableError(f"{source.name} cannot be read as a table: {error}") from None
 
     def locate(self, row: int) -> str:
@@ -77,11 +78,16 @@ class DelimitedTable(Table):
     def records(self) -> Iterator[list[str]]:
         return (records for _, records in self._blocks())
 
+    def _written(self, name: str) -> Iterable[object]:
+        column = self.names.index(name)
+        rows = layout.split(chain.from_iterable(self.records()), self.delimiter)
+        return (row[column] for row in rows)
+
     def _place(self, line: int) -> str:
         return f"{self.source_name}, line {line}"
 
     def _open(self) -> io.TextIOWrapper[Any]:
-        stream = io.TextIOWrapper(self._source.open(), encoding=self.encoding, newline="")
+        stream = io.TextIOWrapper(self._source.open(), encoding=self._codec, newline="")
         for _ in zip(range(self._skip), stream, strict=False):
             pass
         return stream

@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -50,6 +50,9 @@ class ParquetTable(Table):
         for batch in self.arrow.to_batches(max_chunksize=10_000):
             if batch.num_rows:
                 yield [_join(row) for row in _written(batch)]
+
+    def _written(self, name: str) -> Iterable[object]:
+        return list(self.arrow.column(self.names.index(name)).to_pylist())
 
 
 def _to_numpy(column: Any) -> NDArray[Any]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import gzip
 import io
 import os
 import sys
@@ -47,8 +48,6 @@ class Source:
         if self._current_stamp() != self._stamp:
             raise TableError(f"{self.name} changed while it was in use; try again")
         if self._path.lower().endswith(".gz"):
-            import gzip
-
             return cast(IO[bytes], gzip.open(self._path))
         return open(self._path, "rb")
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any
 
@@ -51,6 +52,10 @@ class Table(ABC):
     def records(self) -> Iterator[list[str]]:
         """Yield all rows in blocks, each row as delimited text without a line end."""
 
+    @abstractmethod
+    def _written(self, name: str) -> Iterable[object]:
+        """Return a column's cells as the file has them."""
+
     @property
     def names(self) -> list[str]:
         return list(self.columns)
@@ -96,9 +101,10 @@ class Table(ABC):
         values = self.columns[name]
         if values.dtype == object:
             return cells.categories(values)
-        distinct, codes = np.unique(values, return_inverse=True)
-        words = [None if np.isnan(value) else str(value) for value in distinct]
-        return np.array(words, dtype=object)[codes]
+        # As numbers, the codes 1.1 and 1.10 would be the same, and so would long identifiers.
+        words = np.array([sys.intern(str(cell).strip()) for cell in self._written(name)], object)
+        words[np.isnan(values)] = None
+        return words
 
     def describe(self, row: int, name: str) -> str:
         return f"{self.locate(row)}, column {name!r}"

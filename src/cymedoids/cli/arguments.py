@@ -109,7 +109,7 @@ def _add_summarize_options(parser: argparse.ArgumentParser) -> None:
         "if there is a support column, and otherwise transactions. With --by, they are readings."
     )
     add = parser.add_argument_group("mining").add_argument
-    add("--by", metavar="NAME", help="make a transaction of the readings that share this column")
+    add("--by", metavar="NAMES", help="group readings into transactions, such as by site,date")
     add("--columns", nargs="+", action="extend", metavar="NAME", help="the readings to use")
     add(
         "--min-support",

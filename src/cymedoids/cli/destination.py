@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import stat
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, nullcontext
 from typing import IO
+
+from .._table.replace import is_stream, replacing
 
 
 def check_destinations(source: str, output: str | None, plot: str | None) -> None:
@@ -21,7 +22,7 @@ def check_destinations(source: str, output: str | None, plot: str | None) -> Non
             raise ValueError(f"{option} {path} is the input file; choose another name")
         if os.path.isdir(path) or not os.path.basename(path):
             raise ValueError(f"{option} needs the name of a file, and {path!r} is a folder")
-        if _is_stream(path):
+        if is_stream(path):
             continue
         folder = os.path.dirname(os.path.realpath(path))
         if not os.path.isdir(folder):
@@ -30,32 +31,8 @@ def check_destinations(source: str, output: str | None, plot: str | None) -> Non
             raise ValueError(f"{option} {path}: no permission to write there")
 
 
-@contextmanager
-def open_destination(path: str) -> Iterator[IO[bytes]]:
-    """Yield a stream whose content replaces `path` only if the block ends without an error."""
-    if path == "-":
-        yield sys.stdout.buffer
-    elif _is_stream(path):
-        with open(path, "wb") as stream:
-            yield stream
-    else:
-        target = os.path.realpath(path)  # write through a link, as a shell does
-        draft = os.path.join(os.path.dirname(target), f".cymedoids-{os.urandom(6).hex()}.tmp")
-        try:
-            with open(draft, "xb") as stream:
-                with suppress(FileNotFoundError):
-                    os.chmod(draft, stat.S_IMODE(os.stat(target).st_mode))
-                yield stream
-                stream.flush()
-                os.fsync(stream.fileno())
-            os.replace(draft, target)
-        finally:
-            with suppress(FileNotFoundError):
-                os.unlink(draft)
-
-
-def _is_stream(path: str) -> bool:
-    return os.path.exists(path) and not os.path.isfile(path)
+def open_destination(path: str) -> AbstractContextManager[IO[bytes]]:
+    return nullcontext(sys.stdout.buffer) if path == "-" else replacing(path)
 
 
 def _is_source(path: str, source: str) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -13,13 +14,16 @@ from numpy.typing import NDArray
 
 from .._table import Table, TableError
 from .._table.cells import MISSING, normalize
-from .terminal import list_names
+from .terminal import list_names, list_reasons
 
 _IDENTIFIER = re.compile(
-    r"(?i:(.*[ _.-])?(id|uuid)|id[ _.-].*|index|idx|row[ _.]?(names?|number|num)?|no\.?|nr\.?|#"
-    r"|zip([ _]?code)?|post(al)?[ _]?code|phone|unnamed: \d+|__index_level_\d+__)|.*[a-z]I[Dd]"
+    r"(?i:(.*[ _.-])?(id|uuid)|id[ _.-].*|index|idx|row[ _.]?(names?|number|num)"
+    r"|zip([ _]?code)?|post(al)?[ _]?code|unnamed: \d+|__index_level_\d+__)|.*[a-z]I[Dd]"
 )
-_DATE = re.compile(r"(.*[ _.-])?(date|datetime|timestamp)", re.IGNORECASE)
+# These also name votes, seats and lipids, so they identify a row only if no value repeats.
+_IDENTIFIER_IF_UNIQUE = re.compile(r"(?i:(.*[ _.-])?(no\.?|nr\.?|#)|.+[ _.-]number|row|phone)|.+ID")
+_DATE = re.compile(r"(?!.+[ _.-]to[ _.-]date$)(.*[ _.-])?(date|datetime|timestamp)", re.IGNORECASE)
+_PART_OF_TIME = re.compile(r"year|month|week|weekday|day|hour|minute|second", re.IGNORECASE)
 _PADDED_CODE = re.compile(r"0\d{3,}")
 _OWN_OUTPUT = re.compile(r"(cluster|is_medoid)(_\d+)?")
 _FEWEST_NUMBERED_ROWS = 10  # in a shorter table, 1, 2, 3 may well be measurements
@@ -55,8 +59,7 @@ def choose_features(
 ) -> Features:
     """Take the `chosen` columns or, if there are none, all but those that only label a row."""
     features = Features()
-    first_rows = table.cells(range(min(table.n_rows, 50)))
-    written = dict(zip(table.names, zip(*first_rows, strict=True), strict=True))
+    written = _first_cells(table)
     for name in chosen or table.names:
         kind = table.kind(name)
         if kind == "empty" and chosen:
@@ -67,20 +70,61 @@ def choose_features(
         if reason:
             features.left_out[name] = reason
         elif kind == "text" or name in categorical:
-            features.values[name], features.types[name] = table.text(name), "category"
+            as_written = name in categorical or name in table.levels
+            features.values[name] = _categories(table, name, as_written)
+            features.types[name] = "category"
         else:
             features.values[name], features.types[name] = _measure(table, name, kind), kind
+    for name in categorical:
+        if name not in features.values:
+            features.left_out.setdefault(name, "not in --columns")
     if not features.values:
-        reasons = [f"{name} ({reason})" for name, reason in features.left_out.items()]
         raise ValueError(
-            f"{table.source_name} has no column to cluster by. Left out: {list_names(reasons)}. "
+            f"{table.source_name} has no column to cluster by. "
+            f"Left out: {list_reasons(features.left_out)}. "
             "Name the columns with --columns, or the separator with --delimiter"
         )
     return features
 
 
+def columns_besides_readings(table: Table, by: Sequence[str]) -> dict[str, str]:
+    """Return the columns, other than `by`, that measure nothing, with the reasons."""
+    left_out = {}
+    for name, written in _first_cells(table).items():
+        kind = table.kind(name)
+        reason = "empty" if kind == "empty" else _reason_to_leave_out(table, name, kind, written)
+        if not reason and _PART_OF_TIME.fullmatch(name):
+            reason = "time"
+        if name not in by and (reason or kind == "text"):
+            left_out[name] = reason or "categories"
+    return left_out
+
+
+def _first_cells(table: Table) -> dict[str, Sequence[str]]:
+    rows = table.cells(range(min(table.n_rows, 50)))
+    return dict(zip(table.names, zip(*rows, strict=True), strict=True))
+
+
 def _expand(pattern: str, names: Sequence[str]) -> list[str]:
     return [name for name in names if fnmatchcase(name, pattern)]
+
+
+def _categories(table: Table, name: str, as_written: bool) -> NDArray[np.object_]:
+    values = table.text(name)
+    words = [word for word in dict.fromkeys(values.tolist()) if word is not None]
+    if len(words) == 1:  # a column of ticks tells rows apart only if empty means "no"
+        return np.where(values == words[0], words[0], f"not {words[0]}").astype(object)
+    spellings: dict[str, str] = {}
+    for word in [] if as_written else words:
+        plain = " ".join(unicodedata.normalize("NFKC", word).casefold().rstrip(".").split())
+        if spellings.setdefault(plain, word) != word:
+            place = table.describe(int((values == word).argmax()), name)
+            raise TableError(
+                f"{place} holds {word!r}, and an earlier row {spellings[plain]!r}. Spell them "
+                "alike or, if they are different categories, pass",
+                ("categorical", name),
+            )
+    return values
 
 
 def _measure(table: Table, name: str, kind: str) -> NDArray[np.float64]:
@@ -100,7 +144,7 @@ def _reason_to_leave_out(table: Table, name: str, kind: str, written: Sequence[s
     is_first = name == table.names[0] and len(table.names) > 1
     if is_first and table.header and not table.header[0].strip():
         return "row names"
-    if _IDENTIFIER.fullmatch(name) and name != "NO":  # NO is nitric oxide
+    if _is_identifier(name, table.columns[name]):
         return "identifiers"
     if kind == "text":
         return _reason_to_leave_out_text(table.columns[name])
@@ -113,11 +157,25 @@ def _reason_to_leave_out(table: Table, name: str, kind: str, written: Sequence[s
     return None
 
 
+def _is_identifier(name: str, values: NDArray[Any]) -> bool:
+    certain = _IDENTIFIER.fullmatch(name)
+    if name == "NO" or not (certain or _IDENTIFIER_IF_UNIQUE.fullmatch(name)):  # nitric oxide
+        return False
+    if values.dtype == np.float64 and (values > np.floor(values)).any():
+        return False  # a measurement, such as a price index
+    present = _present(values)
+    return bool(certain) or len(set(present)) == len(present)
+
+
+def _present(values: NDArray[Any]) -> list[Any]:
+    return [c for c in values.tolist() if c is not None and c == c and c not in MISSING]
+
+
 def _reason_to_leave_out_text(values: NDArray[np.object_]) -> str | None:
-    present = [cell for cell in values.tolist() if cell and cell not in MISSING]
+    present = _present(values)
     distinct = len(set(present))
-    if distinct == 1 and len(present) == len(values):
-        return "constant"
+    if distinct == 1:
+        return "constant" if len(present) == len(values) else "one word or empty"
     if distinct == len(present) or distinct > max(_MOST_CATEGORIES, len(present) / 2):
         return "names"
     return None

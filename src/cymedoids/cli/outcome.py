@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from .. import Clustering, KChoice
+from .._result import relative_gap
+from ..plot._clusters import IN_OWN_UNITS
 from .problem import Problem
-from .terminal import count, format_table, list_names, shorten
+from .terminal import count, format_table, list_names, list_reasons, shorten
 
 _PLURAL = {"number": "Numbers", "category": "Categories", "date": "Dates"}
 _NAMING = ("names", "row names", "identifiers", "dates", "row numbers")  # the best first
-_FOLLOW_UNITS = ("euclidean", "sqeuclidean", "manhattan", "chebyshev", "minkowski")
 _DOMINANT_SHARE = 0.9  # of the variance
 
 
@@ -37,9 +38,8 @@ class Outcome:
 
     @property
     def gap(self) -> float | None:
-        if self.lower_bound is None:
-            return None
-        return 1 - self.lower_bound / self.result.loss if self.result.loss else 0.0
+        bound = self.lower_bound
+        return None if bound is None else relative_gap(self.result.loss, bound)
 
     def names(self) -> list[str]:
         """What a person would call each medoid."""
@@ -88,8 +88,8 @@ class Outcome:
         for kind, topic in _PLURAL.items():
             if names := [name for name, its_kind in features.types.items() if its_kind == kind]:
                 facts.append((topic, list_names(names)))
-        if reasons := [f"{name} ({reason})" for name, reason in features.left_out.items()]:
-            facts.append(("Left out", list_names(reasons)))
+        if features.left_out:
+            facts.append(("Left out", list_reasons(features.left_out)))
         return [*facts, ("Metric", problem.metric + self._metric_remark())]
 
     def _metric_remark(self) -> str:
@@ -98,7 +98,7 @@ class Outcome:
             return f", since {problem.why_metric}"
         if problem.scaled:
             return ", on standardized columns"
-        if problem.metric not in _FOLLOW_UNITS or len(problem.features.values) < 2:
+        if problem.metric not in IN_OWN_UNITS or len(problem.features.values) < 2:
             return ""
         with np.errstate(all="ignore"):
             variances = {name: values.var() for name, values in problem.features.values.items()}

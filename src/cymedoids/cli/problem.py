@@ -46,6 +46,8 @@ def pose(table: Table, arguments: Namespace) -> Problem:
     obstacle = _obstacle_to_vectors(table, features)
     metric = arguments.metric or ("gower" if obstacle else "euclidean")
     params: dict[str, Any] = dict(arguments.metric_param)
+    if "types" in params:
+        raise ValueError("the types come from the file; change them with --categorical")
     metric = make_metric(metric, params).name
     if metric == "pattern":
         raise ValueError("patterns are clustered by `cymedoids summarize`")

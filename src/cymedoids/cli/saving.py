@@ -18,7 +18,7 @@ from .._table import Table
 from .._table.cells import defuse_formula
 from .._table.layout import split
 from .._table.parquet import ParquetTable
-from ..patterns._files import format_cell
+from ..patterns._files import text_rows
 from .destination import open_destination
 
 _PARQUET = (".parquet", ".pq")
@@ -65,9 +65,7 @@ def save_columns(path: str, columns: Mapping[str, NDArray[Any]]) -> None:
         arrays = {name: pyarrow.array(values, from_pandas=True) for name, values in columns.items()}
         _save_parquet(path, pyarrow.table(arrays))
         return
-    rows = zip(*(values.tolist() for values in columns.values()), strict=True)
-    cells = (list(map(format_cell, row)) for row in [tuple(columns), *rows])
-    _save_text(path, [_join(cells, _delimiter(path, ","))], "utf-8")
+    _save_text(path, [_join(text_rows(columns), _delimiter(path, ","))], "utf-8")
 
 
 def _suffix(path: str) -> str:

@@ -6,15 +6,15 @@ from argparse import Namespace
 from typing import Any
 
 from .. import Patterns, Summary, Transactions, plot, summarize
-from .._table import Table, TableError
-from ..patterns._files import from_table
+from .._table import Table
+from ..patterns._files import from_table, is_interval_column, rows_as_lines
 from ..plot._ranges import figure_size
 from . import job
 from .arguments import DEFAULT_MIN_SUPPORT
-from .features import choose_features, find_columns
+from .features import columns_besides_readings, find_columns
 from .pictures import picture
 from .saving import save_columns
-from .terminal import count, list_names, progress_bar
+from .terminal import count, list_names, list_reasons, progress_bar
 
 _MINING_OPTIONS = ("min_support", "resolution", "density", "max_patterns")
 
@@ -23,7 +23,7 @@ def run(arguments: Namespace) -> None:
     if arguments.columns and not arguments.by:
         raise ValueError("--columns chooses among readings, so it needs --by")
     with progress_bar() as progress:
-        patterns, origin = _find_patterns(job.start(arguments, progress), arguments)
+        patterns, origin, left_out = _find_patterns(job.start(arguments, progress), arguments)
         summary = summarize(
             patterns,
             w=arguments.w,
@@ -39,18 +39,23 @@ def run(arguments: Namespace) -> None:
             plot.ranges(summary, ax=figure.subplots())
     if arguments.output:
         save_columns(arguments.output, summary.to_dict())
+    heading = [origin, f"Left out {list_reasons(left_out)}"] if left_out else [origin]
     job.print_result(
-        arguments, lambda: _fields(summary), lambda: [origin, *summary.to_text().split("\n")]
+        arguments,
+        lambda: _fields(summary) | {"left_out": left_out},
+        lambda: [*heading, *summary.to_text().split("\n")],
     )
 
 
-def _find_patterns(table: Table, arguments: Namespace) -> tuple[Patterns, str]:
-    """Return the patterns, and a line that says where they came from."""
+def _find_patterns(table: Table, arguments: Namespace) -> tuple[Patterns, str, dict[str, str]]:
+    """Return the patterns, a line that says where they came from, and the columns left out."""
+    unpaired = [name for name in table.names if not is_interval_column(name)]
+    left_out = dict.fromkeys(unpaired, "not NAME_min or NAME_max")
     mining = {
         name: value for name in _MINING_OPTIONS if (value := vars(arguments)[name]) is not None
     }
     if arguments.by:
-        transactions = _group_readings(table, arguments)
+        transactions, left_out = _group_readings(table, arguments)
     elif any(name.lower() == "support" for name in table.names):
         if mining:
             raise ValueError(
@@ -58,30 +63,29 @@ def _find_patterns(table: Table, arguments: Namespace) -> tuple[Patterns, str]:
                 f"leave out --{next(iter(mining)).replace('_', '-')}"
             )
         patterns = from_table(table, Patterns.from_frame)
-        return patterns, f"Read {count(len(patterns), 'pattern')} of {_attributes(patterns)}"
+        origin = f"Read {count(len(patterns), 'pattern')} of {_attributes(patterns)}"
+        return patterns, origin, left_out
     else:
         transactions = from_table(table, Transactions.from_frame)
     mining.setdefault("min_support", DEFAULT_MIN_SUPPORT)
     patterns = transactions.mine(**mining)
-    return patterns, (
+    origin = (
         f"Mined {count(len(transactions), 'transaction')} of {_attributes(patterns)} "
         f"at a support above {mining['min_support']:g}"
     )
+    return patterns, origin, left_out
 
 
-def _group_readings(table: Table, arguments: Namespace) -> Transactions:
+def _group_readings(table: Table, arguments: Namespace) -> tuple[Transactions, dict[str, str]]:
     by = find_columns(table, [arguments.by], "--by")
-    if len(by) > 1:
-        raise ValueError(f"--by takes one column, not {arguments.by!r}")
-    keys = table.text(by[0])
-    if None in keys:
-        raise TableError(f"{table.describe(keys.tolist().index(None), by[0])} is missing")
-    names = find_columns(table, arguments.columns or [], "--columns")
+    chosen = find_columns(table, arguments.columns or [], "--columns")
+    left_out = {} if chosen else columns_besides_readings(table, by)
+    names = [name for name in chosen or table.names if name not in by and name not in left_out]
     if not names:
-        types = choose_features(table, [], {by[0]: "--by"}, []).types
-        names = [name for name, kind in types.items() if kind == "number"]
-    readings = {name: table.numbers(name) for name in names}
-    return Transactions.from_readings({**readings, by[0]: keys}, by[0])
+        raise ValueError(f"{table.source_name} has no readings besides --by; see --columns")
+    columns = {name: table.numbers(name) for name in names} | {key: table.text(key) for key in by}
+    with rows_as_lines(table):
+        return Transactions.from_readings(columns, by), left_out
 
 
 def _attributes(patterns: Patterns) -> str:

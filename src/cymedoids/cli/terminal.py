@@ -6,7 +6,7 @@ import shutil
 import sys
 import time
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from .._progress import Progress, ProgressLike, draw_bar
@@ -44,6 +44,10 @@ def printable(text: str) -> str:
 def list_names(names: Sequence[str]) -> str:
     shown = ", ".join(names[:_MOST_NAMES])
     return shown + (f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else "")
+
+
+def list_reasons(left_out: Mapping[str, str]) -> str:
+    return list_names([f"{name} ({reason})" for name, reason in left_out.items()])
 
 
 def count(number: int, noun: str) -> str:

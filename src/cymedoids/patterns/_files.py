@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import codecs
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from os import PathLike
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -34,8 +37,20 @@ def from_table(table: Table, build: Builder[Built]) -> Built:
     names = [f"{name}_{end}" for name in paired_attributes(written) for end in ("min", "max")]
     if "support" in written:
         names.append("support")
-    try:
+    with rows_as_lines(table):
         return build({name: table.numbers(written[name]) for name in names})
+
+
+def is_interval_column(name: str) -> bool:
+    plain = _plain_name(name)
+    return plain == "support" or plain.endswith(("_min", "_max"))
+
+
+@contextmanager
+def rows_as_lines(table: Table) -> Iterator[None]:
+    """Restate a fault in a row with its place in the file."""
+    try:
+        yield
     except RowError as error:
         raise ValueError(f"{table.locate(error.row)}: {error.cause}") from None
 
@@ -43,16 +58,19 @@ def from_table(table: Table, build: Builder[Built]) -> Built:
 def write_csv(path: str | PathLike[str], columns: dict[str, NDArray[Any]], overwrite: bool) -> None:
     import csv
 
-    try:
-        with open(path, "w" if overwrite else "x", encoding="utf-8", newline="") as file:
-            writer = csv.writer(file)
-            writer.writerow(map(format_cell, columns))
-            cells = (map(format_cell, column.tolist()) for column in columns.values())
-            writer.writerows(zip(*cells, strict=True))
-    except FileExistsError:
-        raise FileExistsError(
-            f"{path} exists; choose another name or pass overwrite=True"
-        ) from None
+    from .._table.replace import replacing
+
+    if not overwrite and os.path.lexists(path):
+        raise FileExistsError(f"{path} exists; choose another name or pass overwrite=True")
+    with replacing(path) as stream:
+        csv.writer(codecs.getwriter("utf-8")(stream)).writerows(text_rows(columns))
+
+
+def text_rows(columns: Mapping[str, NDArray[Any]]) -> Iterator[list[str]]:
+    """The header and the rows of a new file, in which NaN is an empty cell."""
+    yield list(map(_format_cell, columns))
+    for row in zip(*(column.tolist() for column in columns.values()), strict=True):
+        yield list(map(_format_cell, row))
 
 
 def _plain_name(name: str) -> str:
@@ -61,10 +79,10 @@ def _plain_name(name: str) -> str:
         return "support"
     if name.lower().endswith(("_min", "_max")):
         name = name[:-4] + name[-4:].lower()
-    return name[1:] if format_cell(name[1:]) == name else name
+    return name[1:] if _format_cell(name[1:]) == name else name
 
 
-def format_cell(value: str | float) -> str:
+def _format_cell(value: str | float) -> str:
     if isinstance(value, str):
         from .._table.cells import defuse_formula
 

@@ -16,12 +16,13 @@ def frame_columns(frame: Any) -> dict[str, Any]:
         return {str(name): column for name, column in frame.items()}
     narwhals = require("narwhals", extra="frames", purpose="Reading a data frame")
     table = narwhals.from_native(frame, eager_only=True)
-    return {
-        str(column.name): (
-            column.cast(narwhals.Float64) if column.dtype.is_numeric() else column
-        ).to_numpy()
-        for column in table.iter_columns()
-    }
+
+    def to_numpy(column: Any) -> Any:
+        whole = column.dtype.is_integer() and not column.null_count()  # long keys stay apart
+        as_float = column.dtype.is_numeric() and not whole
+        return (column.cast(narwhals.Float64) if as_float else column).to_numpy()
+
+    return {str(column.name): to_numpy(column) for column in table.iter_columns()}
 
 
 def make_frame(columns: dict[str, NDArray[Any]], library: str) -> Any:

@@ -30,10 +30,21 @@ def as_floats(values: ArrayLike, name: str) -> Floats:
             raise TypeError(f"it holds {dtype}")
         floats = np.array(values, dtype=np.float64, order="C")
     except (TypeError, ValueError) as error:
+        _refuse_words(values, name)
         raise ValueError(f"{name} must hold real numbers, with NaN for a gap: {error}") from None
     if hasattr(values, "mask") and isinstance(values, np.ma.MaskedArray):
         floats[np.ma.getmaskarray(values)] = np.nan
     return floats
+
+
+def _refuse_words(values: ArrayLike, name: str) -> None:
+    for position, cell in np.ndenumerate(np.asarray(values, dtype=object)):
+        if position and isinstance(cell, str):
+            try:
+                float(cell)
+            except ValueError:
+                cause = f"{name} must hold real numbers, with NaN for a gap, not {cell!r}"
+                raise RowError(position[0], cause) from None
 
 
 def check_attributes(attributes: Iterable[str] | None, count: int) -> tuple[str, ...]:

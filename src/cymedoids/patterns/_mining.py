@@ -65,17 +65,21 @@ def mine(
         low[:, column] = _round_down(low[:, column], step)
         high[:, column] = 0.0 - _round_down(-high[:, column], step)
 
-    columns = [_encode(*ends) for ends in zip(low.T, high.T, strict=True)]
+    # The search's order decides the supports' last digits and the order of ties, and a summary
+    # follows from those. Going by name makes all three the same however the columns stand.
+    by_name = sorted(range(len(names)), key=names.__getitem__)
+    columns = [_encode(low[:, column], high[:, column]) for column in by_name]
     threshold = float(min_support) * len(low)
     miner = Miner(columns, threshold * (1 + ROUNDING), density == "normal", limit)
     try:
-        found = miner.search(len(low))
+        *ends, support = miner.search(len(low))
     except TooManyPatterns:
         raise ValueError(
             f"more than {limit:,} patterns are frequent at min_support={min_support}; raise "
             "min_support, round the readings with a coarser resolution, or raise max_patterns"
         ) from None
-    patterns = Patterns._of_valid(*found, names)
+    lows, highs = (found.take(np.argsort(by_name), axis=1) for found in ends)
+    patterns = Patterns._of_valid(lows, highs, support, names)
     if len(patterns) == 0:
         advice = "lower min_support, or widen the intervals with a coarser resolution"
         if not (low < high).any():

@@ -34,33 +34,29 @@ class Transactions:
 
     @classmethod
     def from_readings(
-        cls, readings: Any, by: str, attributes: Iterable[str] | None = None
+        cls, readings: Any, by: str | Iterable[str], attributes: Iterable[str] | None = None
     ) -> Transactions:
         """One transaction for each value of the column `by`: its lowest and highest readings.
 
-        `readings` is a data frame or a dict of columns. `attributes` names the columns to use,
-        by default all others. Gaps are skipped. The transactions come in the order in which
-        their first readings do.
+        `readings` is a data frame or a dict of columns. `by` may be several columns, such as
+        `["site", "date"]`. `attributes` names the columns to use, by default all others. Gaps are
+        skipped. The transactions come in the order in which their first readings do.
         """
         columns = frame_columns(readings)
-        names = [name for name in columns if name != by] if attributes is None else [*attributes]
-        for name in (by, *names):
+        by = _as_names(by)
+        if not by:
+            raise ValueError("by is empty; name the column that groups the readings")
+        others = [name for name in columns if name not in by]
+        names = others if attributes is None else _as_names(attributes)
+        for name in (*by, *names):
             if name not in columns:
                 raise ValueError(f"readings has no column {name!r}; it has {list(columns)}")
         if not names:
-            raise ValueError(f"readings needs a column of numbers besides {by!r}")
+            raise ValueError(f"readings needs a column of numbers besides {by}")
         values = stack_columns(columns, names)
-        keys = np.asarray(columns[by]).tolist()
-        if len(keys) != len(values):
-            raise ValueError(f"column {by!r} has {len(keys)} values for {len(values)} readings")
         groups: dict[Any, int] = {}
+        keys = zip(*(_keys(columns[name], name, len(values)) for name in by), strict=True)
         group_of = np.array([groups.setdefault(key, len(groups)) for key in keys], dtype=np.intp)
-        for key, group in groups.items():
-            # A missing key is None, or else, like NaN and pandas.NA, not equal to itself.
-            if key is None or str(key == key) != "True" or key == "":
-                raise RowError(
-                    (group_of == group).argmax(), f"{by!r} is missing; fill it in or remove the row"
-                )
         low, high = np.full((2, len(groups), len(names)), np.nan)
         np.fmin.at(low, group_of, values)
         np.fmax.at(high, group_of, values)
@@ -97,3 +93,20 @@ class Transactions:
 
     def __repr__(self) -> str:
         return f"{len(self):,} transactions of {', '.join(self.attributes)}"
+
+
+def _as_names(names: str | Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _keys(column: ArrayLike, name: str, n_readings: int) -> list[Any]:
+    # Among strings, NumPy would turn a NaN into the word "nan".
+    keys: list[Any] = column if isinstance(column, list) else np.asarray(column).tolist()
+    if len(keys) != n_readings:
+        raise ValueError(f"column {name!r} has {len(keys)} values for {n_readings} readings")
+    for key in dict.fromkeys(keys):
+        # A missing key is None, or else, like NaN and pandas.NA, not equal to itself.
+        if key is None or str(key == key) != "True" or key == "":
+            row = next(row for row, other in enumerate(keys) if other is key)
+            raise RowError(row, f"{name!r} is missing; fill it in or remove the row")
+    return keys

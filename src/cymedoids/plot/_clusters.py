@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _MOST_NAMED = 25
 _FEWEST_SHOWN = 20  # of a cluster, so that a small one does not vanish from a sample
-_IN_OWN_UNITS = ("euclidean", "sqeuclidean", "manhattan", "chebyshev", "minkowski")
+IN_OWN_UNITS = ("euclidean", "sqeuclidean", "manhattan", "chebyshev", "minkowski")
 
 
 def clusters(
@@ -115,7 +115,7 @@ def _positions(
         raise ValueError(f"data has {n_rows} rows, but the result has {n}; pass what was clustered")
     if metric.name == "haversine":
         return rows[shown, ::-1].astype(np.float64), ["longitude", "latitude"]
-    if metric.name in _IN_OWN_UNITS and isinstance(rows, np.ndarray) and rows.shape[1] == 2:
+    if metric.name in IN_OWN_UNITS and isinstance(rows, np.ndarray) and rows.shape[1] == 2:
         return rows[shown].astype(np.float64), _column_names(data)
     return project(metric, rows, shown), None
 
