@@ -1,5 +1,7 @@
 import ctypes
 import pickle
+import subprocess
+import sys
 import threading
 from collections import Counter
 
@@ -166,3 +168,82 @@ def test_numba_on_several_threads(rng):
     X = rng.normal(size=(600, 4))
     matrix = cm.pairwise(X, metric=LowLevelCallable(manhattan.ctypes), n_threads=3)
     np.testing.assert_allclose(matrix, cm.pairwise(X, metric="manhattan"))
+
+
+def test_cffi(rng):
+    ffi = pytest.importorskip("cffi").FFI()
+
+    @ffi.callback("double(double *, double *, intptr_t, void *)")
+    def manhattan(x, y, n, user):
+        return sum(abs(x[f] - y[f]) for f in range(n))
+
+    @ffi.callback("double(intptr_t, intptr_t, void *)")
+    def apart(i, j, user):
+        return abs(i - j)
+
+    X = rng.normal(size=(40, 3))
+    result = cm.kmedoids(X, 3, metric=LowLevelCallable(manhattan), n_threads=2)
+    assert result.loss == pytest.approx(cm.kmedoids(X, 3, metric="manhattan").loss)
+    assert cm.kmedoids(np.arange(5), 1, metric=LowLevelCallable(apart)).loss == 6
+
+
+@pytest.mark.parametrize(("method", "n"), [("alternate", 700), ("sample", 1100)])
+def test_remembered_pairs_survive_the_growth_of_their_tables(rng, method, n):
+    points, asked = rng.integers(0, 300, n).tolist(), Counter()
+
+    def apart(i, j):
+        asked[i, j] += 1
+        return abs(points[i] - points[j])
+
+    result = cm.kmedoids(range(n), 9, metric=apart, method=method)
+    assert max(asked.values()) == 1
+    assert len(asked) < n * n
+    matrix = cm.pairwise(points)[:, result.medoids]
+    assert result.loss == matrix.min(axis=1).sum() == matrix[range(n), result.labels].sum()
+
+
+PEAK_MEGABYTES = """
+import cymedoids as cm
+
+def peak():
+    return int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) / 1000
+
+rows, options, before = range({n}), dict(metric=lambda a, b: abs(a - b)), peak()
+{call}
+print(peak() - before)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize(
+    ("n", "call", "most"),
+    [
+        (15_000, "cm.kmedoids(rows, 20, init='random', max_iter=0, **options)", 100),
+        (2500, "cm.kmedoids(rows, 3, method='swap', **options)", 85),  # the matrix takes 50
+        (2500, "cm.silhouette(rows, [row % 2 for row in rows], **options)", 25),
+    ],
+)
+def test_memory_follows_the_job(n, call, most):
+    script = PEAK_MEGABYTES.format(n=n, call=call)
+    assert float(subprocess.check_output([sys.executable, "-c", script])) < most
+
+
+def test_choose_k_asks_only_for_the_pairs_that_it_needs():
+    asked = Counter()
+
+    def apart(a, b):
+        asked[a, b] += 1
+        return abs(a - b)
+
+    cm.choose_k(
+        range(400), [20, 21], metric=apart, method="alternate", criterion="medoid_silhouette"
+    )
+    assert len(asked) < 400 * 400 / 2
+
+
+def test_one_flat_row_is_not_taken_for_several(rng):
+    X = rng.normal(size=(20, 3))
+    result = cm.kmedoids(X, 2, metric=lambda a, b: abs(a - b).sum())
+    for fitted in (result, cm.kmedoids(X, 2)):
+        with pytest.raises(ValueError, match=r"pass \[row\]"):
+            fitted.predict(X[0])

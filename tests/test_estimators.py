@@ -199,7 +199,8 @@ def test_lists_of_objects(X, estimator, make, metric):
 
 def test_the_exact_method(X):
     proven = cm.KMedoids(9, method="exact").fit(X)
-    assert proven.result_.lower_bound == pytest.approx(proven.inertia_)
+    assert proven.lower_bound_ == pytest.approx(proven.inertia_)
+    assert proven.set_params(method="swap").fit(X).lower_bound_ is None
     assert 1e-9 < cm.KMedoids(9, method="exact", max_gap=0.5).fit(X).result_.gap <= 0.5
 
 
@@ -227,3 +228,12 @@ from cymedoids import KMedoids
     error = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr
     assert "ImportError: KMedoids needs sklearn" in error
     assert "pip install 'cymedoids[sklearn]'" in error
+
+
+def test_an_alias_of_a_sparse_metric_is_tagged_sparse():
+    assert cm.KMedoids(metric="l1").__sklearn_tags__().input_tags.sparse
+
+
+def test_only_fit_takes_a_condensed_matrix():
+    with pytest.raises(ValueError, match="squareform"):
+        cm.KMedoids(2, metric="precomputed").fit_transform(np.ones(6))

@@ -11,6 +11,7 @@ from cymedoids._kmedoids import Indices, solve
 from cymedoids._metrics import MetricLike, MetricParams, load
 from cymedoids._progress import ProgressLike, make_reporter
 from cymedoids._result import Clustering, relative_gap
+from cymedoids._sfc import SFCClustering
 from cymedoids._validation import check_indices, check_threads
 
 
@@ -88,7 +89,7 @@ def certify(
             raise ValueError(f"fixed has the index {index}, which is not one of the medoids")
 
     loss = solve(dataset, len(medoids), init=medoids, max_iter=0, call=Call(threads)).loss
-    if isinstance(clustering, Clustering) and not math.isclose(loss, clustering.loss, rel_tol=1e-5):
+    if isinstance(clustering, Clustering) and not _could_have_loss(clustering, loss):
         raise ValueError(
             f"clustering has the loss {clustering.loss:g}, but here its medoids give {loss:g}. "
             "Pass the data, metric and sample_weight that it was made with, or pass "
@@ -111,3 +112,9 @@ def certify(
         optimal=best.converged and math.isclose(loss, best.loss, rel_tol=1e-14),
         best=best,
     )
+
+
+def _could_have_loss(clustering: Clustering, loss: float) -> bool:
+    """Whether its medoids could give `loss` with each point at its nearest, as SFC's are not."""
+    reassigned = isinstance(clustering, SFCClustering) and loss < clustering.loss
+    return reassigned or math.isclose(loss, clustering.loss, rel_tol=1e-5)

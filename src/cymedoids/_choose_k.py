@@ -15,6 +15,7 @@ from cymedoids._core.call import Call
 from cymedoids._core.distances import Distances
 from cymedoids._core.matrix import stored_if_expensive
 from cymedoids._core.medoid_silhouette import write_medoid_silhouettes
+from cymedoids._core.sample.plan import affords_swap
 from cymedoids._kmedoids import Indices, solve
 from cymedoids._metrics import MetricLike, MetricParams, load
 from cymedoids._metrics.matrices import MatrixMetric
@@ -141,7 +142,10 @@ def choose_k(
             reporter("choose k", len(scores), len(counts), losses[-1] if losses else None)
 
     call = Call(threads, reporter and report)
-    dataset = dataset._replace(distances=stored_if_expensive(call, distances))
+    if method == "auto" and criterion != "silhouette" and not affords_swap(distances, counts[-1]):
+        method = "sample"
+    if criterion == "silhouette" or method not in ("sample", "alternate"):  # all pairs are read
+        dataset = dataset._replace(distances=stored_if_expensive(call, distances))
     has_matrix = isinstance(dataset.metric, MatrixMetric) or dataset.distances is not distances
     if method == "auto" and n > MOST_ROWS_FOR_ALL_PAIRS and not has_matrix:
         method = "sample"

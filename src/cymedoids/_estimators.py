@@ -20,7 +20,7 @@ from sklearn.utils import _safe_indexing  # public, despite its name
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from cymedoids._kmedoids import Indices, kmedoids
-from cymedoids._metrics import MetricLike, MetricParams, is_function
+from cymedoids._metrics import ALIASES, MetricLike, MetricParams, is_function
 from cymedoids._metrics.sparse import SPARSE_METRICS
 from cymedoids._progress import ProgressLike
 from cymedoids._result import Clustering
@@ -59,6 +59,7 @@ class MedoidEstimator(
         self.cluster_centers_ = self._medoid_rows(X, result.medoids)
         self.inertia_ = result.loss
         self.n_iter_ = result.n_iter
+        self.lower_bound_ = result.lower_bound
         self._n_features_out = len(result.medoids)
         return self
 
@@ -105,8 +106,13 @@ class MedoidEstimator(
             return X
         if isinstance(X, Mapping) or (self._takes_objects() and not has_columns):
             return X
-        if reset and self.metric == "precomputed" and np.ndim(X) == 1:
-            return X  # condensed
+        if self.metric == "precomputed" and np.ndim(X) == 1:
+            if reset:
+                return X  # condensed
+            raise ValueError(
+                "only fit takes a condensed matrix. Reshape your data to one row of distances for "
+                "each point, as scipy.spatial.distance.squareform does"
+            )
         library_reads_it = has_columns and not isinstance(X, np.ndarray)  # a frame, sparse or Dask
         return validate_data(
             self,
@@ -130,7 +136,7 @@ class MedoidEstimator(
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = self.metric == "precomputed"
-        tags.input_tags.sparse = self.metric in SPARSE_METRICS
+        tags.input_tags.sparse = ALIASES.get(str(self.metric), self.metric) in SPARSE_METRICS
         tags.input_tags.allow_nan = self.metric == "gower"
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
@@ -148,7 +154,8 @@ class KMedoids(MedoidEstimator):
         cluster_centers_: The medoids' rows; None after a fit on a matrix of distances.
         inertia_: The loss: the weighted sum of the distances to the medoids, not of their squares.
         n_iter_: The number of rounds.
-        result_: The whole `Clustering`, with `converged`, `method` and `lower_bound`.
+        lower_bound_: With method="exact", a proven bound on the lowest loss; otherwise None.
+        result_: The whole `Clustering`, with `converged`, `method` and `gap`.
     """
 
     def __init__(

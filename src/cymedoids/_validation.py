@@ -93,6 +93,11 @@ def check_numbers(name: str, values: object) -> NDArray[Any]:
         return array.view(np.uint8)
     if array.dtype.kind == "O":
         return _objects_to_floats(name, array)
+    if array.dtype.kind in "US" and name in ("data", "X", "Y"):
+        raise TypeError(
+            f"{name} must hold real numbers, not text ({array.dtype}); use metric='gower' for a "
+            "table of mixed types, or a function as the metric for strings"
+        )
     if array.dtype.kind not in "fiu":
         raise TypeError(f"{name} must hold real numbers, not {array.dtype}")
     if array.dtype.kind == "f":
@@ -170,7 +175,13 @@ def check_labels(labels: object, n_points: int) -> tuple[NDArray[np.intp], int]:
             f"labels must have one value for each of the {n_points} rows, "
             f"but its shape is {array.shape}"
         )
-    if array.dtype.kind in "fO" and (missing := array != array).any():
-        raise ValueError(f"labels[{missing.argmax()}] is NaN")
-    names, numbers = np.unique(array, return_inverse=True)
+    try:
+        if array.dtype.kind in "fO" and (missing := array != array).any():
+            raise ValueError(f"labels[{missing.argmax()}] is NaN")
+        names, numbers = np.unique(array, return_inverse=True)
+    except TypeError:
+        kinds = ", ".join(sorted({type(label).__name__ for label in array}))
+        raise TypeError(
+            f"labels must be of one sortable type, with none missing, but they hold {kinds}"
+        ) from None
     return numbers.astype(np.intp, copy=False), len(names)

@@ -1,18 +1,20 @@
 """Callbacks that come from Python: any callable, or a `scipy.LowLevelCallable`."""
 
 from cpython.pycapsule cimport PyCapsule_GetContext, PyCapsule_GetName, PyCapsule_GetPointer
-from libc.math cimport NAN
+from libc.math cimport NAN, isnan
+from libc.stdint cimport uint32_t, uint64_t
+from libc.stdlib cimport calloc, free, malloc
 
 from cymedoids._core.call cimport Call, cancel_with
 from cymedoids._core.callback cimport Callback, PairFunction, callback_source, callback_tile
-from cymedoids._core.distance cimport Source
+from cymedoids._core.distance cimport COMPUTED
 from cymedoids._core.distances cimport as_array, wrap_source
 from cymedoids._core.kernels.table cimport Array, Picks
 from cymedoids._core.matrix cimport fits_in_store
 from cymedoids._core.platform cimport intp
 from cymedoids._core.team cimport Worker
 
-import numpy as np
+include "memo.pxi"
 
 ctypedef double (*RowFunction)(const double* x, const double* y, intp n, void* user) noexcept nogil
 
@@ -24,12 +26,21 @@ cdef double COMPILED_NANOSECONDS = 10
 cdef class PythonFunction:
     cdef Callback callback
     cdef object function, points, candidates, error
-    cdef double[:, ::1] memo
+    cdef MemoRow* memo  # one a point, or NULL if all the pairs could not be kept
+    cdef bint remembering
+
+    def __dealloc__(self):
+        cdef intp point
+        for point in range(self.callback.n_points if self.memo != NULL else 0):
+            free(self.memo[point].values)
+        free(self.memo)
 
 
 cdef double call_python(intp point, intp candidate, void* user) noexcept with gil:
     cdef PythonFunction held = <PythonFunction>user
-    cdef double distance
+    cdef double distance = NAN if held.memo == NULL else recall(held.memo + point, candidate)
+    if not isnan(distance):
+        return distance
     try:
         distance = held.function(held.points[point], held.candidates[candidate])
     except BaseException as error:
@@ -37,6 +48,8 @@ cdef double call_python(intp point, intp candidate, void* user) noexcept with gi
         if isinstance(error, Exception):
             error.add_note(f"while asking the metric function for rows {point} and {candidate}")
         return NAN
+    if held.remembering and held.memo != NULL:
+        record(held.memo + point, candidate, distance, held.callback.n_candidates)
     return distance
 
 
@@ -52,6 +65,15 @@ cdef void python_tile(
         cancel_with(worker.team, error)
 
 
+cdef void remember_pairs(const Source* source, bint remember) noexcept nogil:
+    """Say whether to keep a Python function's answers from now on. Other sources are left alone.
+
+    That pays in a search that returns to its pairs, not in a single pass or beside a stored matrix.
+    """
+    if source.kind == COMPUTED and source.compute == python_tile:
+        (<PythonFunction>(<Callback*>source.context).user).remembering = remember
+
+
 def python_distances(Call call, function, points, candidates):
     cdef PythonFunction held = PythonFunction()
     cdef bint same_points = candidates is None
@@ -59,17 +81,15 @@ def python_distances(Call call, function, points, candidates):
     held.function, held.points = function, points
     held.candidates = points if same_points else candidates
     cdef intp n = len(points), m = len(held.candidates)
-    held.callback = Callback(call_python, <void*>held, n, m, same_points, NULL)
+    held.callback = Callback(call_python, <void*>held, n, m, same_points)
     if fits_in_store(n, m, False):
-        try:
-            held.memo = np.zeros((n, m))
-            held.callback.memo = &held.memo[0, 0]
-        except MemoryError:
-            pass  # distances are then computed as often as they are needed
+        held.memo = <MemoRow*>calloc(n, sizeof(MemoRow))
+    held.remembering = True  # the probes
     with call:
         source = callback_source(&call.team, &held.callback, PYTHON_NANOSECONDS)
         if held.error is not None:
             cancel_with(&call.team, held.error)
+    held.remembering = False
     source.compute, source.serial = python_tile, True
     return wrap_source(source, [held])
 
@@ -116,7 +136,7 @@ def compiled_distances(Call call, function, points, candidates):
     compiled.candidates = as_array(points if candidates is None else candidates)
     held.callback = Callback(
         call_on_rows, compiled, compiled.points.n_rows, compiled.candidates.n_rows,
-        candidates is None, NULL,
+        candidates is None,
     )
     if points.dtype.kind == "i":
         held.callback.function = call_on_ids

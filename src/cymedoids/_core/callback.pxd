@@ -13,7 +13,6 @@ cdef struct Callback:
     intp n_points
     intp n_candidates
     bint same_points
-    double* memo  # NULL, or zeros for points × candidates, so that no pair is asked for twice
 
 cdef Source callback_source(Team* team, const Callback* callback, double nanoseconds) noexcept nogil
 cdef void callback_tile(

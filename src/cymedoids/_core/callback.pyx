@@ -1,6 +1,5 @@
 """Distances from a caller's function, one pair at a time. They need not be symmetric."""
 
-from libc.math cimport signbit
 from libc.stdio cimport snprintf
 
 from cymedoids._core.kernels.table cimport pick
@@ -27,21 +26,11 @@ cdef void refuse(Team* team, intp point, intp candidate, bint itself, double val
         )
 
 
-cdef inline double ask(const Callback* callback, intp point, intp candidate) noexcept nogil:
-    if callback.memo == NULL:
-        return callback.function(point, candidate, callback.user)
-    # The memo holds negated values, so that even a known zero differs from an unknown one.
-    cdef double* known = callback.memo + point * callback.n_candidates + candidate
-    if known[0] == 0 and not signbit(known[0]):
-        known[0] = -(callback.function(point, candidate, callback.user) + 0.0)
-    return -known[0]
-
-
 cdef inline bint checked_distance(
     Team* team, const Source* source, intp point, intp candidate, double* out
 ) noexcept nogil:
     cdef const Callback* callback = <const Callback*>source.context
-    cdef double value = ask(callback, point, candidate)
+    cdef double value = callback.function(point, candidate, callback.user)
     cdef bint itself = callback.same_points and point == candidate
     if not -source.noise <= value <= (source.noise if itself else 1e280):
         refuse(team, point, candidate, itself, value)
@@ -80,7 +69,7 @@ cdef Source callback_source(
     source.checked = True
     for point in range(min(<intp>N_PROBES, n)):
         candidate = (point + 1 + point * m // N_PROBES) % m
-        value = ask(callback, point, candidate)
+        value = callback.function(point, candidate, callback.user)
         if value != value:
             refuse(team, point, candidate, False, value)
             return source

@@ -7,6 +7,7 @@ from libc.string cimport memcpy
 from cymedoids._core.alternate cimport alternate
 from cymedoids._core.assignment cimport assign
 from cymedoids._core.call cimport Call
+from cymedoids._core.callables cimport remember_pairs
 from cymedoids._core.clustering cimport (
     ALTERNATE,
     AUTO_METHOD,
@@ -128,7 +129,7 @@ cdef void solve(
     cdef uint64_t seed = options.seed
     cdef intp k = options.n_clusters, run = 1
     cdef Clustering trial
-    cdef bint in_time
+    cdef bint in_time, reads_all
     if options.time_limit < INFINITY:
         set_time_limit(team, options.time_limit)
     if options.method == EXACT:  # begins with a whole swap search; `max_iter` counts its nodes
@@ -137,7 +138,9 @@ cdef void solve(
         options.method = SWAP if swap_is_affordable(&source, k) else SAMPLE
     if options.method == SAMPLE and is_too_small_to_sample(&source, k):
         options.method = SWAP
-    if options.method != ALTERNATE and options.method != SAMPLE and options.max_iter != 0:
+    reads_all = options.method != ALTERNATE and options.method != SAMPLE and options.max_iter != 0
+    remember_pairs(&source, not reads_all)
+    if reads_all:
         keep_if_expensive(team, &source)
 
     in_time = run_once(team, &source, &options, 0, &seed, result)

@@ -10,11 +10,11 @@ from cymedoids._core.distances import Distances
 from cymedoids._metrics.base import Metric
 from cymedoids._metrics.gower import GowerMetric
 from cymedoids._metrics.haversine import HaversineMetric
-from cymedoids._metrics.matrices import MatrixMetric
+from cymedoids._metrics.matrices import MatrixMetric, warn_if_distances
 from cymedoids._metrics.patterns import PatternMetric
 from cymedoids._metrics.vectors import MinkowskiMetric, VectorMetric
 from cymedoids._metrics.warping import WarpingMetric
-from cymedoids._validation import check_choice, check_weights
+from cymedoids._validation import check_choice, check_weights, is_dask
 
 MetricLike = str | Callable[..., float] | tuple[Any, ...]  # the tuple is a LowLevelCallable
 MetricParams = Mapping[str, Any] | None
@@ -77,8 +77,15 @@ class Dataset(NamedTuple):
 def load(
     data: Any, metric: MetricLike, metric_params: MetricParams, sample_weight: Any, n_threads: int
 ) -> Dataset:
+    if is_dask(data):  # reading it as an array would gather it all in this process
+        raise TypeError(
+            "data is on Dask, which only kmedoids and KMedoids take; pass data.compute() if it "
+            "fits in memory, or else some computed rows"
+        )
     measure = make_metric(metric, metric_params)
     rows = measure.read(data, "data")
+    if isinstance(measure, VectorMetric):
+        warn_if_distances(rows)
     distances = measure.distances(rows, None, n_threads)
     if sample_weight is not None:
         distances = distances.weighted(check_weights(sample_weight, distances.n_points))

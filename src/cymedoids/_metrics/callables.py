@@ -39,6 +39,7 @@ class PythonMetric(Metric):
     """Rows are a list of the objects that the function takes."""
 
     names: list[Any] | None = None  # of a table's columns
+    takes_arrays: bool | None = None
 
     def __init__(self, function: Callable[..., float], keywords: Mapping[str, Any]) -> None:
         super().__init__(getattr(function, "__name__", "callable"))
@@ -60,6 +61,13 @@ class PythonMetric(Metric):
         else:
             raise TypeError(f"{argument} must be a list of rows, not {data!r:.60}")
         check_shape(argument, (len(rows), 1))
+        if self.takes_arrays is None:
+            self.takes_arrays = isinstance(rows[0], np.ndarray) and rows[0].size > 1
+        elif self.takes_arrays and argument == "new" and isinstance(rows[0], Real):
+            # The function would broadcast each number against a medoid, and not complain.
+            raise ValueError(
+                "new holds single numbers, but the fitted rows are arrays; for one row pass [row]"
+            )
         return rows
 
     def take(self, rows: list[Any], indices: NDArray[np.intp]) -> list[Any]:

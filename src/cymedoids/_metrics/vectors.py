@@ -47,6 +47,11 @@ class VectorMetric(Metric):
         rows = check_numbers(argument, data)
         if rows.ndim == 1 and self.n_features in (None, 1):
             rows = rows[:, None]  # points on a line
+        elif rows.shape == (self.n_features,):
+            raise ValueError(
+                f"{argument} must have two dimensions, but its shape is {rows.shape}; "
+                "for one row pass [row]"
+            )
         check_shape(argument, rows.shape)
         return rows
 

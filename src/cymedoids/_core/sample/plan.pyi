@@ -1,5 +1,6 @@
 from cymedoids._core.distances import Distances
 
+def affords_swap(distances: Distances, k: int) -> bool: ...
 def effort_for(n: int, k: int, some_rows: Distances | None) -> dict[str, int]: ...
 def round_after(
     effort: dict[str, int], last: str, n_done: int, max_iter: int, before: float, after: float

@@ -92,6 +92,10 @@ cdef Round next_round(
     return last if gained else FINISHED
 
 
+def affords_swap(Distances distances, intp k):
+    return swap_is_affordable(&distances.source, k)
+
+
 def effort_for(intp n, intp k, Distances some_rows):
     """The plan for n rows that are like those given; for None, as if distances were free."""
     return plan_effort(n, k, 0 if some_rows is None else some_rows.source.nanoseconds)
