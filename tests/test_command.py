@@ -337,6 +337,16 @@ def test_parquets_categories_keep_their_order(command):
     assert command.json("cluster t.parquet -k 1 --columns code")["loss"] == 3
 
 
+def test_parquets_index_and_lists_are_no_features(command):
+    pandas = pytest.importorskip("pandas")
+    columns = {"a": POINTS[:, 0], "b": POINTS[:, 1], "vector": list(POINTS)}
+    pandas.DataFrame(columns, pandas.Index(np.arange(60) ** 2, name="shop")).to_parquet("t.parquet")
+    fields = command.json("cluster t.parquet -k 3")
+    assert fields["left_out"] == {"vector": "lists or records", "shop": "row names"}
+    assert_same(fields, cm.kmedoids(POINTS, 3))
+    assert "holds lists" in command.error("cluster t.parquet --columns vector")
+
+
 def test_the_input_is_never_replaced(command):
     before = Path("points.csv").read_bytes()
     os.link("points.csv", "alias.csv")

@@ -148,3 +148,12 @@ def test_readings_are_grouped_by_several_exact_keys():
 def test_a_word_among_numbers_is_named_with_its_row():
     with pytest.raises(ValueError, match=r"row 1.*'x_max'.*'oops'"):
         Transactions.from_frame({"x_min": [0, 1], "x_max": [2, "oops"]})
+
+
+def test_two_frames_give_their_names_and_must_agree():
+    pandas = pytest.importorskip("pandas")
+    low = pandas.DataFrame({"a": [0, 1], "b": [1, 0]})
+    assert Transactions(low, low + 5).attributes == ("a", "b")
+    assert Transactions(low, low.add_suffix("_max")).attributes == ("A1", "A2")
+    with pytest.raises(ValueError, match="put them in one order"):
+        Transactions(low, (low + 5)[["b", "a"]])

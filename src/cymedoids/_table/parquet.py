@@ -39,6 +39,10 @@ class ParquetTable(Table):
             for name, column in zip(names, self.arrow.columns, strict=True)
             if pyarrow.types.is_dictionary(column.type)
         }
+        index = (self.arrow.schema.pandas_metadata or {}).get("index_columns", [])
+        fields = dict(zip(names, self.arrow.schema, strict=True))
+        self.row_names = [name for name, field in fields.items() if field.name in index]
+        self.nested = [name for name, f in fields.items() if pyarrow.types.is_nested(f.type)]
 
     def locate(self, row: int) -> str:
         return f"{self.source_name}, row {row}"

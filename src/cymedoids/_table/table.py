@@ -36,6 +36,8 @@ class Table(ABC):
     header: list[str] | None  # as written, where the file has one
     # The columns that the file declares to be categories, with their order if they have one.
     levels: Mapping[str, list[str] | None] = MappingProxyType({})
+    row_names: Sequence[str] = ()  # the columns that the file declares to be an index
+    nested: Sequence[str] = ()  # those whose cells are lists or records
     delimiter = ","
     decimal = "."
     encoding = "utf-8"

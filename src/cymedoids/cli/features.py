@@ -69,6 +69,11 @@ def choose_features(
             reason = _reason_to_leave_out(table, name, kind, written[name])
         if reason:
             features.left_out[name] = reason
+        elif name in table.nested and name not in categorical:
+            raise ValueError(
+                f"--columns: column {name!r} of {table.source_name} holds lists or records; "
+                "give each of their values a column of its own"
+            )
         elif kind == "text" or name in categorical:
             as_written = name in categorical or name in table.levels
             features.values[name] = _categories(table, name, as_written)
@@ -137,12 +142,14 @@ def _measure(table: Table, name: str, kind: str) -> NDArray[np.float64]:
 
 
 def _reason_to_leave_out(table: Table, name: str, kind: str, written: Sequence[str]) -> str | None:
+    if name in table.nested:
+        return "lists or records"
     if kind == "date" or _DATE.fullmatch(name):
         return "dates"
     if _OWN_OUTPUT.fullmatch(name) and "is_medoid" in table.columns:
         return "an earlier result"
     is_first = name == table.names[0] and len(table.names) > 1
-    if is_first and table.header and not table.header[0].strip():
+    if name in table.row_names or (is_first and table.header and not table.header[0].strip()):
         return "row names"
     if _is_identifier(name, table.columns[name]):
         return "identifiers"

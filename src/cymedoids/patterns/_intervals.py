@@ -63,6 +63,8 @@ def check_intervals(
     low: ArrayLike, high: ArrayLike, attributes: Iterable[str] | None, *, allow_points: bool
 ) -> tuple[Floats, Floats, tuple[str, ...]]:
     """Checked (rows, attributes) copies of the two ends, and the attributes' names."""
+    shared_names = _shared_names(low, high)
+    attributes = shared_names if attributes is None else attributes
     low, high = as_floats(low, "low"), as_floats(high, "high")
     if low.shape != high.shape or low.ndim not in (1, 2):
         raise ValueError(
@@ -91,6 +93,17 @@ def check_intervals(
             ends = format_interval(low[row, column], high[row, column])
             raise RowError(row, f"{names[column]} = {ends} {cause}")
     return low, high, names
+
+
+def _shared_names(low: object, high: object) -> list[str] | None:
+    """The column names of two data frames, such as a `groupby`'s minima and maxima, if equal."""
+    first, second = (
+        list(getattr(ends, "column_names", getattr(ends, "columns", ()))) for ends in (low, high)
+    )
+    if first != second and set(first) == set(second):
+        raise ValueError(f"low has the columns {first} and high {second}; put them in one order")
+    named = first == second and all(isinstance(name, str) for name in first)
+    return first if first and named else None
 
 
 def format_interval(low: float, high: float) -> str:

@@ -44,7 +44,8 @@ def mine(
         high: Their high ends.
         min_support: A pattern is frequent if its expected support exceeds this share of the
             transactions.
-        attributes: The columns' names; "A1", "A2" and so on by default.
+        attributes: The columns' names. By default those that two data frames share, or else
+            "A1", "A2" and so on.
         resolution: Rounds the ends outward to multiples of this step: one for all attributes, one
             each, or a dict by name. Unrounded readings give very many near-equal patterns.
         density: Of the true value inside an interval: "uniform", or "normal", which is centred on
