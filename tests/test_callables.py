@@ -1,8 +1,10 @@
 import ctypes
+import itertools
 import pickle
 import subprocess
 import sys
 import threading
+import time
 from collections import Counter
 
 import numpy as np
@@ -247,3 +249,36 @@ def test_one_flat_row_is_not_taken_for_several(rng):
     for fitted in (result, cm.kmedoids(X, 2)):
         with pytest.raises(ValueError, match=r"pass \[row\]"):
             fitted.predict(X[0])
+
+
+@pytest.mark.parametrize("method", ["swap", "pam", "exact"])
+def test_a_time_limit_is_not_all_spent_on_the_matrix(method):
+    calls = itertools.count()
+
+    def apart(a, b):
+        if next(calls) == 60_000:  # of the 90,000 pairs
+            time.sleep(0.5)
+        return abs(a - b)
+
+    options = {"metric": apart, "fixed": [0]}
+    stopped = cm.kmedoids(range(300), 12, method=method, time_limit=0.5, **options)
+    assert (stopped.method, stopped.converged, stopped.medoids[0]) == (method, False, 0)
+    assert stopped.loss == abs(np.arange(300) - stopped.medoids[stopped.labels]).sum()
+    assert stopped.loss == cm.kmedoids(range(300), 12, method="alternate", **options).loss
+
+
+def test_a_time_limit_that_is_not_reached_changes_nothing(costs):
+    free = cm.kmedoids(range(90), 5, metric=lambda i, j: costs[i, j])
+    timed = cm.kmedoids(range(90), 5, metric=lambda i, j: costs[i, j], time_limit=600)
+    assert (timed.medoids.tolist(), timed.converged) == (free.medoids.tolist(), True)
+
+
+def test_choose_k_stores_no_matrix_that_its_time_limit_cannot_afford():
+    calls = itertools.count()
+
+    def apart(a, b):
+        next(calls)
+        return abs(a - b)
+
+    cm.choose_k(range(2000), [2, 3], metric=apart, criterion="medoid_silhouette", time_limit=0)
+    assert next(calls) < 2000 * 2000 / 10

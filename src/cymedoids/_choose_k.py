@@ -145,7 +145,8 @@ def choose_k(
     if method == "auto" and criterion != "silhouette" and not affords_swap(distances, counts[-1]):
         method = "sample"
     if criterion == "silhouette" or method not in ("sample", "alternate"):  # all pairs are read
-        dataset = dataset._replace(distances=stored_if_expensive(call, distances))
+        most_seconds = math.inf if time_limit is None or criterion == "silhouette" else time_limit
+        dataset = dataset._replace(distances=stored_if_expensive(call, distances, most_seconds))
     has_matrix = isinstance(dataset.metric, MatrixMetric) or dataset.distances is not distances
     if method == "auto" and n > MOST_ROWS_FOR_ALL_PAIRS and not has_matrix:
         method = "sample"

@@ -124,6 +124,13 @@ cdef bint worth_keeping(const Source* source) noexcept nogil:
     )
 
 
+cdef double seconds_to_keep(const Source* source) noexcept nogil:
+    """The nominal time that `keep_if_expensive` takes."""
+    if not worth_keeping(source):
+        return 0
+    return 1e-9 * source.nanoseconds * source.n_points * source.n_candidates
+
+
 cdef void keep_if_expensive(Team* team, Source* source) noexcept nogil:
     """Replace a costly source by its matrix, until the team closes, if that is at most 2 GiB."""
     if worth_keeping(source):
@@ -172,11 +179,11 @@ def write_matrix(Call call, Distances distances, real[:, ::1] out):
         fill_matrix(&call.team, source, &out[0, 0], out.shape[1])
 
 
-def stored_if_expensive(Call call, Distances distances):
+def stored_if_expensive(Call call, Distances distances, double most_seconds):
     """`keep_if_expensive` for several calls: the matrix lives as long as the returned distances."""
     cdef Source source = distances.source
     cdef unsigned char[::1] values
-    if not worth_keeping(&source):
+    if not 0 < seconds_to_keep(&source) <= most_seconds:
         return distances
     try:
         values = np.empty(source.n_points * source.n_candidates * real_size(source.single), "u1")

@@ -25,7 +25,7 @@ from cymedoids._core.clustering cimport (
 from cymedoids._core.distances cimport Distances
 from cymedoids._core.exact.search cimport exact_search
 from cymedoids._core.kernels.table cimport listing
-from cymedoids._core.matrix cimport check_distances, keep_if_expensive
+from cymedoids._core.matrix cimport check_distances, keep_if_expensive, seconds_to_keep
 from cymedoids._core.ordering cimport tie_width
 from cymedoids._core.platform cimport intp
 from cymedoids._core.sample.plan cimport is_too_small_to_sample, swap_is_affordable
@@ -106,6 +106,43 @@ cdef void copy_result(const Clustering* trial, Clustering* result, intp k, intp 
     result.medoids, result.labels = medoids, labels
 
 
+cdef bint run_on_all_pairs(
+    Team* team, Source* source, const Options* options, uint64_t* seed, Clustering* result
+) noexcept nogil:
+    """The first run of a method that stores costly distances before it improves anything.
+
+    Where that could use up the time limit, a method of few pairs runs first, to fall back on.
+    """
+    cdef intp k = options.n_clusters
+    cdef double seconds = seconds_to_keep(source)
+    cdef Options quick = options[0]
+    cdef uint64_t quick_seed = seed[0]
+    cdef Clustering spare
+    cdef bint in_time = True
+    # A Python function, which is `serial`, may take any time.
+    cdef bint has_spare = 0 < seconds and options.time_limit < (
+        INFINITY if source.serial else 4 * seconds
+    )
+    if has_spare:
+        spare.medoids = <intp*>allocate(team, k, sizeof(intp))
+        spare.labels = <intp*>allocate(team, source.n_points, sizeof(intp))
+        if spare.medoids == NULL or spare.labels == NULL:
+            return False
+        memcpy(spare.medoids, result.medoids, options.n_given * sizeof(intp))
+        quick.method = ALTERNATE if is_too_small_to_sample(source, k) else SAMPLE
+        quick.start, quick.max_iter = AUTO_START, -1
+        in_time = run_once(team, source, &quick, 0, &quick_seed, &spare)
+        result.loss = INFINITY
+    remember_pairs(source, False)
+    if in_time:
+        keep_if_expensive(team, source)
+        in_time = run_once(team, source, options, 0, seed, result)
+    if has_spare and not in_time and not team.status and spare.loss < result.loss:
+        copy_result(&spare, result, k, source.n_points)
+        result.method, result.converged = options.method, False
+    return in_time
+
+
 cdef void prove(
     Team* team, Source* source, const Options* options, bint in_time, Clustering* result
 ) noexcept nogil:
@@ -129,7 +166,7 @@ cdef void solve(
     cdef uint64_t seed = options.seed
     cdef intp k = options.n_clusters, run = 1
     cdef Clustering trial
-    cdef bint in_time, reads_all
+    cdef bint in_time
     if options.time_limit < INFINITY:
         set_time_limit(team, options.time_limit)
     if options.method == EXACT:  # begins with a whole swap search; `max_iter` counts its nodes
@@ -138,12 +175,12 @@ cdef void solve(
         options.method = SWAP if swap_is_affordable(&source, k) else SAMPLE
     if options.method == SAMPLE and is_too_small_to_sample(&source, k):
         options.method = SWAP
-    reads_all = options.method != ALTERNATE and options.method != SAMPLE and options.max_iter != 0
-    remember_pairs(&source, not reads_all)
-    if reads_all:
-        keep_if_expensive(team, &source)
 
-    in_time = run_once(team, &source, &options, 0, &seed, result)
+    remember_pairs(&source, True)
+    if options.method == ALTERNATE or options.method == SAMPLE or options.max_iter == 0:
+        in_time = run_once(team, &source, &options, 0, &seed, result)
+    else:
+        in_time = run_on_all_pairs(team, &source, &options, &seed, result)
     if options.n_init > 1:
         trial.medoids = <intp*>allocate(team, k, sizeof(intp))
         trial.labels = <intp*>allocate(team, source.n_points, sizeof(intp))
