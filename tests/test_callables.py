@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import LowLevelCallable, sparse
+from test_runtime import own_allocator
 
 import cymedoids as cm
 
@@ -225,6 +226,7 @@ print(peak() - before)
         (2500, "cm.silhouette(rows, [row % 2 for row in rows], **options)", 25),
     ],
 )
+@own_allocator
 def test_memory_follows_the_job(n, call, most):
     script = PEAK_MEGABYTES.format(n=n, call=call)
     assert float(subprocess.check_output([sys.executable, "-c", script])) < most
