@@ -18,6 +18,7 @@
 #define cm_fetch_add(p, v) InterlockedExchangeAdd64((volatile LONG64 *)(p), v)
 #define cm_prefetch(p) PreFetchCacheLine(PF_TEMPORAL_LEVEL_1, p)
 #define cm_yield() SwitchToThread()
+#define cm_pause() YieldProcessor()
 #define cm_allocate(bytes) _aligned_malloc(bytes, 64)
 #define cm_free(p) _aligned_free(p)
 
@@ -48,6 +49,11 @@ static inline double cm_seconds(void) {
 #define cm_fetch_add(p, v) __atomic_fetch_add(p, v, __ATOMIC_SEQ_CST)
 #define cm_prefetch(p) __builtin_prefetch(p, 0, 2)
 #define cm_yield() sched_yield()
+#if defined(__x86_64__)
+#define cm_pause() __builtin_ia32_pause()
+#else
+#define cm_pause() ((void)0)
+#endif
 #define cm_free(p) free(p)
 
 static inline void *cm_allocate(size_t bytes) {

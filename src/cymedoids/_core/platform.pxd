@@ -12,6 +12,7 @@ cdef extern from "platform.h" nogil:
     int64_t atomic_add "cm_fetch_add"(int64_t* cell, int64_t value)  # returns the old value
     void prefetch "cm_prefetch"(const void* address)
     void yield_cpu "cm_yield"()
+    void pause_cpu "cm_pause"()
     void* aligned_allocate "cm_allocate"(size_t size)
     void aligned_free "cm_free"(void* block)
     double seconds "cm_seconds"()

@@ -17,6 +17,7 @@ from cymedoids._core.platform cimport (
     atomic_add,
     atomic_exchange,
     atomic_load,
+    pause_cpu,
     seconds,
     thread_join,
     thread_start,

@@ -4,10 +4,13 @@
 cdef extern from "pythread.h" nogil:
     PyThread_type_lock PyThread_allocate_lock()
     void PyThread_free_lock(PyThread_type_lock)
+    int PyThread_acquire_lock_timed(PyThread_type_lock, long long microseconds, int interruptible)
 
 cdef double START_NANOSECONDS = 400e3  # work done alone before threads are worth starting
 cdef double SHARE_NANOSECONDS = 10e3   # the smallest job worth sharing with running threads
-cdef double SPIN_SECONDS = 500e-6      # how long an idle thread stays awake
+# How long an idle thread spins before it sleeps. It never yields: on a busy machine that would
+# give a whole time slice away, whereas a sleeper that is woken runs at once.
+cdef double SPIN_SECONDS = 200e-6
 
 
 cdef bint do_one_task(Worker* worker) noexcept nogil:
@@ -18,19 +21,32 @@ cdef bint do_one_task(Worker* worker) noexcept nogil:
     if ticket <= 0:
         return False
     # The job cannot be replaced before this task is finished, so it is safe to read only now.
+    cdef intp n_tasks = team.n_tasks
     if not atomic_load(&team.status):
-        team.task(team.job, team.n_tasks - ticket, worker)
-    atomic_add(&team.finished, 1)
+        team.task(team.job, n_tasks - ticket, worker)
+    if atomic_add(&team.finished, 1) + 1 == n_tasks:
+        wake(team.caller)
     return True
 
 
+cdef void wake(Worker* worker) noexcept nogil:
+    if atomic_exchange(&worker.asleep, 0):
+        PyThread_release_lock(worker.wake)
+
+
 cdef void sleep_until_woken(Worker* worker) noexcept nogil:
+    """The calling thread waits for a job to end, and rises to poll. The others wait for work."""
     cdef Team* team = worker.team
+    cdef bint needed
     atomic_exchange(&worker.asleep, 1)
-    if atomic_load(&team.unclaimed) > 0 or atomic_load(&team.closing):
-        if atomic_exchange(&worker.asleep, 0):
-            return  # nobody saw the flag, so no wake-up is on its way
-    PyThread_acquire_lock(worker.wake, WAIT_LOCK)
+    if worker.number == 0:
+        needed = atomic_load(&team.finished) == team.n_tasks
+    else:
+        needed = atomic_load(&team.unclaimed) > 0 or atomic_load(&team.closing)
+    if not needed and PyThread_acquire_lock_timed(worker.wake, -1 if worker.number else 5000, 0):
+        return
+    if not atomic_exchange(&worker.asleep, 0):  # somebody saw the flag: take their wake-up
+        PyThread_acquire_lock(worker.wake, WAIT_LOCK)
 
 
 cdef void* serve(void* argument) noexcept nogil:
@@ -40,7 +56,7 @@ cdef void* serve(void* argument) noexcept nogil:
         if do_one_task(worker):
             idle_since = seconds()
         elif seconds() - idle_since < SPIN_SECONDS:
-            yield_cpu()
+            pause_cpu()
         else:
             sleep_until_woken(worker)
             idle_since = seconds()
@@ -50,21 +66,23 @@ cdef void* serve(void* argument) noexcept nogil:
 cdef void wake_threads(Team* team) noexcept nogil:
     cdef int number
     for number in range(1, team.n_started + 1):
-        if atomic_exchange(&team.caller[number].asleep, 0):
-            PyThread_release_lock(team.caller[number].wake)
+        wake(&team.caller[number])
+
+
+cdef bint make_alarm(Worker* worker) noexcept nogil:
+    if worker.wake == NULL:
+        worker.wake = PyThread_allocate_lock()
+        if worker.wake != NULL:
+            PyThread_acquire_lock(worker.wake, WAIT_LOCK)
+    return worker.wake != NULL
 
 
 cdef void start_threads(Team* team, intp wanted) noexcept nogil:
     """A thread that the system refuses is no failure: the others do its share."""
     cdef Worker* worker
-    while team.n_started + 1 < min(wanted, team.n_threads):
+    while team.n_started + 1 < min(wanted, team.n_threads) and make_alarm(team.caller):
         worker = &team.caller[team.n_started + 1]
-        worker.wake = PyThread_allocate_lock()
-        if worker.wake == NULL:
-            return
-        PyThread_acquire_lock(worker.wake, WAIT_LOCK)
-        if not thread_start(&worker.thread, serve, worker):
-            PyThread_free_lock(worker.wake)
+        if not (make_alarm(worker) and thread_start(&worker.thread, serve, worker)):
             return
         team.n_started += 1
 
@@ -75,7 +93,9 @@ cdef void stop_threads(Team* team) noexcept nogil:
     wake_threads(team)
     for number in range(1, team.n_started + 1):
         thread_join(team.caller[number].thread)
-        PyThread_free_lock(team.caller[number].wake)
+    for number in range(team.n_threads):
+        if team.caller[number].wake != NULL:
+            PyThread_free_lock(team.caller[number].wake)
     team.n_started = 0
 
 
@@ -101,7 +121,12 @@ cdef void run(Team* team, Task task, void* job, intp n_tasks, double nanoseconds
     atomic_exchange(&team.unclaimed, n_tasks)
     start_threads(team, n_tasks)
     wake_threads(team)
-    while atomic_load(&team.finished) < n_tasks:
-        if not do_one_task(team.caller):
-            yield_cpu()
+    while do_one_task(team.caller):
         stopped(team.caller)
+    cdef double idle_since = seconds()
+    while atomic_load(&team.finished) < n_tasks:
+        if seconds() - idle_since < SPIN_SECONDS:
+            pause_cpu()
+        else:
+            sleep_until_woken(team.caller)
+            stopped(team.caller)
