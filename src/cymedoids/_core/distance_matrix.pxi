@@ -68,9 +68,9 @@ cdef void copy_condensed_cells(
 cdef void copy_condensed(
     Worker* worker, const Source* source, Picks rows, Picks columns, char* out, intp out_stride
 ) noexcept nogil:
-    """Columns before every row are read as columns, those after as rows, the rest one by one."""
+    """Columns before every row are read as columns, those after as rows; the rest is halved."""
     cdef const Array* vector = &source.points
-    cdef intp lowest = vector.n_rows, highest = 0, before = 0, after = columns.count, p
+    cdef intp lowest = vector.n_rows, highest = 0, before = 0, after = columns.count, p, half
     cdef intp size = real_size(source.single)
     cdef const char** lines = <const char**>scratch(
         worker, ROW_BUFFER, max(rows.count, columns.count) * sizeof(char*)
@@ -97,8 +97,13 @@ cdef void copy_condensed(
         part(columns, after, columns.count), False, source.single, out + after * size, out_stride,
     )
 
-    columns = part(columns, before, after - before)
-    if source.single:
-        copy_condensed_cells(vector, rows, columns, <float*>out + before, out_stride)
+    columns, out = part(columns, before, after - before), out + before * size
+    if rows.count > 8 and columns.count > 8:
+        half = round_up(rows.count // 2, 8)
+        copy_condensed(worker, source, part(rows, 0, half), columns, out, out_stride)
+        out += half * out_stride * size
+        copy_condensed(worker, source, part(rows, half, rows.count), columns, out, out_stride)
+    elif source.single:
+        copy_condensed_cells(vector, rows, columns, <float*>out, out_stride)
     else:
-        copy_condensed_cells(vector, rows, columns, <double*>out + before, out_stride)
+        copy_condensed_cells(vector, rows, columns, <double*>out, out_stride)

@@ -27,32 +27,42 @@ cdef inline void copy_along(
                 target[p] = <real>(<const stored*>(start + (picks.first + p) * stride))[0]
 
 
+cdef inline bint is_run(Picks picks, intp start, intp length) noexcept nogil:
+    cdef intp p, gaps = 0
+    if start + length > picks.count:
+        return False
+    if picks.listed != NULL:
+        for p in range(length):
+            gaps |= picks.listed[start + p] - picks.listed[start] - p
+    return gaps == 0
+
+
 cdef inline void copy_across(
     const stored** lines, intp n_lines, intp stride, Picks picks, real* out, intp out_stride
 ) noexcept nogil:
-    cdef intp side = 32 // sizeof(real)
-    cdef intp line, p, ahead, square_lines = 0, square_picks = 0
-    if stored is real:
-        if picks.listed == NULL and stride == sizeof(real):
-            square_lines, square_picks = n_lines // side * side, picks.count // side * side
-            line = 0
-            while line < square_lines:
-                p = 0
-                while p < square_picks:
-                    # The lines are short and far apart, so the hardware cannot see what is next.
-                    if p % (2 * side) == 0 and line + 2 * side <= n_lines:
-                        for ahead in range(side):
-                            prefetch(lines[line + side + ahead] + picks.first + p)
+    """A few lines at a time; in squares wherever the picks are consecutive."""
+    cdef intp side = 32 // sizeof(real), first = 0, count, line, p, offset
+    while first < n_lines:
+        count, p = min(side, n_lines - first), 0
+        while p < picks.count:
+            offset = pick(picks, p) * stride
+            # The lines are short and far apart, so the hardware cannot see what is next.
+            if first + 3 * side <= n_lines:
+                for line in range(side):
+                    prefetch(<const char*>lines[first + 2 * side + line] + offset)
+            if stored is real:
+                if count == side and stride == sizeof(real) and is_run(picks, p, side):
                     transpose_square(
-                        lines + line, picks.first + p, out + p * out_stride + line, out_stride
+                        lines + first, pick(picks, p), out + p * out_stride + first, out_stride
                     )
                     p += side
-                line += side
-    for line in range(n_lines):
-        for p in range(square_picks if line < square_lines else 0, picks.count):
-            out[p * out_stride + line] = <real>(
-                <const stored*>(<const char*>lines[line] + pick(picks, p) * stride)
-            )[0]
+                    continue
+            for line in range(first, first + count):
+                out[p * out_stride + line] = <real>(
+                    <const stored*>(<const char*>lines[line] + offset)
+                )[0]
+            p += 1
+        first += side
 
 
 cdef inline void copy_typed(
