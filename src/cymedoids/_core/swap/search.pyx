@@ -8,12 +8,12 @@ only a screening that finds nothing counts as convergence.
 
 from libc.math cimport NAN, ceil, isnan
 from libc.stdint cimport int64_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from cymedoids._core.assignment cimport assign
-from cymedoids._core.clustering cimport PAM
+from cymedoids._core.clustering cimport AUTO_START, PAM, RANDOM
 from cymedoids._core.dispatch cimport kernels
-from cymedoids._core.distance cimport with_cheap_columns
+from cymedoids._core.distance cimport subset, with_cheap_columns
 from cymedoids._core.kernels.table cimport Picks, listing, part, pick, span
 from cymedoids._core.ordering cimport Ranked, sort_indices, sort_ranked, tie_width
 from cymedoids._core.platform cimport ceil_div, intp
@@ -37,6 +37,7 @@ from cymedoids._core.swap.table cimport (
     best_exchanges,
     catch_up,
     close_table,
+    is_sampled,
     open_table,
 )
 from cymedoids._core.team cimport (
@@ -54,8 +55,8 @@ from cymedoids._core.team cimport (
 )
 
 cdef enum:
-    SAMPLE_PER_CLUSTER = 12  # the fewest points of a cluster that a thinned screening sees
-    THINNEST = 16
+    TABLE_DEPTH = 10  # of a shortlist whose columns must be read
+    LISTS_DEPTH = 64
 
 
 cdef struct Search:
@@ -71,6 +72,7 @@ cdef struct Search:
 
 include "screening.pxi"
 include "exchanges.pxi"
+include "guesses.pxi"
 
 
 cdef void find_single_medoid(Team* team, Source* source, Clustering* result) noexcept nogil:
@@ -93,7 +95,8 @@ cdef void find_single_medoid(Team* team, Source* source, Clustering* result) noe
 
 cdef intp shortlist_depth(const Search* search) noexcept nogil:
     cdef intp per_cluster = search.source.n_candidates // search.state.k
-    return max(2, min(per_cluster // 6, 64)) if search.all_loaded else 9
+    cdef intp most = LISTS_DEPTH if search.all_loaded else TABLE_DEPTH
+    return max(2, min(per_cluster // 6, most))
 
 
 cdef bint run_round(Team* team, Search* search, intp thinning) noexcept nogil:
@@ -122,34 +125,16 @@ cdef bint run_round(Team* team, Search* search, intp thinning) noexcept nogil:
     return state.version != version
 
 
-cdef bint warm_up(Team* team, Search* search) noexcept nogil:
-    """Most early exchanges are so plain that a growing sample of the points finds them.
-
-    Returns whether there were enough points for that.
-    """
-    cdef intp thinning = THINNEST
-    while thinning * SAMPLE_PER_CLUSTER * search.state.k > search.source.n_points and thinning:
-        thinning //= 2
-    if thinning < 4 or lists_pay(team, search):
-        return False
-    while thinning >= 4 and not team.status:
-        report(team, "swap", 0, 0, search.state.loss)
-        tighten_radii(&search.state)
-        run_round(team, search, thinning)
-        thinning //= 2
-    return True
-
-
 cdef void run_rounds(
     Team* team, Search* search, const Options* options, Clustering* result
 ) noexcept nogil:
     cdef bint guessed = search.state.source != search.source, changed
-    # Given medoids may be good already, and guesses could make them worse.
-    if not search.classic and options.n_given < options.n_clusters and options.max_iter < 0:
-        guessed |= not team.status and warm_up(team, search)
+    if may_guess(options) and not team.status:
+        guessed |= warm_up(team, search)
     search.state.lists.source = search.source
     while not team.status and not result.converged and result.n_iter != options.max_iter:
-        report(team, "swap", result.n_iter, 0, search.state.loss)
+        if result.labels != NULL:
+            report(team, "swap", result.n_iter, 0, search.state.loss)
         if not search.all_loaded:
             load_all_if_sparse(team, search)
         if guessed and not team.status:
@@ -161,14 +146,38 @@ cdef void run_rounds(
             result.converged = not changed
 
 
+cdef void search_exchanges(
+    Team* team, Source* source, const Options* options, Clustering* result
+) noexcept nogil:
+    """For at least two medoids. A result without labels is a rehearsal's."""
+    cdef intp k = options.n_clusters
+    cdef Search search
+    cdef Source guide
+    if may_guess(options) and (options.start == AUTO_START or options.start == RANDOM):
+        rehearse(team, source, options, result)
+    guide = with_cheap_columns(team, source)
+    search.source = source
+    search.state = open_state(
+        team, &guide if guide.flipped != source.flipped else source,
+        result.medoids, k, options.n_fixed,
+    )
+    search.classic, search.all_loaded = options.method == PAM, False
+    search.table.shared, search.n_swaps = NULL, 0
+    search.profits = <double*>allocate(team, source.n_candidates, sizeof(double))
+    search.slots = <double*>allocate(team, source.n_candidates, sizeof(double))
+    search.removal = <double*>allocate(team, k, sizeof(double))
+    run_rounds(team, &search, options, result)
+    result.n_swaps += search.n_swaps
+    if result.labels != NULL and not team.status:
+        result.loss = write_labels(team, &search.state, result.labels)
+
+
 cdef void swap_search(
     Team* team, Source* source, const Options* options, Clustering* result
 ) noexcept nogil:
     """Improve `result.medoids`, and fill in the labels and the loss unless it is stopped."""
     cdef int64_t mark = memory_mark(team)
     cdef intp k = options.n_clusters
-    cdef Search search
-    cdef Source guide
     if k == options.n_fixed or k == source.n_candidates or k == 1:
         if k > options.n_fixed and k == 1:
             find_single_medoid(team, source, result)
@@ -176,19 +185,5 @@ cdef void swap_search(
         result.loss = assign(team, source, listing(result.medoids, k), result.labels)
         result.converged = not team.status
     else:
-        guide = with_cheap_columns(team, source)
-        search.source = source
-        search.state = open_state(
-            team, &guide if guide.flipped != source.flipped else source,
-            result.medoids, k, options.n_fixed,
-        )
-        search.classic, search.all_loaded = options.method == PAM, False
-        search.table.shared, search.n_swaps = NULL, 0
-        search.profits = <double*>allocate(team, source.n_candidates, sizeof(double))
-        search.slots = <double*>allocate(team, source.n_candidates, sizeof(double))
-        search.removal = <double*>allocate(team, k, sizeof(double))
-        run_rounds(team, &search, options, result)
-        result.n_swaps += search.n_swaps
-        if not team.status:
-            result.loss = write_labels(team, &search.state, result.labels)
+        search_exchanges(team, source, options, result)
     release_since(team, mark)

@@ -32,3 +32,8 @@ cdef void catch_up(
 cdef void best_exchanges(
     Team* team, const LossTable* table, intp first_slot, double* losses, double* slots
 ) noexcept nogil
+
+
+cdef inline bint is_sampled(intp point, intp thinning) noexcept nogil:
+    """One point in `thinning`, a power of two, in runs of 8 as those share cache lines."""
+    return thinning and point // 8 & (thinning - 1) == 0

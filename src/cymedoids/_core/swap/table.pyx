@@ -18,7 +18,6 @@ from cymedoids._core.team cimport Worker, allocate, memory_mark, release, releas
 
 cdef enum:
     SCAN_WIDTH = 1024
-    SAMPLE_RUN = 8  # neighbouring points are sampled together, since they share cache lines
 
 # Subtracting this many times the loss leaves an error of about a tenth of the width of a tie.
 cdef double MOST_UNDONE = 1e3
@@ -69,10 +68,6 @@ cdef inline bint differs(const Standing* a, const Standing* b) noexcept nogil:
 
 cdef inline Term term_of(intp point, const Standing* standing, double sign) noexcept nogil:
     return Term(point, standing.slot, sign * standing.weight, standing.first, standing.second)
-
-
-cdef inline bint is_sampled(intp point, intp thinning) noexcept nogil:
-    return thinning and point // SAMPLE_RUN & (thinning - 1) == 0
 
 
 cdef void catch_up(
