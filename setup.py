@@ -156,7 +156,7 @@ def module(name: str, source: Path) -> Extension:
     return Extension(
         name,
         [source.as_posix()],
-        include_dirs=[CORE.as_posix(), (SOURCE / "cymedoids" / "include").as_posix()],
+        include_dirs=[(CORE / "runtime").as_posix(), (SOURCE / "cymedoids" / "include").as_posix()],
         depends=[header.as_posix() for header in SOURCE.rglob("*.h")],
         # On Windows, Python's headers do not say that it is free-threaded.
         define_macros=[

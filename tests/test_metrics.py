@@ -5,8 +5,8 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import cymedoids as cm
-from cymedoids._core.call import Call
-from cymedoids._core.distances import Distances
+from cymedoids._core.runtime.call import Call
+from cymedoids._core.source.handle import Distances
 
 SCIPY_METRICS = [
     ("euclidean", {}),

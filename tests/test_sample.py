@@ -8,11 +8,11 @@ import scipy.sparse
 from scipy.spatial.distance import cdist, pdist
 
 import cymedoids as cm
-from cymedoids._core.call import Call
-from cymedoids._core.distances import Distances
+from cymedoids._core.runtime.call import Call
 from cymedoids._core.sample.draw import draw_rows, weigh_rows
 from cymedoids._core.sample.plan import effort_for, round_after
 from cymedoids._core.sample.shortlist import fill_shortlist
+from cymedoids._core.source.handle import Distances
 
 JUST_SAMPLED = 8_100  # fewer rows are searched whole
 LARGE = 45_000  # more than a round's sample

@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from cymedoids._core.call import Call
+from cymedoids._core.runtime.call import Call
 from cymedoids._kmedoids import Indices, solve
 from cymedoids._metrics import MetricLike, MetricParams, load
 from cymedoids._progress import ProgressLike, make_reporter

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cymedoids._core.call import Call
-from cymedoids._core.distances import Distances
-from cymedoids._core.matrix import stored_if_expensive
-from cymedoids._core.medoid_silhouette import write_medoid_silhouettes
+from cymedoids._core.runtime.call import Call
 from cymedoids._core.sample.plan import affords_swap
+from cymedoids._core.source.handle import Distances
+from cymedoids._core.source.matrix import stored_if_expensive
+from cymedoids._core.steps.medoid_silhouette import write_medoid_silhouettes
 from cymedoids._kmedoids import Indices, solve
 from cymedoids._metrics import MetricLike, MetricParams, load
 from cymedoids._metrics.matrices import MatrixMetric

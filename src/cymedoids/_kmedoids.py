@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cymedoids._core.call import Call
+from cymedoids._core.runtime.call import Call
 from cymedoids._core.solve import METHODS, STARTS, cluster
 from cymedoids._metrics import Dataset, MetricLike, MetricParams, load, make_metric
 from cymedoids._progress import ProgressLike, make_reporter

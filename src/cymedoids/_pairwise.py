@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cymedoids._core.call import Call
-from cymedoids._core.distances import Distances
-from cymedoids._core.matrix import write_matrix
+from cymedoids._core.runtime.call import Call
+from cymedoids._core.source.handle import Distances
+from cymedoids._core.source.matrix import write_matrix
 from cymedoids._metrics import MetricLike, MetricParams, make_metric
 from cymedoids._validation import check_threads
 

@@ -9,8 +9,6 @@ from libc.stdio cimport snprintf
 from libc.string cimport memcpy, memset, strcmp
 
 cimport cymedoids.capi as c
-from cymedoids._core.assignment cimport find_nearest, settle_labels
-from cymedoids._core.callback cimport Callback, callback_source
 from cymedoids._core.clustering cimport (
     ALTERNATE,
     AUTO_METHOD,
@@ -29,7 +27,6 @@ from cymedoids._core.clustering cimport (
     Start,
 )
 from cymedoids._core.dispatch cimport kernels
-from cymedoids._core.distance cimport Source, subset
 from cymedoids._core.kernels.table cimport (
     FLOAT32,
     FLOAT64,
@@ -47,14 +44,9 @@ from cymedoids._core.kernels.table cimport (
     real_size,
     span,
 )
-from cymedoids._core.matrix cimport check_distances, fill_matrix
-from cymedoids._core.metrics cimport cell
-from cymedoids._core.ordering cimport sort_indices
-from cymedoids._core.platform cimport ceil_div, intp
-from cymedoids._core.silhouette cimport silhouette as write_silhouettes
-from cymedoids._core.solve cimport solve
-from cymedoids._core.sources cimport condensed_source, feature_source, matrix_source
-from cymedoids._core.team cimport (
+from cymedoids._core.runtime.ordering cimport sort_indices
+from cymedoids._core.runtime.platform cimport ceil_div, intp
+from cymedoids._core.runtime.team cimport (
     BAD_INPUT,
     CANCELLED,
     MESSAGE_SIZE,
@@ -69,7 +61,15 @@ from cymedoids._core.team cimport (
     open_team,
     release_since,
 )
-from cymedoids._core.update cimport update_medoids
+from cymedoids._core.solve cimport solve
+from cymedoids._core.source.callback cimport Callback, callback_source
+from cymedoids._core.source.distance cimport Source, subset
+from cymedoids._core.source.making cimport condensed_source, feature_source, matrix_source
+from cymedoids._core.source.matrix cimport check_distances, fill_matrix
+from cymedoids._core.source.metrics cimport cell
+from cymedoids._core.steps.assignment cimport find_nearest, settle_labels
+from cymedoids._core.steps.silhouette cimport silhouette as write_silhouettes
+from cymedoids._core.steps.update cimport update_medoids
 
 from cymedoids import _validation
 

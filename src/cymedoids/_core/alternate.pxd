@@ -1,9 +1,9 @@
 from cymedoids._core.clustering cimport Clustering, Options
-from cymedoids._core.distance cimport Source
 from cymedoids._core.kernels.table cimport Picks
-from cymedoids._core.ledger cimport Ledger
-from cymedoids._core.platform cimport intp
-from cymedoids._core.team cimport Team
+from cymedoids._core.runtime.platform cimport intp
+from cymedoids._core.runtime.team cimport Team
+from cymedoids._core.source.distance cimport Source
+from cymedoids._core.steps.ledger cimport Ledger
 
 cdef void reassign(
     Team* team, const Source* source, Picks medoids, const char* moved, intp* labels, double* costs

@@ -3,11 +3,11 @@
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy, memset
 
-from cymedoids._core.assignment cimport find_nearest, settle_labels
 from cymedoids._core.kernels.table cimport listing, span
-from cymedoids._core.ledger cimport open_ledger
-from cymedoids._core.team cimport allocate, memory_mark, release_since, report
-from cymedoids._core.update cimport update_medoids
+from cymedoids._core.runtime.team cimport allocate, memory_mark, release_since, report
+from cymedoids._core.steps.assignment cimport find_nearest, settle_labels
+from cymedoids._core.steps.ledger cimport open_ledger
+from cymedoids._core.steps.update cimport update_medoids
 
 
 cdef void reassign(

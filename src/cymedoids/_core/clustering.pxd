@@ -2,7 +2,7 @@
 
 from libc.stdint cimport uint64_t
 
-from cymedoids._core.platform cimport intp
+from cymedoids._core.runtime.platform cimport intp
 
 cdef enum Method:
     AUTO_METHOD

@@ -3,7 +3,7 @@
 from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.stdint cimport uint32_t
 
-from cymedoids._core.platform cimport cpuid, xgetbv
+from cymedoids._core.runtime.platform cimport cpuid, xgetbv
 
 import os
 from importlib import import_module

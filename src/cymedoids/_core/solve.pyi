@@ -4,8 +4,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cymedoids._core.call import Call
-from cymedoids._core.distances import Distances
+from cymedoids._core.runtime.call import Call
+from cymedoids._core.source.handle import Distances
 
 METHODS: dict[str, int]
 STARTS: dict[str, int]

@@ -5,9 +5,6 @@ from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy
 
 from cymedoids._core.alternate cimport alternate
-from cymedoids._core.assignment cimport assign
-from cymedoids._core.call cimport Call
-from cymedoids._core.callables cimport remember_pairs
 from cymedoids._core.clustering cimport (
     ALTERNATE,
     AUTO_METHOD,
@@ -22,17 +19,12 @@ from cymedoids._core.clustering cimport (
     SWAP,
     Start,
 )
-from cymedoids._core.distances cimport Distances
 from cymedoids._core.exact.search cimport exact_search
 from cymedoids._core.kernels.table cimport listing
-from cymedoids._core.matrix cimport check_distances, keep_if_expensive, seconds_to_keep
-from cymedoids._core.ordering cimport tie_width
-from cymedoids._core.platform cimport intp
-from cymedoids._core.sample.plan cimport is_too_small_to_sample, swap_is_affordable
-from cymedoids._core.sample.search cimport sample_search
-from cymedoids._core.starts cimport choose_start
-from cymedoids._core.swap.search cimport swap_search
-from cymedoids._core.team cimport (
+from cymedoids._core.runtime.call cimport Call
+from cymedoids._core.runtime.ordering cimport tie_width
+from cymedoids._core.runtime.platform cimport intp
+from cymedoids._core.runtime.team cimport (
     OUT_OF_TIME,
     allocate,
     memory_mark,
@@ -40,6 +32,14 @@ from cymedoids._core.team cimport (
     report,
     set_time_limit,
 )
+from cymedoids._core.sample.plan cimport is_too_small_to_sample, swap_is_affordable
+from cymedoids._core.sample.search cimport sample_search
+from cymedoids._core.source.callables cimport remember_pairs
+from cymedoids._core.source.handle cimport Distances
+from cymedoids._core.source.matrix cimport check_distances, keep_if_expensive, seconds_to_keep
+from cymedoids._core.starts cimport choose_start
+from cymedoids._core.steps.assignment cimport assign
+from cymedoids._core.swap.search cimport swap_search
 
 METHODS = {
     "auto": AUTO_METHOD,

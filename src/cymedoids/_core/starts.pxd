@@ -1,9 +1,9 @@
 from libc.stdint cimport uint64_t
 
 from cymedoids._core.clustering cimport Start
-from cymedoids._core.distance cimport Source
-from cymedoids._core.platform cimport intp
-from cymedoids._core.team cimport Team
+from cymedoids._core.runtime.platform cimport intp
+from cymedoids._core.runtime.team cimport Team
+from cymedoids._core.source.distance cimport Source
 
 cdef void choose_start(
     Team* team, Source* source, Start start, intp* medoids, intp n_given, intp k, uint64_t* seed

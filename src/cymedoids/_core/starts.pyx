@@ -4,7 +4,20 @@ from libc.math cimport INFINITY, NAN
 from libc.stdint cimport int64_t
 
 from cymedoids._core.clustering cimport BUILD, DISTSUM, PLUS_PLUS
-from cymedoids._core.distance cimport (
+from cymedoids._core.kernels.table cimport span, value_at
+from cymedoids._core.runtime.ordering cimport Ranked, sort_ranked, tie_width
+from cymedoids._core.runtime.platform cimport ceil_div
+from cymedoids._core.runtime.rng cimport random_below, random_fraction
+from cymedoids._core.runtime.team cimport (
+    Worker,
+    allocate,
+    allocate_zeros,
+    memory_mark,
+    release_since,
+    report,
+    run,
+)
+from cymedoids._core.source.distance cimport (
     Panel,
     Tile,
     fetch,
@@ -14,21 +27,8 @@ from cymedoids._core.distance cimport (
     weight_of,
     with_cheap_columns,
 )
-from cymedoids._core.kernels.table cimport span, value_at
-from cymedoids._core.ordering cimport Ranked, sort_ranked, tie_width
-from cymedoids._core.platform cimport ceil_div
-from cymedoids._core.rng cimport random_below, random_fraction
-from cymedoids._core.sums cimport distance_sums
+from cymedoids._core.steps.sums cimport distance_sums
 from cymedoids._core.swap.table cimport LossTable, Standing, catch_up, open_table
-from cymedoids._core.team cimport (
-    Worker,
-    allocate,
-    allocate_zeros,
-    memory_mark,
-    release_since,
-    report,
-    run,
-)
 
 
 cdef struct Choice:

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from cymedoids._core.call import Call
-from cymedoids._core.distances import Distances
+from cymedoids._core.runtime.call import Call
 from cymedoids._core.sample.draw import draw_rows, weigh_rows
 from cymedoids._core.sample.shortlist import fill_shortlist
+from cymedoids._core.source.handle import Distances
 from cymedoids._dask.blocks import Best, Floats, Indices, Rows, join, renumbered, take
 from cymedoids._metrics.base import Metric
 from cymedoids._result import nearest

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from cymedoids._core.distances import Distances
+from cymedoids._core.source.handle import Distances
 from cymedoids._metrics.base import Metric
 from cymedoids._metrics.gower import GowerMetric
 from cymedoids._metrics.haversine import HaversineMetric

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from cymedoids._core.distances import Distances
+from cymedoids._core.source.handle import Distances
 
 
 class Metric(ABC):

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cymedoids._core.call import Call
-from cymedoids._core.distances import Distances
+from cymedoids._core.runtime.call import Call
+from cymedoids._core.source.handle import Distances
 from cymedoids._metrics.base import Metric
 from cymedoids._metrics.frames import is_table, read_columns, select_columns
 from cymedoids._metrics.gower_columns import Cells, ColumnType, Floats, choose_type

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cymedoids._core.distances import Distances
-from cymedoids._core.sparse import sparse_distances, unit_rows
+from cymedoids._core.source.handle import Distances
+from cymedoids._core.source.sparse import sparse_distances, unit_rows
 from cymedoids._validation import check_numbers, check_shape
 
 SPARSE_METRICS = ("euclidean", "sqeuclidean", "manhattan", "cosine", "jaccard")

@@ -1,4 +1,4 @@
-"""Metrics on rows of numbers. `_core/metrics.pyx` says what each name computes."""
+"""Metrics on rows of numbers. `_core/source/metrics.pyx` says what each name computes."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cymedoids._core.call import Call
-from cymedoids._core.distances import Distances
+from cymedoids._core.runtime.call import Call
+from cymedoids._core.source.handle import Distances
 from cymedoids._metrics.base import Metric
 from cymedoids._metrics.frames import is_column_of_rows, is_table, read_numbers, select_columns
 from cymedoids._validation import check_number, check_numbers, check_shape, is_sparse

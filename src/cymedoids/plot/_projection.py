@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core.call import Call
+from .._core.runtime.call import Call
 from .._metrics.base import Metric
 from .._pairwise import as_matrix
 from .._validation import check_threads

@@ -10,10 +10,24 @@ from libc.math cimport INFINITY, ceil, fabs, nextafter, sqrt
 from libc.stdint cimport int8_t, int32_t, int64_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from cymedoids._core.assignment cimport assign
 from cymedoids._core.clustering cimport SWAP
 from cymedoids._core.dispatch cimport kernels
-from cymedoids._core.distance cimport (
+from cymedoids._core.kernels.table cimport SELECT_SLACK, Picks, listing, part, pick, span, value_at
+from cymedoids._core.runtime.ordering cimport Ranked, sort_indices, sort_ranked
+from cymedoids._core.runtime.platform cimport ceil_div, intp, real
+from cymedoids._core.runtime.rng cimport random_fraction
+from cymedoids._core.runtime.team cimport (
+    Worker,
+    allocate,
+    allocate_zeros,
+    memory_mark,
+    release,
+    release_since,
+    report,
+    run,
+    stopped,
+)
+from cymedoids._core.source.distance cimport (
     MATRIX,
     Panel,
     Tile,
@@ -26,22 +40,8 @@ from cymedoids._core.distance cimport (
     tile_rows,
     weight_of,
 )
-from cymedoids._core.kernels.table cimport SELECT_SLACK, Picks, listing, part, pick, span, value_at
-from cymedoids._core.ordering cimport Ranked, sort_indices, sort_ranked
-from cymedoids._core.platform cimport ceil_div, intp, real
-from cymedoids._core.rng cimport random_fraction
+from cymedoids._core.steps.assignment cimport assign
 from cymedoids._core.swap.search cimport swap_search
-from cymedoids._core.team cimport (
-    Worker,
-    allocate,
-    allocate_zeros,
-    memory_mark,
-    release,
-    release_since,
-    report,
-    run,
-    stopped,
-)
 
 include "arrays.pxi"
 include "scan.pxi"

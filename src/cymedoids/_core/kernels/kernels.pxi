@@ -47,7 +47,7 @@ from cymedoids._core.kernels.table cimport (
     Term,
     pick,
 )
-from cymedoids._core.platform cimport ceil_div, intp, prefetch, real
+from cymedoids._core.runtime.platform cimport ceil_div, intp, prefetch, real
 
 include "copying.pxi"
 include "reductions.pxi"

@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int32_t
 
-from cymedoids._core.platform cimport intp
+from cymedoids._core.runtime.platform cimport intp
 
 cdef enum:
     BLOCK_BYTES = 128   # candidates are packed as [block, feature, lane]; a block is this wide

@@ -1,8 +1,8 @@
 from libc.stdint cimport uint64_t
 
-from cymedoids._core.ordering cimport Ranked
-from cymedoids._core.platform cimport intp
-from cymedoids._core.team cimport Team
+from cymedoids._core.runtime.ordering cimport Ranked
+from cymedoids._core.runtime.platform cimport intp
+from cymedoids._core.runtime.team cimport Team
 
 # The rows whose key is below the limit. A row of some importance has the chance
 # min(1, importance * limit) to be among them.

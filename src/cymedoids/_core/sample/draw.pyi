@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from cymedoids._core.call import Call
+from cymedoids._core.runtime.call import Call
 
 def draw_rows(
     call: Call,

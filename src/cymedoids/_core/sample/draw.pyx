@@ -6,10 +6,10 @@ depends only on the seed and the row's number, so parts of the data can be drawn
 
 import numpy as np
 
-from cymedoids._core.call cimport Call
-from cymedoids._core.rng cimport random_bits, random_fraction
+from cymedoids._core.runtime.call cimport Call
+from cymedoids._core.runtime.rng cimport random_bits, random_fraction
+from cymedoids._core.runtime.team cimport allocate, stopped
 from cymedoids._core.sample.ranking cimport put_in_place
-from cymedoids._core.team cimport allocate, stopped
 
 
 cdef inline double fraction_of_row(uint64_t stream, intp row) noexcept nogil:

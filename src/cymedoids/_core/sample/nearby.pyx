@@ -7,21 +7,10 @@ labels are those of `find_nearest`, which takes the points that this leaves in d
 from libc.math cimport sqrt
 from libc.stdint cimport int64_t
 
-from cymedoids._core.assignment cimport find_nearest
 from cymedoids._core.dispatch cimport kernels
-from cymedoids._core.distance cimport (
-    FEATURES,
-    Panel,
-    Tile,
-    close_panel,
-    fetch,
-    open_panel,
-    tile_rows,
-)
 from cymedoids._core.kernels.table cimport SQUARES, listing, part, pick, span, value_at
-from cymedoids._core.ordering cimport Groups, Ranked, group_by, members_of, sort_indices
-from cymedoids._core.sample.ranking cimport put_in_place
-from cymedoids._core.team cimport (
+from cymedoids._core.runtime.ordering cimport Groups, Ranked, group_by, members_of, sort_indices
+from cymedoids._core.runtime.team cimport (
     TASK_BUFFER,
     Worker,
     allocate,
@@ -30,6 +19,17 @@ from cymedoids._core.team cimport (
     run,
     scratch,
 )
+from cymedoids._core.sample.ranking cimport put_in_place
+from cymedoids._core.source.distance cimport (
+    FEATURES,
+    Panel,
+    Tile,
+    close_panel,
+    fetch,
+    open_panel,
+    tile_rows,
+)
+from cymedoids._core.steps.assignment cimport find_nearest
 
 cdef enum:
     NEARBY = 64

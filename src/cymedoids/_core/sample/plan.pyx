@@ -6,8 +6,8 @@ so a job is planned alike on every machine.
 
 from libc.math cimport sqrt
 
-from cymedoids._core.distance cimport CONDENSED, MATRIX
-from cymedoids._core.distances cimport Distances
+from cymedoids._core.source.distance cimport CONDENSED, MATRIX
+from cymedoids._core.source.handle cimport Distances
 
 cdef enum:
     FEW_ROWS = 20000

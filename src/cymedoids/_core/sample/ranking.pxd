@@ -1,5 +1,5 @@
-from cymedoids._core.ordering cimport Ranked
-from cymedoids._core.platform cimport intp
+from cymedoids._core.runtime.ordering cimport Ranked
+from cymedoids._core.runtime.platform cimport intp
 
 
 cdef inline bint precedes(Ranked a, Ranked b) noexcept nogil:

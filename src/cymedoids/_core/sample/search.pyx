@@ -10,20 +10,11 @@ from libc.stdint cimport int64_t
 from libc.string cimport memcpy, memset
 
 from cymedoids._core.alternate cimport reassign
-from cymedoids._core.assignment cimport find_nearest, settle_labels
 from cymedoids._core.clustering cimport RANDOM
-from cymedoids._core.distance cimport CONDENSED, MATRIX, subset, weight_of
 from cymedoids._core.kernels.table cimport Picks, listing, pick, span
-from cymedoids._core.matrix cimport keep_if_expensive
-from cymedoids._core.ordering cimport Ranked, sort_indices, tie_width
-from cymedoids._core.rng cimport random_bits
-from cymedoids._core.sample.draw cimport Draw, Rows, draw, weigh_sample
-from cymedoids._core.sample.nearby cimport assign_nearby, can_look_nearby
-from cymedoids._core.sample.plan cimport FINISHED, SEARCH, Effort, Round, next_round, plan_effort
-from cymedoids._core.sample.shortlist cimport shortlist
-from cymedoids._core.starts cimport choose_start
-from cymedoids._core.swap.search cimport swap_search
-from cymedoids._core.team cimport (
+from cymedoids._core.runtime.ordering cimport Ranked, sort_indices, tie_width
+from cymedoids._core.runtime.rng cimport random_bits
+from cymedoids._core.runtime.team cimport (
     OUT_OF_TIME,
     SUCCESS,
     allocate,
@@ -32,7 +23,16 @@ from cymedoids._core.team cimport (
     release_since,
     report,
 )
-from cymedoids._core.update cimport update_medoids
+from cymedoids._core.sample.draw cimport Draw, Rows, draw, weigh_sample
+from cymedoids._core.sample.nearby cimport assign_nearby, can_look_nearby
+from cymedoids._core.sample.plan cimport FINISHED, SEARCH, Effort, Round, next_round, plan_effort
+from cymedoids._core.sample.shortlist cimport shortlist
+from cymedoids._core.source.distance cimport CONDENSED, MATRIX, subset, weight_of
+from cymedoids._core.source.matrix cimport keep_if_expensive
+from cymedoids._core.starts cimport choose_start
+from cymedoids._core.steps.assignment cimport find_nearest, settle_labels
+from cymedoids._core.steps.update cimport update_medoids
+from cymedoids._core.swap.search cimport swap_search
 
 
 cdef struct Job:

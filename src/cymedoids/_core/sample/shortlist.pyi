@@ -1,8 +1,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from cymedoids._core.call import Call
-from cymedoids._core.distances import Distances
+from cymedoids._core.runtime.call import Call
+from cymedoids._core.source.handle import Distances
 
 def fill_shortlist(
     call: Call,

@@ -8,16 +8,12 @@ sequential halving (Baharav and Tse 2019).
 from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 
-from cymedoids._core.call cimport Call
-from cymedoids._core.distance cimport tile_columns, weight_of
-from cymedoids._core.distances cimport Distances
 from cymedoids._core.kernels.table cimport Picks, listing, part
-from cymedoids._core.ordering cimport Groups, group_by, members_of, sort_ranked
-from cymedoids._core.platform cimport ceil_div
-from cymedoids._core.rng cimport random_bits, random_fraction
-from cymedoids._core.sample.ranking cimport put_in_place
-from cymedoids._core.sums cimport total_distances
-from cymedoids._core.team cimport (
+from cymedoids._core.runtime.call cimport Call
+from cymedoids._core.runtime.ordering cimport Groups, group_by, members_of, sort_ranked
+from cymedoids._core.runtime.platform cimport ceil_div
+from cymedoids._core.runtime.rng cimport random_bits, random_fraction
+from cymedoids._core.runtime.team cimport (
     TASK_BUFFER,
     Worker,
     allocate,
@@ -27,6 +23,10 @@ from cymedoids._core.team cimport (
     scratch,
     stopped,
 )
+from cymedoids._core.sample.ranking cimport put_in_place
+from cymedoids._core.source.distance cimport tile_columns, weight_of
+from cymedoids._core.source.handle cimport Distances
+from cymedoids._core.steps.sums cimport total_distances
 
 cdef enum:
     FIRST_JURY = 32

@@ -1,9 +1,9 @@
 from libc.stdint cimport int32_t
 
-from cymedoids._core.distance cimport Panel, Source
 from cymedoids._core.kernels.table cimport Picks
-from cymedoids._core.platform cimport intp
-from cymedoids._core.team cimport Team, Worker
+from cymedoids._core.runtime.platform cimport intp
+from cymedoids._core.runtime.team cimport Team, Worker
+from cymedoids._core.source.distance cimport Panel, Source
 
 cdef packed struct Neighbour:
     double distance

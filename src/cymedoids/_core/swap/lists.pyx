@@ -4,16 +4,6 @@ from libc.stdint cimport uint64_t
 from libc.string cimport memcpy, memset
 
 from cymedoids._core.dispatch cimport kernels
-from cymedoids._core.distance cimport (
-    Tile,
-    close_panel,
-    fetch,
-    look_ahead,
-    note_full_pass,
-    open_panel,
-    task_columns,
-    tile_rows,
-)
 from cymedoids._core.kernels.table cimport (
     COLUMN_STEP,
     SELECT_SLACK,
@@ -23,14 +13,24 @@ from cymedoids._core.kernels.table cimport (
     span,
     value_at,
 )
-from cymedoids._core.platform cimport ceil_div, round_up
-from cymedoids._core.rng cimport random_below
-from cymedoids._core.team cimport (
+from cymedoids._core.runtime.platform cimport ceil_div, round_up
+from cymedoids._core.runtime.rng cimport random_below
+from cymedoids._core.runtime.team cimport (
     SECOND_TASK_BUFFER,
     TASK_BUFFER,
     allocate,
     run,
     scratch,
+)
+from cymedoids._core.source.distance cimport (
+    Tile,
+    close_panel,
+    fetch,
+    look_ahead,
+    note_full_pass,
+    open_panel,
+    task_columns,
+    tile_rows,
 )
 
 cdef enum:

@@ -5,7 +5,11 @@ d(i, j) >= d(i, m) - d(j, m), and, as j is no nearer to i's medoid than to m,
 d(i, j) >= (d(i, m) - first(i)) / 2. So one distance can rule a point out for a whole cluster.
 """
 
-from cymedoids._core.distance cimport (
+from cymedoids._core.kernels.table cimport COLUMN_STEP, Picks, listing, part, span, value_at
+from cymedoids._core.runtime.ordering cimport Groups, group_by, members_of
+from cymedoids._core.runtime.platform cimport ceil_div, intp
+from cymedoids._core.runtime.team cimport Worker, allocate, release, run
+from cymedoids._core.source.distance cimport (
     FEATURES,
     Panel,
     Tile,
@@ -13,11 +17,7 @@ from cymedoids._core.distance cimport (
     fetch,
     open_panel,
 )
-from cymedoids._core.kernels.table cimport COLUMN_STEP, Picks, listing, part, span, value_at
-from cymedoids._core.ordering cimport Groups, group_by, members_of
-from cymedoids._core.platform cimport ceil_div, intp
 from cymedoids._core.swap.lists cimport collect
-from cymedoids._core.team cimport Worker, allocate, release, run
 
 cdef enum:
     PROBES = 8

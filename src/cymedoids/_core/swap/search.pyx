@@ -10,14 +10,27 @@ from libc.math cimport NAN, ceil, isnan
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy, memset
 
-from cymedoids._core.assignment cimport assign
 from cymedoids._core.clustering cimport AUTO_START, PAM, RANDOM
 from cymedoids._core.dispatch cimport kernels
-from cymedoids._core.distance cimport subset, with_cheap_columns
 from cymedoids._core.kernels.table cimport Picks, listing, part, pick, span
-from cymedoids._core.ordering cimport Ranked, sort_indices, sort_ranked, tie_width
-from cymedoids._core.platform cimport ceil_div, intp
-from cymedoids._core.sums cimport distance_sums
+from cymedoids._core.runtime.ordering cimport Ranked, sort_indices, sort_ranked, tie_width
+from cymedoids._core.runtime.platform cimport ceil_div, intp
+from cymedoids._core.runtime.team cimport (
+    TASK_BUFFER,
+    Worker,
+    allocate,
+    allocate_zeros,
+    memory_mark,
+    release,
+    release_since,
+    report,
+    run,
+    scratch,
+    stopped,
+)
+from cymedoids._core.source.distance cimport subset, with_cheap_columns
+from cymedoids._core.steps.assignment cimport assign
+from cymedoids._core.steps.sums cimport distance_sums
 from cymedoids._core.swap.lists cimport load_lists, sampled_density
 from cymedoids._core.swap.pruning cimport load_with_pruning
 from cymedoids._core.swap.state cimport (
@@ -39,19 +52,6 @@ from cymedoids._core.swap.table cimport (
     close_table,
     is_sampled,
     open_table,
-)
-from cymedoids._core.team cimport (
-    TASK_BUFFER,
-    Worker,
-    allocate,
-    allocate_zeros,
-    memory_mark,
-    release,
-    release_since,
-    report,
-    run,
-    scratch,
-    stopped,
 )
 
 cdef enum:

@@ -1,10 +1,10 @@
 from libc.stdint cimport int32_t
 
-from cymedoids._core.distance cimport Panel, Source
-from cymedoids._core.platform cimport intp
+from cymedoids._core.runtime.platform cimport intp
+from cymedoids._core.runtime.team cimport Team
+from cymedoids._core.source.distance cimport Panel, Source
 from cymedoids._core.swap.lists cimport Lists
 from cymedoids._core.swap.table cimport Standing
-from cymedoids._core.team cimport Team
 
 cdef enum:
     N_KNOWN = 4

@@ -3,16 +3,7 @@
 from libc.math cimport INFINITY, NAN, fabs, nextafter
 from libc.string cimport memcpy, memset
 
-from cymedoids._core.assignment cimport find_nearest, settle_labels
 from cymedoids._core.dispatch cimport kernels
-from cymedoids._core.distance cimport (
-    Tile,
-    fetch,
-    open_panel,
-    replace_in_panel,
-    tile_rows,
-    weight_of,
-)
 from cymedoids._core.kernels.table cimport (
     SELECT_SLACK,
     Picks,
@@ -23,10 +14,19 @@ from cymedoids._core.kernels.table cimport (
     span,
     value_at,
 )
-from cymedoids._core.ordering cimport Ranked, sort_ranked, tie_width
-from cymedoids._core.platform cimport ceil_div
+from cymedoids._core.runtime.ordering cimport Ranked, sort_ranked, tie_width
+from cymedoids._core.runtime.platform cimport ceil_div
+from cymedoids._core.runtime.team cimport Worker, allocate, allocate_zeros, run
+from cymedoids._core.source.distance cimport (
+    Tile,
+    fetch,
+    open_panel,
+    replace_in_panel,
+    tile_rows,
+    weight_of,
+)
+from cymedoids._core.steps.assignment cimport find_nearest, settle_labels
 from cymedoids._core.swap.lists cimport List, Neighbour, open_lists, widen_lists
-from cymedoids._core.team cimport Worker, allocate, allocate_zeros, run
 
 
 cdef enum:

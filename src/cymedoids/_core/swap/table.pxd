@@ -1,8 +1,8 @@
 from libc.stdint cimport int32_t
 
-from cymedoids._core.distance cimport Panel, Source
-from cymedoids._core.platform cimport intp
-from cymedoids._core.team cimport Team
+from cymedoids._core.runtime.platform cimport intp
+from cymedoids._core.runtime.team cimport Team
+from cymedoids._core.source.distance cimport Panel, Source
 
 # Where a point stands: its distances to the nearest medoid, in `slot`, and to the second nearest.
 cdef struct Standing:

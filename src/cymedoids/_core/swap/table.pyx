@@ -10,11 +10,11 @@ from libc.stdint cimport int64_t
 from libc.string cimport memset
 
 from cymedoids._core.dispatch cimport kernels
-from cymedoids._core.distance cimport close_panel, note_full_pass, open_panel, task_columns
 from cymedoids._core.kernels.table cimport COLUMN_STEP, Term, span
-from cymedoids._core.platform cimport ceil_div, round_up
-from cymedoids._core.sums cimport Plan, Totals, add_plan, plan_terms
-from cymedoids._core.team cimport Worker, allocate, memory_mark, release, release_since, run
+from cymedoids._core.runtime.platform cimport ceil_div, round_up
+from cymedoids._core.runtime.team cimport Worker, allocate, memory_mark, release, release_since, run
+from cymedoids._core.source.distance cimport close_panel, note_full_pass, open_panel, task_columns
+from cymedoids._core.steps.sums cimport Plan, Totals, add_plan, plan_terms
 
 cdef enum:
     SCAN_WIDTH = 1024

@@ -1,0 +1,44 @@
+"""Sorting and grouping without the GIL."""
+
+from libc.stdlib cimport qsort
+
+from cymedoids._core.runtime.team cimport allocate_zeros
+
+
+cdef Groups group_by(Team* team, const intp* keys, intp count, intp n_groups) noexcept nogil:
+    """A stable counting sort. Releasing `members` releases `starts` too."""
+    cdef intp* members = <intp*>allocate_zeros(team, count + n_groups + 2, sizeof(intp))
+    cdef intp p, g
+    if members == NULL:
+        return Groups(NULL, NULL)
+    cdef intp* starts = members + count
+    for p in range(count):
+        starts[keys[p] + 2] += 1
+    for g in range(n_groups):
+        starts[g + 2] += starts[g + 1]
+    for p in range(count):
+        members[starts[keys[p] + 1]] = p
+        starts[keys[p] + 1] += 1
+    return Groups(members, starts)
+
+
+cdef int compare_indices(const void* left, const void* right) noexcept nogil:
+    cdef intp a = (<const intp*>left)[0], b = (<const intp*>right)[0]
+    return (a > b) - (a < b)
+
+
+cdef int compare_ranked(const void* left, const void* right) noexcept nogil:
+    cdef const Ranked* a = <const Ranked*>left
+    cdef const Ranked* b = <const Ranked*>right
+    if a.key != b.key:
+        return -1 if a.key < b.key else 1
+    return compare_indices(&a.index, &b.index)
+
+
+cdef void sort_ranked(Ranked* items, intp count) noexcept nogil:
+    """By ascending key, then index."""
+    qsort(items, count, sizeof(Ranked), compare_ranked)
+
+
+cdef void sort_indices(intp* indices, intp count) noexcept nogil:
+    qsort(indices, count, sizeof(intp), compare_indices)

@@ -1,0 +1,1 @@
+"""The sums over clusters that SFC's Python steps ask for."""

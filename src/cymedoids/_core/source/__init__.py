@@ -1,0 +1,1 @@
+"""The distance source: tiles of d(point, candidate) from any input."""

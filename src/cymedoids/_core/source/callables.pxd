@@ -1,0 +1,3 @@
+from cymedoids._core.source.distance cimport Source
+
+cdef void remember_pairs(const Source* source, bint remember) noexcept nogil

@@ -1,0 +1,11 @@
+from cymedoids._core.kernels.table cimport Array
+from cymedoids._core.source.distance cimport Source
+
+
+cdef class Distances:
+    cdef Source source
+    cdef list owners
+
+
+cdef Array as_array(object array) except *
+cdef Distances wrap_source(Source source, list owners)

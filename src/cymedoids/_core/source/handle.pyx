@@ -1,0 +1,103 @@
+"""A source as Python sees it. It keeps the arrays that the source points into alive."""
+
+from libc.stdint cimport int32_t, int64_t, uint8_t
+
+from cymedoids._core.kernels.table cimport FLOAT32, FLOAT64, INT32, INT64, UINT8, Element
+from cymedoids._core.runtime.call cimport Call
+from cymedoids._core.runtime.platform cimport intp
+from cymedoids._core.source.making cimport condensed_source, feature_source, matrix_source
+
+ctypedef fused stored:
+    double
+    float
+    int64_t
+    int32_t
+    uint8_t
+
+
+cdef Array describe(const stored[:, :] view, Element element) noexcept:
+    cdef const char* data = NULL
+    if view.shape[0] and view.shape[1]:
+        data = <const char*>&view[0, 0]
+    return Array(data, element, view.shape[0], view.shape[1], view.strides[0], view.strides[1])
+
+
+cdef Array as_array(object array) except *:
+    """Describe a two-dimensional array of one of the element types, without copying it."""
+    dtype = array.dtype
+    if dtype.kind == "f" and dtype.itemsize == 8:
+        return describe[double](array, FLOAT64)
+    if dtype.kind == "f":
+        return describe[float](array, FLOAT32)
+    if dtype.itemsize == 8:
+        return describe[int64_t](array, INT64)
+    if dtype.itemsize == 4:
+        return describe[int32_t](array, INT32)
+    return describe[uint8_t](array, UINT8)
+
+
+cdef Distances wrap_source(Source source, list owners):
+    cdef Distances distances = Distances.__new__(Distances)
+    distances.source, distances.owners = source, owners
+    return distances
+
+
+cdef class Distances:
+    def __init__(self):
+        raise TypeError("use Distances.of_matrix, of_condensed or of_features")
+
+    @staticmethod
+    def of_matrix(Call call, matrix, bint same_points):
+        cdef Array array = as_array(matrix)
+        cdef Source source
+        with call, nogil:
+            source = matrix_source(&call.team, array, same_points)
+        return wrap_source(source, [matrix])
+
+    @staticmethod
+    def of_condensed(Call call, vector, intp n_points):
+        cdef Array array = as_array(vector[None])
+        cdef Source source
+        with call, nogil:
+            source = condensed_source(&call.team, array, n_points)
+        return wrap_source(source, [vector])
+
+    @staticmethod
+    def of_features(Call call, points, candidates, str metric, const double[::1] parameters=None):
+        cdef Array rows = as_array(points), columns
+        cdef const Array* other = NULL
+        cdef bytes encoded = metric.encode()
+        cdef const char* name = encoded
+        cdef intp n_parameters = 0 if parameters is None else parameters.shape[0]
+        cdef const double* values = &parameters[0] if n_parameters else NULL
+        cdef Source source
+        if candidates is not None:
+            columns = as_array(candidates)
+            other = &columns
+        with call, nogil:
+            source = feature_source(&call.team, &rows, other, name, values, n_parameters)
+        return wrap_source(source, [points, candidates, parameters])
+
+    def weighted(self, const double[::1] weights not None):
+        """The same distances, with a weight for each point."""
+        if weights.shape[0] != self.source.n_points:
+            raise ValueError("one weight a point is needed")
+        cdef Distances result = wrap_source(self.source, [self, weights])
+        result.source.weights = &weights[0]
+        return result
+
+    @property
+    def n_points(self):
+        return self.source.n_points
+
+    @property
+    def n_candidates(self):
+        return self.source.n_candidates
+
+    @property
+    def same_points(self):
+        return self.source.same_points
+
+    @property
+    def single(self):
+        return self.source.single

@@ -1,0 +1,67 @@
+"""Finding out that a matrix is symmetric, so that its columns can be read as rows."""
+
+from libc.stdint cimport int64_t
+from libc.string cimport memcmp
+
+from cymedoids._core.kernels.table cimport FLOAT32, FLOAT64, Picks, part, real_size, span
+from cymedoids._core.runtime.platform cimport atomic_exchange, atomic_load, ceil_div, intp
+from cymedoids._core.runtime.team cimport Worker, run
+from cymedoids._core.source.distance cimport (
+    MATRIX,
+    Panel,
+    Tile,
+    fetch,
+    note_full_pass,
+    open_panel,
+    reads_across,
+    transposed,
+)
+
+cdef enum:
+    SIDE = 256
+
+
+cdef struct Comparison:
+    Source along  # its tiles point into the matrix, so one of each kind can be held at once
+    Source across
+    Panel everyone
+    int64_t differs
+
+
+cdef void compare_band(void* job, intp task, Worker* worker) noexcept nogil:
+    cdef Comparison* each = <Comparison*>job
+    cdef intp n = each.along.n_points, first = task * SIDE, count, r
+    cdef Picks rows = part(span(0, n), first, SIDE)
+    cdef Tile upper, lower
+    while first < n and not atomic_load(&each.differs):
+        count = min(<intp>SIDE, n - first)
+        if not (
+            fetch(worker, &each.across, rows, &each.everyone, first, count, &lower)
+            and fetch(worker, &each.along, rows, &each.everyone, first, count, &upper)
+        ):
+            return
+        for r in range(rows.count):
+            if memcmp(upper.rows[r], lower.rows[r], count * real_size(each.along.single)):
+                atomic_exchange(&each.differs, 1)
+        first += count
+
+
+cdef void find_symmetry(Team* team, Source* source) noexcept nogil:
+    """Set `symmetric` for a whole, dense float matrix that is. It stops at the first difference."""
+    cdef intp n = source.n_points
+    cdef Comparison job
+    job.along = transposed(source) if reads_across(source) else source[0]
+    job.across, job.differs = transposed(&job.along), 0
+    if (
+        source.kind != MATRIX
+        or source.symmetric
+        or source.points.element != (FLOAT32 if source.single else FLOAT64)
+        or job.along.points.column_stride != real_size(source.single)
+    ):
+        return
+    job.everyone = open_panel(team.caller, source, span(0, n))
+    run(team, compare_band, &job, ceil_div(n, SIDE), 2 * source.nanoseconds * n * n)
+    if not job.differs and not team.status:
+        job.along.weights, job.along.symmetric = source.weights, True
+        source[0] = job.along
+        note_full_pass(team, source)

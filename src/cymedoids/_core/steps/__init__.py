@@ -1,0 +1,1 @@
+"""Threaded passes over tiles, from which the solvers are made."""

@@ -1,0 +1,9 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from cymedoids._core.runtime.call import Call
+from cymedoids._core.source.handle import Distances
+
+def write_medoid_silhouettes(
+    call: Call, distances: Distances, medoids: NDArray[np.intp], out: NDArray[np.float64]
+) -> None: ...

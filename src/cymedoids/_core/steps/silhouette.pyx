@@ -1,0 +1,123 @@
+"""Silhouette values (Rousseeuw 1987), in one pass and without an n × k table."""
+
+from libc.math cimport INFINITY
+from libc.stdint cimport int64_t
+from libc.stdio cimport snprintf
+from libc.string cimport memset
+
+from cymedoids._core.kernels.table cimport COLUMN_STEP, Picks, Term, part, span
+from cymedoids._core.runtime.call cimport Call
+from cymedoids._core.runtime.platform cimport ceil_div, round_up
+from cymedoids._core.runtime.team cimport (
+    BAD_INPUT,
+    MESSAGE_SIZE,
+    TASK_BUFFER,
+    Worker,
+    allocate,
+    allocate_zeros,
+    fail,
+    memory_mark,
+    release_since,
+    run,
+    scratch,
+)
+from cymedoids._core.source.distance cimport (
+    Panel,
+    close_panel,
+    note_full_pass,
+    open_panel,
+    task_columns,
+    transposed,
+    weight_of,
+)
+from cymedoids._core.source.handle cimport Distances
+from cymedoids._core.steps.sums cimport Plan, Totals, add_plan, plan_terms
+
+cdef enum:
+    MOST_SUMS = 1 << 16  # clusters × points that one task holds
+
+
+cdef struct Silhouette:
+    const Source* source
+    Source flipped  # a point's distances to the others are a column here, so lanes run over points
+    Plan plan
+    const intp* labels
+    intp n_clusters
+    const double* cluster_weights
+    intp width
+    double* out
+
+
+cdef void score_points(void* job, intp task, Worker* worker) noexcept nogil:
+    cdef Silhouette* each = <Silhouette*>job
+    cdef Picks points = part(span(0, each.source.n_points), task * each.width, each.width)
+    cdef intp count = points.count, size = each.n_clusters * each.width * sizeof(double), c, p, own
+    cdef double* sums = <double*>scratch(worker, TASK_BUFFER, size)
+    cdef double* out = each.out + points.first
+    cdef const intp* labels = each.labels + points.first
+    cdef Panel panel = open_panel(worker, &each.flipped, points)
+    cdef double mean, within
+    if worker.team.status:
+        return
+    memset(sums, 0, size)
+    add_plan(worker, &each.flipped, &each.plan, &panel, 0, count, Totals(sums, each.width, NULL, 0))
+    close_panel(worker.team, &panel)
+
+    for p in range(count):
+        out[p] = INFINITY
+    for c in range(each.n_clusters):
+        for p in range(count if each.cluster_weights[c] > 0 else 0):
+            mean = sums[c * each.width + p] / each.cluster_weights[c]
+            out[p] = mean if mean < out[p] and labels[p] != c else out[p]
+    for p in range(count):
+        own = labels[p]
+        within = mean_within(
+            max(sums[own * each.width + p], 0.0), each.cluster_weights[own],
+            weight_of(each.source, points.first + p),
+        )
+        out[p] = silhouette_value(within, max(out[p], 0.0))
+
+
+cdef void silhouette(
+    Team* team, Source* source, const intp* labels, intp n_clusters, double* out
+) noexcept nogil:
+    """One value a point. Point i is judged by its own row, d(i, j) over the other points j."""
+    cdef int64_t mark = memory_mark(team)
+    cdef intp n = source.n_points, point, c, n_filled = 0
+    cdef Term* terms = <Term*>allocate(team, n, sizeof(Term))
+    cdef double* weights = <double*>allocate_zeros(team, n_clusters, sizeof(double))
+    cdef Silhouette job
+    cdef char* message
+    if team.status:
+        return
+    for point in range(n):
+        terms[point] = Term(point, labels[point], weight_of(source, point), INFINITY, INFINITY)
+        weights[labels[point]] += weight_of(source, point)
+    for c in range(n_clusters):
+        n_filled += weights[c] > 0
+    if n_filled < 2:
+        message = fail(team, BAD_INPUT)
+        if message != NULL:
+            snprintf(
+                message, MESSAGE_SIZE,
+                "labels name only one cluster with any weight; a silhouette needs at least two",
+            )
+        return
+
+    job.source, job.flipped, job.labels, job.out = source, transposed(source), labels, out
+    job.n_clusters, job.cluster_weights = n_clusters, weights
+    job.plan = plan_terms(team, &job.flipped, terms, n, n_clusters)
+    job.width = min(
+        task_columns(team, &job.flipped, n), round_up(ceil_div(MOST_SUMS, n_clusters), COLUMN_STEP)
+    )
+    run(team, score_points, &job, ceil_div(n, job.width), (source.nanoseconds + 0.1) * n * n)
+    note_full_pass(team, source)
+    release_since(team, mark)
+
+
+def write_silhouettes(
+    Call call, Distances distances, const intp[::1] labels, intp n_clusters, double[::1] out
+):
+    """Fill `out` with each point's silhouette. Labels run from 0 to `n_clusters` - 1."""
+    with call, nogil:
+        silhouette(&call.team, &distances.source, &labels[0], n_clusters, &out[0])

@@ -1,0 +1,187 @@
+"""SFC's steps 1 to 4: cluster, then split the unsatisfied clusters.
+
+A point's mean distance to a cluster is an average of its means to the cluster's parts. So a split
+can only bring other points' nearest foreign cluster closer, and an unsatisfied cluster stays so
+until it is split. The order of the splits therefore does not matter. We split whatever the figures
+at hand already prove unsatisfied, and measure again only when nothing is left.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cymedoids._core.sfc.cluster_sums import ClusterSums
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+BeginStage = Callable[[str, Callable[[], int]], None]  # its name, and how to count its steps
+
+TIE = 1e-12  # sums this close, relatively, are equal, as in the core
+NEVER = -1
+SAMPLE_STEP = 8
+
+
+def medoid_count(xi: float, size: int) -> int:
+    """⌈ξ·size⌉ as a person computes it: 0.07 × 100 is 7."""
+    return max(1, math.ceil(xi * size * (1 - TIE)))
+
+
+def mean_within(totals: Floats, cluster_weight: float | Floats, weights: Floats | float) -> Floats:
+    """The mean distance to a point's fellow members, given the total; 0 where there are none."""
+    fellows = cluster_weight - np.minimum(weights, 1)
+    means: Floats = totals / np.where(fellows > 0, fellows, np.inf)
+    return means
+
+
+def group_positions(labels: Indices, n_groups: int) -> list[Indices]:
+    """The ascending positions of each label."""
+    order = np.argsort(labels.astype(np.min_scalar_type(n_groups)), kind="stable")
+    stops = np.bincount(labels, minlength=n_groups).cumsum().tolist()
+    return [order[start:stop] for start, stop in zip([0, *stops], stops, strict=False)]
+
+
+def smallest_totals(totals: Floats, count: int) -> Indices:
+    """The DistSum start: positions by ascending total, the lower one first on a tie."""
+    bar = np.partition(totals, count - 1)[count - 1]
+    near = np.flatnonzero(totals <= bar + TIE * abs(bar))
+    near = near[np.argsort(totals[near])]
+    ordered, start = totals[near], 0
+    while start < count:
+        stop = int(ordered.searchsorted(ordered[start] + TIE * abs(ordered[start]), "right"))
+        near[start:stop].sort()
+        start = stop
+    return near[:count]
+
+
+@dataclass
+class Partition:
+    medoids: Indices
+    labels: Indices
+    n_iter: int
+    n_swaps: int
+    n_splits: int
+
+
+@dataclass
+class Splittable:
+    label: int
+    members: Indices
+    measured: int = NEVER  # it has been measured against the clusters with lower labels than this
+
+
+class Splitter:
+    def __init__(
+        self, sums: ClusterSums, weights: Floats, xi: float, method: str, seed: int
+    ) -> None:
+        self.sums, self.weights, self.xi, self.method, self.seed = sums, weights, xi, method, seed
+        n = len(weights)
+        self.points = np.arange(n)
+        # Every cluster that ever exists has its own label, in order of birth.
+        self.labels = np.zeros(n, dtype=np.intp)
+        self.medoids: list[int] = []
+        self.n_iter = self.n_swaps = self.n_splits = 0
+        # Bounds, from which an unsatisfied cluster can be proved so.
+        self.least_own_total = np.zeros(n)
+        self.most_foreign_mean = np.full(n, np.inf)
+
+    def run(self, distsums: Floats | None, begin_stage: BeginStage) -> Partition:
+        """`distsums` are the points' inward totals, which the alternating method starts from."""
+        if distsums is not None:
+            self.totals, self.churn = distsums.copy(), np.zeros(len(distsums))
+        begin_stage("cluster", lambda: 0)
+        waiting = self.partition(self.points)
+        begin_stage("split", lambda: self.n_splits)
+        while waiting and len(self.medoids) > 1:
+            # One point proves a cluster unsatisfied, and a sample often has one.
+            unmeasured = [c.members[::SAMPLE_STEP] for c in waiting if c.measured == NEVER]
+            self.survey(unmeasured, self.points, with_own=True)
+            proved, waiting = self.sort_out(waiting)
+            if not proved:
+                self.measure(waiting)
+                proved, waiting = self.sort_out(waiting)
+            if not proved:
+                break
+            while proved:
+                more, rest = self.sort_out(self.split(proved.pop()))
+                proved += more
+                waiting += rest
+        surviving, labels = np.unique(self.labels, return_inverse=True)
+        return Partition(
+            np.array(self.medoids)[surviving], labels, self.n_iter, self.n_swaps, self.n_splits
+        )
+
+    def sort_out(self, clusters: list[Splittable]) -> tuple[list[Splittable], list[Splittable]]:
+        """The clusters that the bounds prove unsatisfied, and the others."""
+        proved: list[Splittable] = []
+        rest: list[Splittable] = []
+        for cluster in clusters:
+            weights = self.weights[cluster.members]
+            within = mean_within(self.least_own_total[cluster.members], weights.sum(), weights)
+            negative = within > self.most_foreign_mean[cluster.members] * (1 + TIE)
+            (proved if negative.any() else rest).append(cluster)
+        return proved, rest
+
+    def partition(self, members: Indices) -> list[Splittable]:
+        """Steps 1 and 2 among the members. Returns the parts that are large enough to split."""
+        count = medoid_count(self.xi, len(members))
+        if self.method == "swap":
+            medoids = np.zeros(count, dtype=np.intp)
+            labels, n_iter, n_swaps = self.sums.swap(members, medoids, self.seed)
+        else:
+            totals, churn = self.totals[members], self.churn[members]
+            medoids = smallest_totals(totals, count)
+            labels, n_iter, n_swaps = self.sums.alternate(members, medoids, totals, churn)
+            self.totals[members], self.churn[members] = totals, churn
+        self.n_iter += n_iter
+        self.n_swaps += n_swaps
+        first = len(self.medoids)
+        self.labels[members] = first + labels
+        self.medoids += members[medoids].tolist()
+        return [
+            Splittable(first + part, members[positions])
+            for part, positions in enumerate(group_positions(labels, count))
+            if medoid_count(self.xi, len(positions)) > 1
+        ]
+
+    def split(self, cluster: Splittable) -> list[Splittable]:
+        """Partition a cluster, and measure its parts against each other."""
+        parts = self.partition(cluster.members)
+        self.n_splits += 1
+        heir = next((p for p in parts if 2 * len(p.members) > len(cluster.members)), None)
+        if heir is not None:
+            # It keeps most of the members, so only those that left need to be looked at.
+            left = cluster.members[self.labels[cluster.members] != heir.label]
+            _, lost, nearest, _, _ = self.sums.survey(heir.members, left, self.labels)
+            self.least_own_total[heir.members] *= 1 - TIE  # room for the subtraction's error
+            self.least_own_total[heir.members] -= lost
+            self.lower_foreign_means(heir.members, nearest)
+        self.survey(
+            [part.members for part in parts if part is not heir], cluster.members, with_own=True
+        )
+        return parts
+
+    def measure(self, clusters: list[Splittable]) -> None:
+        """Make the bounds exact, by looking at the clusters that are new since the last time."""
+        by_age: dict[int, list[Indices]] = {}
+        for cluster in clusters:
+            by_age.setdefault(cluster.measured, []).append(cluster.members)
+            cluster.measured = len(self.medoids)
+        for measured, peers in by_age.items():
+            self.survey(peers, np.flatnonzero(self.labels >= measured), measured == NEVER)
+
+    def survey(self, groups: list[Indices], others: Indices, with_own: bool) -> None:
+        if not groups:
+            return
+        points = np.sort(np.concatenate(groups))
+        own, _, nearest, _, _ = self.sums.survey(points, others, self.labels)
+        self.lower_foreign_means(points, nearest)
+        if with_own:
+            self.least_own_total[points] = own
+
+    def lower_foreign_means(self, points: Indices, means: Floats) -> None:
+        self.most_foreign_mean[points] = np.minimum(self.most_foreign_mean[points], means)
