@@ -61,7 +61,7 @@ def main():
 
     print("\nThe default call on 12 blobs of 16 features.")
     header("Rows", "Time", "Extra memory", "k", "Method", "Criterion")
-    for n in (3000,) if QUICK else (10_000, 100_000, 1_000_000, 10_000_000):
+    for n in (3000,) if QUICK else (10_000, 100_000, 1_000_000):
         seconds, choice = timed(partial(cm.choose_k, blobs(n, 16, 12)))
         memory = extra_megabytes(f"X = blobs({n}, 16, 12)", "cm.choose_k(X)")
         row(

@@ -13,6 +13,7 @@ from libc.string cimport memset
 from cymedoids._core.kernels.table cimport (
     ABSOLUTES,
     ASYMMETRIC_COLUMN,
+    BAND_ROWS,
     BLOCK_BYTES,
     CENTRED_UNIT_LENGTH,
     DOUBLE_LANES,
@@ -71,6 +72,7 @@ table.pack_bits = pack_bits
 table.sparse_distances = sparse_distances
 table.feature_distances = feature_distances
 table.accumulate = accumulate
+table.sum_by_group = sum_by_group
 table.select = select_at_most
 table.first_smallest = first_smallest
 table.lower_to = lower_to

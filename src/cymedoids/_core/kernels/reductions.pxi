@@ -3,6 +3,7 @@
 cdef enum:
     SUM_LANES = 32
     SELECT_LANES = 16
+    BAND_PIECE = 32
 
 
 cdef inline intp count_within(const real* values, intp count, real low, real high) noexcept nogil:
@@ -117,6 +118,50 @@ cdef void accumulate(
         accumulate_typed(<const double**>rows, next_rows, count, terms, n_terms, True, low, high)
     else:
         accumulate_typed(<const double**>rows, next_rows, count, terms, n_terms, False, low, high)
+
+
+cdef inline void add_column(const real* values, const Term* column, double* sums) noexcept nogil:
+    cdef double totals[BAND_ROWS]
+    cdef double* group = sums + column.group * BAND_ROWS
+    cdef intp r
+    for r in range(BAND_ROWS):
+        totals[r] = group[r] + column.weight * values[r]
+    for r in range(BAND_ROWS):
+        group[r] = totals[r]
+
+
+cdef inline void sum_by_group_typed(
+    const real** rows, const real** next_rows, intp count, const Term* columns, double* sums
+) noexcept nogil:
+    cdef real turned[BAND_PIECE * BAND_ROWS]
+    cdef intp side = 32 // sizeof(real), start = 0, j, r
+    while start + BAND_PIECE <= count:
+        for j in range(BAND_PIECE // side):
+            for r in range(BAND_ROWS // side):
+                transpose_square(
+                    rows + r * side, start + j * side,
+                    turned + (j * BAND_ROWS + r) * side, BAND_ROWS,
+                )
+            for r in range(BAND_ROWS // 2):
+                prefetch(next_rows[2 * r + j % 2] + start + j * side)
+        for j in range(BAND_PIECE):
+            add_column(turned + j * BAND_ROWS, columns + start + j, sums)
+        start += BAND_PIECE
+    for j in range(start, count):
+        for r in range(BAND_ROWS):
+            turned[r] = rows[r][j]
+        add_column(turned, columns + j, sums)
+
+
+cdef void sum_by_group(
+    const void** rows, const void** next_rows, bint single, intp count,
+    const Term* columns, double* sums,
+) noexcept nogil:
+    """sums[columns[j].group, r] += columns[j].weight * rows[r][j], for BAND_ROWS rows."""
+    if single:
+        sum_by_group_typed(<const float**>rows, <const float**>next_rows, count, columns, sums)
+    else:
+        sum_by_group_typed(<const double**>rows, <const double**>next_rows, count, columns, sums)
 
 
 cdef inline intp select_typed(

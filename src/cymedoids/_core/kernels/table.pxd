@@ -8,6 +8,7 @@ cdef enum:
     BLOCK_BYTES = 128   # candidates are packed as [block, feature, lane]; a block is this wide
     DOUBLE_LANES = BLOCK_BYTES // 8
     COLUMN_STEP = 32    # a range of a panel starts at a multiple of this
+    BAND_ROWS = 8       # `sum_by_group` reads this many rows at once
     SELECT_SLACK = 16   # `select` may write this many places past its count
 
 cdef enum Element:
@@ -123,6 +124,10 @@ cdef struct Kernels:
     void (*accumulate)(
         const void** rows, const void** next_rows, bint single, intp count,
         const Term* terms, intp n_terms, double* low, double* high,
+    ) noexcept nogil
+    void (*sum_by_group)(
+        const void** rows, const void** next_rows, bint single, intp count,
+        const Term* columns, double* sums,
     ) noexcept nogil
     intp (*select)(
         const void* row, bint single, intp count, double limit, int32_t* out, const void* next_row

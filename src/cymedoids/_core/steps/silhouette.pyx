@@ -5,7 +5,8 @@ from libc.stdint cimport int64_t
 from libc.stdio cimport snprintf
 from libc.string cimport memset
 
-from cymedoids._core.kernels.table cimport COLUMN_STEP, Picks, Term, part, span
+from cymedoids._core.dispatch cimport kernels
+from cymedoids._core.kernels.table cimport BAND_ROWS, COLUMN_STEP, Picks, Term, part, span
 from cymedoids._core.runtime.call cimport Call
 from cymedoids._core.runtime.platform cimport ceil_div, round_up
 from cymedoids._core.runtime.team cimport (
@@ -22,11 +23,17 @@ from cymedoids._core.runtime.team cimport (
     scratch,
 )
 from cymedoids._core.source.distance cimport (
+    MATRIX,
     Panel,
+    Tile,
     close_panel,
+    fetch,
+    look_ahead,
     note_full_pass,
     open_panel,
+    reads_across,
     task_columns,
+    tile_columns,
     transposed,
     weight_of,
 )
@@ -41,27 +48,63 @@ cdef struct Silhouette:
     const Source* source
     Source flipped  # a point's distances to the others are a column here, so lanes run over points
     Plan plan
+    bint by_rows    # the source is stored by rows, and is read that way instead
+    const Term* terms
     const intp* labels
     intp n_clusters
     const double* cluster_weights
-    intp width
+    intp width      # the points that are scored together
+    intp share      # the points of one task
     double* out
 
 
-cdef void score_points(void* job, intp task, Worker* worker) noexcept nogil:
-    cdef Silhouette* each = <Silhouette*>job
-    cdef Picks points = part(span(0, each.source.n_points), task * each.width, each.width)
+cdef void sum_columns(
+    Worker* worker, const Silhouette* each, Picks points, double* sums
+) noexcept nogil:
+    cdef Panel panel = open_panel(worker, &each.flipped, points)
+    cdef Totals totals = Totals(sums, each.width, NULL, 0)
+    add_plan(worker, &each.flipped, &each.plan, &panel, 0, points.count, totals)
+    close_panel(worker.team, &panel)
+
+
+cdef void sum_rows(
+    Worker* worker, const Silhouette* each, Picks points, double* sums
+) noexcept nogil:
+    cdef const Source* source = each.source
+    cdef intp n = source.n_points, width = tile_columns(source), first = 0, r
+    cdef Picks next_band = part(span(0, n), points.first + BAND_ROWS, points.count)
+    cdef Panel everybody = open_panel(worker, source, span(0, n))
+    cdef Tile tile
+    while first < n:
+        if not fetch(worker, source, points, &everybody, first, min(width, n - first), &tile):
+            break
+        if first + width < n:
+            look_ahead(source, points, &everybody, first + width, &tile)
+        else:
+            look_ahead(source, next_band, &everybody, 0, &tile)
+        for r in range(points.count, BAND_ROWS):
+            tile.rows[r] = tile.next_rows[r] = tile.rows[0]
+        kernels.sum_by_group(
+            <const void**>tile.rows, <const void**>tile.next_rows, source.single,
+            min(width, n - first), each.terms + first, sums,
+        )
+        first += width
+    close_panel(worker.team, &everybody)
+
+
+cdef void score_band(Worker* worker, const Silhouette* each, Picks points) noexcept nogil:
     cdef intp count = points.count, size = each.n_clusters * each.width * sizeof(double), c, p, own
     cdef double* sums = <double*>scratch(worker, TASK_BUFFER, size)
     cdef double* out = each.out + points.first
     cdef const intp* labels = each.labels + points.first
-    cdef Panel panel = open_panel(worker, &each.flipped, points)
     cdef double mean, within
     if worker.team.status:
         return
     memset(sums, 0, size)
-    add_plan(worker, &each.flipped, &each.plan, &panel, 0, count, Totals(sums, each.width, NULL, 0))
-    close_panel(worker.team, &panel)
+    if each.by_rows:
+        sum_rows(worker, each, points, sums)
+    else:
+        sum_columns(worker, each, points, sums)
 
     for p in range(count):
         out[p] = INFINITY
@@ -76,6 +119,14 @@ cdef void score_points(void* job, intp task, Worker* worker) noexcept nogil:
             weight_of(each.source, points.first + p),
         )
         out[p] = silhouette_value(within, max(out[p], 0.0))
+
+
+cdef void score_points(void* job, intp task, Worker* worker) noexcept nogil:
+    cdef Silhouette* each = <Silhouette*>job
+    cdef Picks points = part(span(0, each.source.n_points), task * each.share, each.share)
+    cdef intp band
+    for band in range(ceil_div(points.count, each.width)):
+        score_band(worker, each, part(points, band * each.width, each.width))
 
 
 cdef void silhouette(
@@ -106,11 +157,16 @@ cdef void silhouette(
 
     job.source, job.flipped, job.labels, job.out = source, transposed(source), labels, out
     job.n_clusters, job.cluster_weights = n_clusters, weights
-    job.plan = plan_terms(team, &job.flipped, terms, n, n_clusters)
-    job.width = min(
-        task_columns(team, &job.flipped, n), round_up(ceil_div(MOST_SUMS, n_clusters), COLUMN_STEP)
-    )
-    run(team, score_points, &job, ceil_div(n, job.width), (source.nanoseconds + 0.1) * n * n)
+    job.by_rows, job.terms = source.kind == MATRIX and not reads_across(source), terms
+    if job.by_rows:
+        job.width, job.share = BAND_ROWS, 8 * BAND_ROWS
+    else:
+        job.plan = plan_terms(team, &job.flipped, terms, n, n_clusters)
+        job.width = job.share = min(
+            task_columns(team, &job.flipped, n),
+            round_up(ceil_div(MOST_SUMS, n_clusters), COLUMN_STEP),
+        )
+    run(team, score_points, &job, ceil_div(n, job.share), (source.nanoseconds + 0.1) * n * n)
     note_full_pass(team, source)
     release_since(team, mark)
 
