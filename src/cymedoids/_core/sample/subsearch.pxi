@@ -59,16 +59,20 @@ cdef void search_among(
     sample.weights = weights
     if job.source.same_points and (sample.kind == MATRIX or sample.kind == CONDENSED):
         sample.nanoseconds = GATHER_NANOSECONDS
-    # With many medoids the search reads each distance about once.
-    if improve and (job.k < MANY_MEDOIDS or sample.nanoseconds > SLOW_NANOSECONDS):
+    # With many medoids the search reads each distance about once, which only symmetry beats.
+    if improve and (
+        job.k < MANY_MEDOIDS or sample.nanoseconds > SLOW_NANOSECONDS or sample.symmetric
+    ):
         keep_if_expensive(team, &sample)
     if team.status:
         return
     for c in range(n_given):
         found.medoids[c] = position_of(candidates, job.result.medoids[c])
+    team.keep_progress = True  # a sample's loss would be taken for the whole
     choose_start(team, &sample, start, found.medoids, n_given, job.k, job.seed)
     if improve and not team.status:
         swap_search(team, &sample, &options, &found)
+    team.keep_progress = False
     if team.status == SUCCESS or team.status == OUT_OF_TIME:
         for c in range(job.k):
             job.result.medoids[c] = pick(candidates, found.medoids[c])

@@ -21,6 +21,7 @@ from cymedoids._core.kernels.table cimport (
     UINT8,
     WARPING,
     FeatureTile,
+    element_size,
     listing,
     part,
     pick,
@@ -28,7 +29,7 @@ from cymedoids._core.kernels.table cimport (
     span,
     value_at,
 )
-from cymedoids._core.runtime.platform cimport ceil_div, real, round_up
+from cymedoids._core.runtime.platform cimport ceil_div, prefetch, real, round_up
 from cymedoids._core.runtime.rng cimport random_below
 from cymedoids._core.runtime.team cimport (
     BAD_INPUT,

@@ -32,6 +32,13 @@ cdef void pack_rows_of_bits(
         out += metric.width
 
 
+cdef void prefetch_rows(const Array* features, Picks rows) noexcept nogil:
+    cdef intp size = element_size(features.element), r, line
+    for r in range(rows.count if features.column_stride == size else 0):
+        for line in range(ceil_div(features.n_columns * size, 64)):
+            prefetch(row_of(features, pick(rows, r)) + 64 * line)
+
+
 cdef void encode_rows(
     const Source* source, const Array* features, Picks rows, char* out
 ) noexcept nogil:
@@ -46,6 +53,7 @@ cdef void encode_rows(
     else:
         for b in range(ceil_div(rows.count, most)):
             batch = part(rows, b * most, most)
+            prefetch_rows(features, part(rows, (b + 1) * most, most))
             copy_rows(features, batch, columns, False, <void*>room, width)
             for r in range(batch.count):
                 kernels.encode(metric, <double*>room + r * width)
