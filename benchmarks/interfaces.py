@@ -30,7 +30,9 @@ PEER_SCRIPT = "import sys, kmedoids, pandas, scipy.spatial; pandas.read_csv(sys.
 
 
 def seconds(work):
-    return timed(work, repeats=15, budget=0.5)[0]
+    """At least two runs, as the first may pay for fresh memory, unless they are very slow."""
+    first = timed(work, repeats=1)[0]
+    return first if first > 3 else min(first, timed(work, repeats=15, budget=0.4)[0])
 
 
 def python(*arguments):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import kmedoids
@@ -12,7 +13,7 @@ from onebatch import OneBatchPAM
 from scipy.spatial.distance import cdist
 from sklearn.metrics import pairwise_distances
 
-SEEDS = (0, 1, 2)
+SEEDS = range(5)
 
 
 class Score(NamedTuple):
@@ -43,7 +44,10 @@ def best_swap(D: np.ndarray, k: int) -> Score:
         model = OneBatchPAM(k, "precomputed", weighting=False, normalize=False, random_state=seed)
         return model.fit(by_columns.T).medoid_indices_
 
-    return min(over_seeds(fit, D) for fit in (fasterpam(1), fasterpam(2), onebatch))
+    # A configuration that takes twice as long as the best on one seed is not run on the others.
+    trials = {fit: timed(partial(fit, 0), 1)[0] for fit in (fasterpam(1), fasterpam(2), onebatch)}
+    close = [fit for fit, seconds in trials.items() if seconds < 2 * min(trials.values())]
+    return min(over_seeds(fit, D) for fit in close)
 
 
 def best_matrix(X: np.ndarray, metric: str = "euclidean") -> tuple[float, np.ndarray]:
