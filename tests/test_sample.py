@@ -190,9 +190,9 @@ def test_time_limit_leaves_an_exact_result(X, seconds):
 def test_progress_and_its_exceptions(X):
     seen = []
     result = sample(X, 5, progress=seen.append)
-    assert {"sample", "assign", "refine"} < {report.stage for report in seen}
+    assert {report.stage for report in seen} - {"start"} == {"sample", "assign", "refine", "done"}
     assert (seen[-1].stage, seen[-1].loss) == ("done", result.loss)
-    for stage in ("sample", "swap", "assign", "refine"):
+    for stage in ("sample", "assign", "refine"):
         with pytest.raises(ZeroDivisionError):
             sample(X, 5, progress=lambda report, stage=stage: 1 / (report.stage != stage))
 
