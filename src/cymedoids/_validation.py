@@ -175,6 +175,10 @@ def check_labels(labels: object, n_points: int) -> tuple[NDArray[np.intp], int]:
             f"labels must have one value for each of the {n_points} rows, "
             f"but its shape is {array.shape}"
         )
+    if array.dtype == np.intp and array.min() == 0 and array.max() < n_points:
+        sizes = np.bincount(array)
+        if sizes.all():  # they are such numbers already, and need no sorting
+            return np.ascontiguousarray(array), len(sizes)
     try:
         if array.dtype.kind in "fO" and (missing := array != array).any():
             raise ValueError(f"labels[{missing.argmax()}] is NaN")

@@ -57,6 +57,7 @@ from cymedoids._core.swap.table cimport (
 cdef enum:
     TABLE_DEPTH = 10  # of a shortlist whose columns must be read
     LISTS_DEPTH = 64
+    FEW_POINTS = 4000  # below this a pass is so quick that shortlists cost more than rounds
 
 
 cdef struct Search:
@@ -96,6 +97,8 @@ cdef void find_single_medoid(Team* team, Source* source, Clustering* result) noe
 cdef intp shortlist_depth(const Search* search) noexcept nogil:
     cdef intp per_cluster = search.source.n_candidates // search.state.k
     cdef intp most = LISTS_DEPTH if search.all_loaded else TABLE_DEPTH
+    if search.source.n_points < FEW_POINTS and not search.all_loaded:
+        most = most * 3 // 5
     return max(2, min(per_cluster // 6, most))
 
 
