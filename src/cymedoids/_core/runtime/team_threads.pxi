@@ -6,7 +6,9 @@ cdef extern from "pythread.h" nogil:
     void PyThread_free_lock(PyThread_type_lock)
     int PyThread_acquire_lock_timed(PyThread_type_lock, long long microseconds, int interruptible)
 
-cdef double START_NANOSECONDS = 400e3  # work done alone before threads are worth starting
+# Threads are worth starting for one job of this size, or after this much work in smaller jobs.
+cdef double START_NANOSECONDS = 400e3
+cdef double PATIENCE_NANOSECONDS = 2e6
 cdef double SHARE_NANOSECONDS = 10e3   # the smallest job worth sharing with running threads
 # How long an idle thread spins before it sleeps. It never yields: on a busy machine that would
 # give a whole time slice away, whereas a sleeper that is woken runs at once.
@@ -108,8 +110,8 @@ cdef void run(Team* team, Task task, void* job, intp n_tasks, double nanoseconds
     cdef intp t
     cdef bint shared = n_tasks > 1 and team.n_threads > 1 and nanoseconds >= SHARE_NANOSECONDS
     if shared:
-        team.serial_cost += nanoseconds
-    if not shared or team.serial or team.serial_cost < START_NANOSECONDS:
+        team.serial_cost += nanoseconds if nanoseconds < START_NANOSECONDS else PATIENCE_NANOSECONDS
+    if not shared or team.serial or team.serial_cost < PATIENCE_NANOSECONDS:
         for t in range(n_tasks):
             if team.status:
                 return

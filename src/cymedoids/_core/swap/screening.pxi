@@ -11,8 +11,8 @@ cdef bint lists_pay(Team* team, const Search* search) noexcept nogil:
     cdef double table_bytes = 8.0 * state.k * state.source.n_candidates, density
     if search.classic and table_bytes <= MOST_BYTES:
         return False  # its one exchange a round changes few rows of the table
-    if pairs <= 1e4:
-        return True
+    if pairs <= (1e6 if state.k >= 12 else 1e4):
+        return True  # in a small job, reading shortlists round after round costs more
     if state.k < 2 / DENSEST_LISTS:
         return False
     density = sampled_density(team, &state.lists)
