@@ -13,11 +13,14 @@ cdef inline void copy_along(
 ) noexcept nogil:
     cdef intp line, p
     cdef const char* start
+    cdef const char* ahead
     cdef real* target
     for line in range(n_lines):
         start, target = <const char*>lines[line], out + line * out_stride
         if picks.listed != NULL:
+            ahead = <const char*>lines[min(line + 1 + 64 // (picks.count + 1), n_lines - 1)]
             for p in range(picks.count):
+                prefetch(ahead + picks.listed[p] * stride)  # each value is a cache miss
                 target[p] = <real>(<const stored*>(start + picks.listed[p] * stride))[0]
         elif stride == sizeof(stored):
             for p in range(picks.count):

@@ -47,7 +47,8 @@ static inline double cm_seconds(void) {
 #define cm_load(p) __atomic_load_n(p, __ATOMIC_SEQ_CST)
 #define cm_exchange(p, v) __atomic_exchange_n(p, v, __ATOMIC_SEQ_CST)
 #define cm_fetch_add(p, v) __atomic_fetch_add(p, v, __ATOMIC_SEQ_CST)
-#define cm_prefetch(p) __builtin_prefetch(p, 0, 2)
+/* Without the empty asm, GCC drops a function that does nothing but prefetch. */
+#define cm_prefetch(p) do { __builtin_prefetch(p, 0, 2); __asm__ volatile(""); } while (0)
 #define cm_yield() sched_yield()
 #if defined(__x86_64__)
 #define cm_pause() __builtin_ia32_pause()

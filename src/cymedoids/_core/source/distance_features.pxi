@@ -1,5 +1,8 @@
 # Tiles computed from features. Candidates are packed once; points are read where they lie.
 
+cdef enum:
+    BATCHES_AHEAD = 4  # of rows, that are on their way from memory while one is encoded
+
 
 cdef inline intp encoding_bytes(const Source* source, intp n_rows) noexcept nogil:
     """Room for encoded rows, and after them for working in."""
@@ -51,9 +54,10 @@ cdef void encode_rows(
     elif metric.encoding == BITS:
         pack_rows_of_bits(metric, features, rows, <void*>room, <double*>out)
     else:
+        prefetch_rows(features, part(rows, 0, BATCHES_AHEAD * most))
         for b in range(ceil_div(rows.count, most)):
             batch = part(rows, b * most, most)
-            prefetch_rows(features, part(rows, (b + 1) * most, most))
+            prefetch_rows(features, part(rows, (b + BATCHES_AHEAD) * most, most))
             copy_rows(features, batch, columns, False, <void*>room, width)
             for r in range(batch.count):
                 kernels.encode(metric, <double*>room + r * width)
