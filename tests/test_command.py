@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 import cymedoids as cm
-from cymedoids.cli import main, saving, terminal
+from cymedoids.cli import main, terminal
 
 ROOT = Path(__file__).resolve().parents[1]
 rng = np.random.default_rng(0)
@@ -151,6 +151,7 @@ def test_scale_and_weights(command):
         ("customer_id", rng.permutation(60) * 1000, "identifiers"),
         ("Patient No.", np.arange(60) * 13, "identifiers"),
         ("order_number", np.arange(60) * 13, "identifiers"),
+        ("card_number", 2**60 + np.arange(60) * 3, "identifiers"),
         ("CUSTOMERID", np.arange(60) * 13, "identifiers"),
         ("at", [f"{i % 12}:30" for i in range(60)], "dates"),
         ("vip", ["x", ""] * 30, "one word or empty"),
@@ -180,6 +181,19 @@ def test_measurements_that_resemble_identifiers_are_used(command, name):
 def test_counts_that_repeat_are_not_identifiers(command, name):
     write_points("t.csv", **{name: np.arange(60) % 3})
     assert command.json("cluster t.csv -k 2")["left_out"] == {}
+
+
+@pytest.mark.parametrize(("name", "start"), [("age", 0), ("Year", 1961), ("depth_m", 1), ("x", 0)])
+def test_a_quantity_in_steps_of_one_is_not_taken_for_row_numbers(command, name, start):
+    write_points("t.csv", **{name: range(start, start + 60)})
+    assert command.json("cluster t.csv -k 2")["left_out"] == {}
+
+
+def test_an_unclear_count_is_not_decided_in_silence(command):
+    write_points("t.csv", Jahr=range(1961, 2021))
+    assert "'Jahr' counts up by one from 1961" in command.error("cluster t.csv -k 2")
+    assert command.json("cluster t.csv -k 2 --ignore Jahr")["left_out"] == {"Jahr": "ignored"}
+    assert command.json("cluster t.csv -k 2 --columns *")["left_out"] == {}
 
 
 def test_two_spellings_of_a_category_are_not_silently_two(command):
@@ -360,7 +374,7 @@ def test_a_failed_write_leaves_the_old_file(command, monkeypatch):
         raise OSError("disk full")
 
     Path("out.csv").write_text("precious")
-    monkeypatch.setattr(saving, "islice", fail)  # after the header has been written
+    monkeypatch.setattr(os, "fsync", fail)  # after the rows have been written
     assert "disk full" in command.error("cluster points.csv -k 2 -o out.csv")
     assert Path("out.csv").read_text() == "precious"
     assert sorted(os.listdir()) == ["out.csv", "points.csv"]

@@ -12,7 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cymedoids._extras import require
+from cymedoids._metrics.integers import Rounding, could_be_wide, is_wide, rounding_of
 from cymedoids._validation import check_shape, is_sparse
+
+_CELLS_IN_CACHE = 1 << 15
 
 
 class Column(NamedTuple):
@@ -64,15 +67,16 @@ def read_columns(table: Any, argument: str) -> dict[Hashable, Column]:
 
 def read_numbers(
     table: Any, argument: str, allow_missing: bool = False
-) -> tuple[list[Hashable], NDArray[Any]]:
-    """The names and the rows of a table that holds only numbers. A missing one is NaN."""
+) -> tuple[list[Hashable], NDArray[Any], dict[int, Rounding]]:
+    """The names, the rows and the roundings of a table of numbers. A missing one is NaN."""
     dtypes = [] if isinstance(table, Mapping) else list(getattr(table, "dtypes", []))
     if dtypes and all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in dtypes):
         # pandas often holds such a frame as one array, which then needs no copy.
         names, rows = list(table.columns), np.asarray(table)
         _check_distinct(names, argument)
-        if allow_missing or not np.isnan(rows).any():
-            return names, rows
+        has_wide = any(map(could_be_wide, dtypes)) and is_wide(rows)
+        if not has_wide and (allow_missing or not np.isnan(rows).any()):
+            return names, rows, {}
     columns = read_columns(table, argument)
     for name, column in columns.items():
         if column.missing.any() and not allow_missing:
@@ -87,25 +91,43 @@ def read_numbers(
                 f"column {name!r} of {argument} holds text, categories or dates, such as "
                 f"{example!r:.60}; drop it, or use metric='gower' for a table of mixed types"
             )
-    return list(columns), _side_by_side(columns, None, np.nan)
+    return list(columns), _filled_rows(columns, None, np.nan), _roundings(columns)
 
 
 def read_rows(table: Any, argument: str) -> tuple[list[Hashable], NDArray[Any]]:
     """The names and the rows of any table: numbers with NaN, or else objects with None."""
     columns = read_columns(table, argument)
     if all(column.values.dtype.kind in "fiub" for column in columns.values()):
-        return list(columns), _side_by_side(columns, None, np.nan)
-    return list(columns), _side_by_side(columns, object, None)
+        rows = _filled_rows(columns, None, np.nan)
+        if rows.dtype.kind != "f" or not _roundings(columns):
+            return list(columns), rows
+    return list(columns), _filled_rows(columns, object, None)
 
 
-def _side_by_side(columns: dict[Hashable, Column], dtype: Any, filler: Any) -> NDArray[Any]:
+def side_by_side(columns: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    """`np.stack(columns, axis=1)`, but a few rows at a time, which then stay in the cache."""
+    dtype = np.result_type(*{column.dtype for column in columns})
+    rows = np.empty((len(columns[0]), len(columns)), dtype)
+    step = max(_CELLS_IN_CACHE // len(columns), 1024)
+    for start in range(0, len(rows), step):
+        part = slice(start, start + step)
+        rows[part] = np.array([column[part] for column in columns], dtype).T
+    return rows
+
+
+def _roundings(columns: dict[Hashable, Column]) -> dict[int, Rounding]:
+    found = (rounding_of(column.values) for column in columns.values())
+    return {position: rounding for position, rounding in enumerate(found) if rounding is not None}
+
+
+def _filled_rows(columns: dict[Hashable, Column], dtype: Any, filler: Any) -> NDArray[Any]:
     filled = []
     for values, missing, *_ in columns.values():
         if dtype is object and values.dtype.kind in "mM":  # nanoseconds would become integers
             values = values.astype(f"{values.dtype.kind}8[us]")
         values = np.asarray(values, dtype)
         filled.append(np.where(missing, filler, values) if missing.any() else values)
-    return np.stack(filled, axis=1)
+    return side_by_side(filled)
 
 
 def select_columns(table: Any, expected: Sequence[Any], argument: str) -> Any:
@@ -224,7 +246,14 @@ def _object_column(values: NDArray[np.object_], masked: Any) -> Column:
         dtype = bool
     elif kinds == {int} and max(map(abs, present)) < 2**63:
         dtype = np.int64
+    elif kinds == {int} and min(present) >= 0 and max(present) < 2**64:
+        dtype = np.uint64
     elif complex not in kinds and all(issubclass(kind, Number) for kind in kinds):
+        if int in kinds and (rounding := rounding_of(present)) is not None and rounding.any():
+            raise ValueError(
+                f"the integer {present[rounding != 0][0]} would be rounded, since no integer type "
+                "holds its whole column; subtract an offset, or pass such codes as text"
+            )
         dtype = np.float64
     elif all(hasattr(kind, "toordinal") or kind is np.datetime64 for kind in kinds):
         dtype = "datetime64[us]"

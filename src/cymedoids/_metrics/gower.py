@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from cymedoids._core.runtime.call import Call
 from cymedoids._core.source.handle import Distances
 from cymedoids._metrics.base import Metric
-from cymedoids._metrics.frames import is_table, read_columns, select_columns
-from cymedoids._metrics.gower_columns import Cells, ColumnType, Floats, choose_type
+from cymedoids._metrics.frames import is_table, read_columns, select_columns, side_by_side
+from cymedoids._metrics.gower_columns import Cells, ColumnType, choose_type
+from cymedoids._metrics.integers import Floats
 from cymedoids._validation import check_number, check_shape, is_sparse
 
 
@@ -48,8 +49,8 @@ class GowerMetric(Metric):
             if measured and kind in ("numeric", "I", "log"):
                 rows += [cells.rows[cells.values.argmin()], cells.rows[cells.values.argmax()]]
             else:
-                cells.distinct()  # refuses what cannot be a key
-                rows += dict(zip(cells.values.tolist(), cells.rows.tolist(), strict=True)).values()
+                codes = cells.codes({value: code for code, value in enumerate(cells.distinct)})
+                rows += cells.rows[np.unique(codes, return_index=True)[1]].tolist()
         return np.unique(np.array(rows, np.intp))
 
     def distances(self, points: Any, candidates: Any | None, n_threads: int) -> Distances:
@@ -113,18 +114,17 @@ class GowerMetric(Metric):
 
     def _encode(self, table: dict[Hashable, Cells]) -> Floats:
         first = next(iter(table.values()))
-        rows = np.full((len(first.column.values), len(self.types)), np.nan)
-        has_value = np.zeros(len(rows), bool)
-        for position, (name, kind) in enumerate(self.types.items()):
+        columns, has_value = [], np.zeros(len(first.column.values), bool)
+        for name, kind in self.types.items():
             cells = table[name]
-            rows[cells.rows, position] = kind.encode(cells)
+            columns.append(cells.with_gaps(kind.encode(cells)))
             has_value |= ~cells.column.missing
         if not has_value.all():
             raise ValueError(
                 f"row {has_value.argmin()} of {first.argument} has only missing values, so it has "
                 f"no distance to anything; drop such rows ({np.sum(~has_value)} in all)"
             )
-        return rows
+        return side_by_side(columns)
 
 
 def _numbered_columns(data: Any, argument: str, n_expected: int) -> dict[int, Any]:

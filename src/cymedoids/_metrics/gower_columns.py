@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cymedoids._metrics.frames import Column, is_number
+from cymedoids._metrics.integers import Floats, from_origin, origin_of, rounding_of
 
-Floats = NDArray[np.float64]
 INTERVAL, NOMINAL, ASYMMETRIC = range(3)  # GowerColumn in _core/kernels/table.pxd
 
 
@@ -20,9 +21,20 @@ class Cells:
 
     def __init__(self, column: Column, name: Hashable, argument: str) -> None:
         self.column, self.name, self.argument = column, name, argument
-        self.rows = np.flatnonzero(~column.missing)
-        self.values = column.values[self.rows]
+        self.values = column.values[~column.missing] if column.missing.any() else column.values
         self.unit = self.values.dtype.kind if self.values.dtype.kind in "mM" else ""
+
+    @cached_property
+    def rows(self) -> NDArray[np.intp]:
+        return np.flatnonzero(~self.column.missing)
+
+    def with_gaps(self, numbers: Floats) -> Floats:
+        """A number for each value, as a whole column with NaN where one is missing."""
+        if len(numbers) == len(self.column.values):
+            return numbers
+        column = np.full(len(self.column.values), np.nan)
+        column[self.rows] = numbers
+        return column
 
     def error(self, position: int | np.integer[Any], reason: str) -> ValueError:
         cell = self.values[position : position + 1].tolist()[0]
@@ -35,29 +47,52 @@ class Cells:
         if not valid.all():
             raise self.error(valid.argmin(), reason)
 
-    def numbers(self, reason: str = "which is not a number") -> Floats:
-        values = self.values
-        if values.dtype.kind == "M":
-            values = values - np.datetime64(0, "s")
-        if values.dtype.kind == "m":
-            values = values / np.timedelta64(1, "s")
-        if values.dtype.kind not in "fiub":
-            self.require(np.fromiter(map(is_number, values.tolist()), bool), reason)
-        numbers: Floats = values.astype(np.float64)
-        self.require(np.isfinite(numbers), "which is not finite; mark a missing value as NaN")
-        return numbers
+    def numbers(self, reason: str = "which is not a number", origin: float = 0) -> Floats:
+        """Measured from `origin`; times are in seconds."""
+        if self.values.dtype.kind not in "fiubmM":
+            self.require(np.fromiter(map(is_number, self.values.tolist()), bool), reason)
+        coarse, fine = self.coarse_and_fine
+        if fine is None and origin == 0:
+            return coarse
+        return from_origin(coarse, 0 if fine is None else fine, origin)
 
-    def distinct(self) -> dict[Any, None]:
+    @cached_property
+    def coarse_and_fine(self) -> tuple[Floats, Floats | None]:
+        """Two terms, for wide integers and for times, since one float64 would round them."""
+        values, second = self.values, np.timedelta64(1, "s")
+        if self.unit:
+            since = values - np.datetime64(0, "s") if self.unit == "M" else values
+            return (since // second).astype(np.float64), since % second / second
+        numbers = values.astype(np.float64, copy=False)
+        self.require(np.isfinite(numbers), "which is not finite; mark a missing value as NaN")
+        return numbers, rounding_of(values)
+
+    @cached_property
+    def distinct(self) -> list[Any]:
+        if self.values.dtype.kind in "fiub":
+            return list(np.unique(self.values).tolist())
         try:
-            return dict.fromkeys(self.values.tolist())
+            return list(dict.fromkeys(self.values.tolist()))
         except TypeError:
             position = next(p for p, v in enumerate(self.values) if not isinstance(v, Hashable))
             raise self.error(position, "but a cell must be a single value") from None
 
     def codes(self, code_of: dict[Any, int]) -> Floats:
         """Each value's code, or -1."""
-        found = {value: code_of.get(value, -1) for value in self.distinct()}
+        found = {value: code_of.get(value, -1) for value in self.distinct}
+        if self.values.dtype.kind in "fiub":
+            positions = np.array(self.distinct, self.values.dtype).searchsorted(self.values)
+            return np.array(list(found.values()), float)[positions]
         return np.fromiter(map(found.__getitem__, self.values.tolist()), float, len(self.values))
+
+
+def _origin(samples: Sequence[Cells]) -> float:
+    """Zero, unless the numbers have more digits than float64."""
+    first = next((cells for cells in samples if len(cells.values)), None)
+    if first is None or first.values.dtype.kind not in "iumM":
+        return 0
+    coarse, fine = first.coarse_and_fine
+    return 0 if fine is None else origin_of(coarse)
 
 
 class ColumnType(ABC):
@@ -73,24 +108,30 @@ class ColumnType(ABC):
 
 class Numeric(ColumnType):
     name = "numeric"
-    low = range = 0.0
+    origin = low = range = 0.0
     unit = ""
 
     def positions(self, cells: Cells) -> Floats:
-        return cells.numbers()
+        return cells.numbers(origin=self.origin)
 
     def learn(self, samples: Sequence[Cells]) -> None:
-        # Halves, so that the range of any finite numbers is finite.
-        halves = np.concatenate([self.positions(cells) for cells in samples]) / 2
-        if len(halves):
-            self.low, self.range = float(halves.min()), float(np.ptp(halves))
-            self.unit = next(cells.unit for cells in samples if len(cells.values))
+        self.origin = _origin(samples)
+        filled = [cells for cells in samples if len(cells.values)]
+        if filled:
+            # Halves, so that the range of any finite numbers is finite.
+            ends = [(p.min() / 2, p.max() / 2) for p in map(self.positions, filled)]
+            self.low, self.range = float(np.min(ends)), float(np.ptp(ends))
+            self.unit = filled[0].unit
 
     def encode(self, cells: Cells) -> Floats:
         halves = self.positions(cells) / 2
-        if self.range and len(halves) and cells.unit != self.unit:
+        if not self.range:
+            return np.zeros(len(halves))
+        if len(halves) and cells.unit != self.unit:
             raise cells.error(0, "but numbers, dates and durations cannot be compared")
-        return (halves - self.low) / self.range if self.range else np.zeros(len(halves))
+        halves -= self.low
+        halves /= self.range
+        return halves
 
 
 class Logarithmic(Numeric):
@@ -121,15 +162,17 @@ class Rank(ColumnType):
 
     name = "rank"
 
-    def __init__(self, scale: Numeric) -> None:
-        self.scale = scale
+    def __init__(self, levels: Sequence[Any] | None) -> None:
+        self.ordinal = None if levels is None else Ordinal(levels)
 
     def positions(self, cells: Cells) -> Floats:
-        if isinstance(self.scale, Ordinal):
-            return self.scale.positions(cells)
-        return cells.numbers("whose order is unknown; give the column's type as a list of levels")
+        if self.ordinal:
+            return self.ordinal.positions(cells)
+        reason = "whose order is unknown; give the column's type as a list of levels"
+        return cells.numbers(reason, self.origin)
 
     def learn(self, samples: Sequence[Cells]) -> None:
+        self.origin = _origin(samples)
         self.distinct = np.unique(np.concatenate([self.positions(cells) for cells in samples]))
 
     def encode(self, cells: Cells) -> Floats:
@@ -147,13 +190,13 @@ class Nominal(ColumnType):
         self.code_of: dict[Any, int] = {}
         for cells in samples:
             self.check_kind(cells)
-            for value in cells.distinct():
+            for value in cells.distinct:
                 self.code_of.setdefault(value, len(self.code_of))
 
     def check_kind(self, cells: Cells) -> None:
         """The number 1 is not the text "1": every such cell would silently be a new category."""
         known = {isinstance(value, str) for value in self.code_of}
-        met = {isinstance(value, str) for value in cells.distinct()}
+        met = {isinstance(value, str) for value in cells.distinct}
         if known and met and not known & met:
             example = next(iter(self.code_of))
             raise cells.error(0, f"but its categories are of another type, such as {example!r}")
@@ -204,7 +247,7 @@ def choose_type(cells: Cells, given: Any) -> ColumnType:
     if name == "ordinal" and levels is not None:
         return Ordinal(levels)
     if name in ("ordinal", "rank"):
-        return Rank(Numeric() if levels is None else Ordinal(levels))
+        return Rank(levels)
     if name in ("nominal", "symmetric"):
         return Nominal()
     return Numeric() if name == "numeric" else Logarithmic() if name == "log" else Asymmetric()
@@ -228,7 +271,7 @@ def _refuse_numbers_as_text(cells: Cells) -> None:
 
     Whole numbers alone, such as postal codes, are taken to be text on purpose.
     """
-    spelt = {value: str(value).strip() for value in cells.distinct()}
+    spelt = {value: str(value).strip() for value in cells.distinct}
     numeric = {value: 1 for value, text in spelt.items() if is_number(text.replace(",", "."))}
     if not numeric:
         return

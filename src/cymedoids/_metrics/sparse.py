@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from cymedoids._core.source.handle import Distances
 from cymedoids._core.source.sparse import sparse_distances, unit_rows
+from cymedoids._metrics.integers import could_be_wide, refuse_rounding, rounding_of
 from cymedoids._validation import check_numbers, check_shape
 
 SPARSE_METRICS = ("euclidean", "sqeuclidean", "manhattan", "cosine", "jaccard")
@@ -19,11 +20,16 @@ MOST_FEATURES = 2**24  # beyond this, the features in use are renumbered to save
 Rows = tuple[NDArray[np.intp], NDArray[Any], NDArray[np.float64]]  # starts, features, values
 
 
-def read_sparse(data: Any, argument: str) -> Any:
+def read_sparse(data: Any, argument: str, metric: str) -> Any:
     """Return CSR rows with sorted indices and no duplicates. The caller's matrix is unchanged."""
     # The limit on the number of columns is that of dense rows only.
     check_shape(argument, data.shape if 0 in data.shape or data.ndim != 2 else (data.shape[0], 1))
     values = check_numbers(argument, np.empty(0, data.dtype))
+    if could_be_wide(data.dtype) and metric != "jaccard":
+        cells = data.tocoo(copy=False)
+        refuse_rounding(
+            rounding_of(cells.data), metric, lambda cell: f"row {cells.row[cell]} of {argument}"
+        )
     if values.dtype.kind != "f" and data.dtype != bool:
         data = data.astype(np.float64)  # before duplicates are summed, which could wrap around
     rows = sys.modules["scipy.sparse"].csr_array(data)

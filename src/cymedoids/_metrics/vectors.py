@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from cymedoids._core.runtime.call import Call
 from cymedoids._core.source.handle import Distances
+from cymedoids._metrics import integers
 from cymedoids._metrics.base import Metric
 from cymedoids._metrics.frames import is_column_of_rows, is_table, read_numbers, select_columns
 from cymedoids._validation import check_number, check_numbers, check_shape, is_sparse
@@ -19,30 +21,54 @@ class VectorMetric(Metric):
     n_features: int | None = None
     names: list[Hashable] | None = None  # of a table's columns
     parameters: NDArray[np.float64] | None = None  # for the kernel
+    origins: Mapping[int, float] = {}  # from which the columns of wide integers are measured
 
     def read(self, data: Any, argument: str) -> Any:
+        roundings: dict[int, integers.Rounding] = {}
         if is_sparse(data):
             from cymedoids._metrics.sparse import read_sparse
 
-            rows = read_sparse(data, argument)
+            rows = read_sparse(data, argument, self.name)
         else:
-            rows = self._read_dense(data, argument)
+            rows, roundings = self._read_dense(data, argument)
         if self.n_features is None:
             self.n_features = rows.shape[1]
+            self.origins = {column: integers.origin_of(rows[:, column]) for column in roundings}
         elif rows.shape[1] != self.n_features:
             raise ValueError(
                 f"{argument} has {rows.shape[1]} features, but {self.n_features} are expected"
             )
+        if roundings or self.origins:
+            return self._keep_differences(rows, roundings, argument)
         return rows
 
-    def _read_dense(self, data: Any, argument: str) -> NDArray[Any]:
+    def _keep_differences(
+        self, rows: Any, roundings: dict[int, integers.Rounding], argument: str
+    ) -> Any:
+        rows = (rows.toarray() if is_sparse(rows) else rows).astype(np.float64)
+        for column in {*roundings, *self.origins}:
+            label = column if self.names is None else self.names[column]
+            rows[:, column] = integers.keep_differences(
+                rows[:, column],
+                roundings.get(column, np.zeros(len(rows))),
+                self.origins.get(column, 0),
+                self.name,
+                partial(integers.name_cell, argument, label),
+            )
+        return rows
+
+    def _read_dense(
+        self, data: Any, argument: str
+    ) -> tuple[NDArray[Any], dict[int, integers.Rounding]]:
         if is_table(data):
             if self.names is not None:
                 data = select_columns(data, self.names, argument)
-            names, data = read_numbers(data, argument)
+            names, rows, roundings = read_numbers(data, argument)
             if self.n_features is None:
                 self.names = names
-        elif is_column_of_rows(data):
+            check_shape(argument, rows.shape)
+            return check_numbers(argument, rows), roundings
+        if is_column_of_rows(data):
             data = list(np.asarray(data))
         rows = check_numbers(argument, data)
         if rows.ndim == 1 and self.n_features in (None, 1):
@@ -53,7 +79,7 @@ class VectorMetric(Metric):
                 "for one row pass [row]"
             )
         check_shape(argument, rows.shape)
-        return rows
+        return rows, integers.roundings_of(data, rows)
 
     def distances(self, points: Any, candidates: Any | None, n_threads: int) -> Distances:
         if is_sparse(points) or is_sparse(candidates):

@@ -11,6 +11,7 @@ from cymedoids._core.runtime.call import Call
 from cymedoids._core.source.handle import Distances
 from cymedoids._metrics.base import Metric
 from cymedoids._metrics.frames import is_column_of_rows, is_table, read_numbers
+from cymedoids._metrics.integers import Rounding, refuse_rounding, roundings_of
 from cymedoids._validation import check_integer, check_numbers, check_shape
 
 
@@ -26,11 +27,14 @@ class WarpingMetric(Metric):
 
     def read(self, data: Any, argument: str) -> NDArray[Any]:
         if is_table(data):
-            series = read_numbers(data, argument, allow_missing=True)[1]
+            _, series, roundings = read_numbers(data, argument, allow_missing=True)
+            _refuse_rounded(roundings, argument)
+            series = check_numbers(argument, series)
         elif isinstance(data, list | tuple) or is_column_of_rows(data):
-            series = _stack([check_numbers(argument, each) for each in data], argument)
+            each = [_read_steps(one, f"{argument}[{i}]") for i, one in enumerate(data)]
+            series = _stack(each, argument)
         else:
-            series = check_numbers(argument, data)
+            series = _read_steps(data, argument)
         if series.ndim not in (2, 3):
             raise ValueError(
                 f"metric='dtw' takes series as [series, step] or [series, step, channel], "
@@ -52,6 +56,17 @@ class WarpingMetric(Metric):
             points, candidates = _padded(points, width), _padded(candidates, width)
         parameters = np.array([self.window, self.n_channels], float)
         return Distances.of_features(Call(n_threads), points, candidates, self.name, parameters)
+
+
+def _read_steps(data: Any, argument: str) -> NDArray[Any]:
+    steps = check_numbers(argument, data)
+    _refuse_rounded(roundings_of(data, np.atleast_1d(steps)), argument)
+    return steps
+
+
+def _refuse_rounded(roundings: dict[int, Rounding], argument: str) -> None:
+    for rounding in roundings.values():
+        refuse_rounding(rounding, "dtw", lambda row: f"{argument}[{row}]")
 
 
 def _room(shape: tuple[int, ...], single: bool) -> NDArray[Any]:

@@ -7,13 +7,14 @@ import os
 import zlib
 
 from .._progress import Reporter
+from .._validation import check_threads
 from . import traps
-from .cells import Kind
 from .delimited import DelimitedTable
 from .source import Source
 from .table import Table, TableError
+from .words import Words
 
-__all__ = ["Kind", "Table", "TableError", "read_table"]
+__all__ = ["Table", "TableError", "Words", "read_table"]
 
 
 def read_table(
@@ -24,6 +25,7 @@ def read_table(
     header: bool | None = None,
     skip: int = 0,
     encoding: str = "utf-8",
+    n_threads: int | None = None,
     reporter: Reporter | None = None,
 ) -> Table:
     """Return the table in a CSV, TSV or Parquet file; the path "-" is standard input.
@@ -42,8 +44,10 @@ def read_table(
 
             table: Table = ParquetTable(source)
         else:
-            mark = decimal or "."
-            table = DelimitedTable(source, delimiter, mark, header, skip, encoding, reporter)
+            mark, threads = decimal or ".", check_threads(n_threads)
+            table = DelimitedTable(
+                source, delimiter, mark, header, skip, encoding, threads, reporter
+            )
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise TableError(f"{os.fspath(path)} is not a whole gzip file: {error}") from None
     if decimal is None:

@@ -7,10 +7,12 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
+
+from .words import Words
 
 Kind = Literal["number", "date", "text", "empty"]
 
@@ -53,49 +55,54 @@ def is_number(cell: str, decimal: str) -> bool:
     return parse_numbers([cell], decimal) is not None
 
 
-def parse_date(cell: str | None) -> float:
+def parse_date(cell: str) -> float:
     """Return days since 1970. Other orders than ISO's are ambiguous, and raise `ValueError`."""
-    if cell is None:
+    if not cell:
         return np.nan
     cell = cell[:10].replace("/", "-") + cell[10:]
     moment = datetime.fromisoformat(cell + "-01" if len(cell) == len("2020-01") else cell)
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / 86400
 
 
-def kind_of_cell(cell: str | None) -> Kind:
-    if cell is None or cell in MISSING:
+def kind_of_cell(cell: str) -> Kind:
+    if cell in MISSING:
         return "empty"
     if _DATE_LIKE.fullmatch(cell):
         return "date"
     return "number" if _NUMBER_LIKE.fullmatch(cell) else "text"
 
 
-def kind_of(values: NDArray[Any]) -> Kind:
+def present(words: Words) -> NDArray[np.intp]:
+    """The codes of the cells that are not missing."""
+    is_missing = np.fromiter(map(MISSING.__contains__, words.distinct), bool, len(words.distinct))
+    return words.codes[~is_missing[words.codes]] if is_missing.any() else words.codes
+
+
+def kind_of(words: Words) -> Kind:
     """What most cells of a text column look like."""
-    present = [cell for cell in values.tolist() if cell is not None and cell not in MISSING]
-    sample = present[:: len(present) // _CELLS_TO_JUDGE_BY + 1]
+    codes = present(words)
+    step = len(codes) // _CELLS_TO_JUDGE_BY + 1
+    sample = [words.distinct[code] for code in codes[::step].tolist()]
     if not sample:
         return "empty"
-    kinds = Counter(map(kind_of_cell, sample))
+    kind_of_word = {word: kind_of_cell(word) for word in set(sample)}
+    kinds = Counter(map(kind_of_word.get, sample))
     if 2 * kinds["date"] > len(sample):
         return "date"
     # Many different numbers beside one or two words are readings with a marker such as "-".
-    distinct = Counter(map(kind_of_cell, set(sample)))
+    distinct = Counter(kind_of_word.values())
     if 2 * kinds["number"] >= len(sample) or distinct["number"] > 2 * distinct["text"]:
         return "number"
     return "text"
 
 
-def categories(values: NDArray[np.object_]) -> NDArray[np.object_]:
-    """Return None for missing cells, and one spelling for cells that look the same."""
-    written = values.tolist()
-    distinct = set(written) - {None}
-    meaning: dict[str, str | None] = dict.fromkeys(distinct & MISSING)
-    words = distinct - MISSING
-    if words and all(len(word) == 2 and word.isupper() for word in words):
-        meaning.pop("NA", None)  # Namibia or North America, among other codes
-    meaning.update((word, normalize(word)) for word in words if not word.isascii())
-    return np.array(list(map(meaning.get, written, written)), dtype=object) if meaning else values
+def categories(words: Words) -> Words:
+    """Return missing cells as empty ones, and one spelling for cells that look the same."""
+    missing = MISSING
+    others = [word for word in words.distinct if word not in MISSING]
+    if others and all(len(word) == 2 and word.isupper() for word in others):
+        missing -= {"NA"}  # Namibia or North America, among other codes
+    return words.respelt("" if word in missing else normalize(word) for word in words.distinct)
 
 
 def normalize(text: str) -> str:

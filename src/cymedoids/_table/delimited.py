@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 import codecs
-import csv
 import io
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, compress, pairwise
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._core.runtime.call import Call
 from .._progress import Reporter
 from . import cells, layout
+from .block import Block
 from .source import Source
 from .table import Table, TableError
+from .words import Words
 
-BLOCK_CHARACTERS = 1 << 18
+BLOCK_CHARACTERS = 1 << 21
 _ROWS_FOR_LAYOUT = 50
-
-Block = tuple[NDArray[np.intp], list[str]]  # each record's first line number, and its text
+_NO_DELIMITERS = '"\r\n\0+-.eE0123456789'
 
 
 class DelimitedTable(Table):
@@ -32,10 +33,14 @@ class DelimitedTable(Table):
         header: bool | None,
         skip: int,
         encoding: str,
+        n_threads: int,
         reporter: Reporter | None,
     ) -> None:
-        if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
-            raise TableError(f"delimiter must be one character, such as ';', not {delimiter!r}")
+        if delimiter is not None and (len(delimiter) != 1 or delimiter in _NO_DELIMITERS):
+            raise TableError(
+                "delimiter must be one character that is no part of a number, such as ';', "
+                f"not {delimiter!r}"
+            )
         if decimal not in (".", ","):
             raise TableError(f"decimal must be '.' or ',', not {decimal!r}")
         if skip < 0:
@@ -49,7 +54,7 @@ class DelimitedTable(Table):
         # A copy keeps the input's mark, without which Excel garbles it.
         self.encoding = self._codec if source.has_byte_order_mark else encoding
         self._source, self.source_name, self.decimal = source, source.name, decimal
-        self._skip = skip
+        self._skip, self._n_threads = skip, n_threads
         try:
             names = self._read_layout(delimiter, header)
             self.columns = dict(zip(names, self._read_columns(reporter), strict=True))
@@ -59,43 +64,58 @@ class DelimitedTable(Table):
                 "such as utf-16 or",
                 ("encoding", "cp1252"),
             ) from None
-        except csv.Error as error:
-            raise TableError(f"{source.name} cannot be read as a table: {error}") from None
 
     def locate(self, row: int) -> str:
         return self._place(self._lines[row])
 
     def cells(self, rows: Sequence[int]) -> list[list[str]]:
         wanted, found, start = np.asarray(rows, dtype=np.intp), {}, 0
-        for block in self.records():
+        for block in self.blocks():
             for row in wanted[(wanted >= start) & (wanted < start + len(block))].tolist():
-                found[row] = block[row - start]
+                found[row] = block.cells(row - start)
             start += len(block)
             if start > wanted.max(initial=0):
                 break
-        return list(layout.split([found[row] for row in rows], self.delimiter))
+        return [found[row] for row in rows]
 
-    def records(self) -> Iterator[list[str]]:
-        return (records for _, records in self._blocks())
+    def rows(self) -> Iterator[Sequence[Sequence[str]]]:
+        return (list(map(block.cells, range(len(block)))) for block in self.blocks())
 
-    def _written(self, name: str) -> Iterable[object]:
+    def blocks(self, reporter: Reporter | None = None) -> Iterator[Block]:
+        """Yield the records below the header; no block is empty."""
+        with self._open() as stream:
+            rest, line, is_last = b"", self._skip + 1, False
+            while not is_last:
+                wanted = max(BLOCK_CHARACTERS, len(rest))  # a long record is not scanned often
+                text = stream.read(wanted)
+                is_last = len(text) < wanted
+                if reporter:
+                    size = self._source.size
+                    reporter("reading", stream.buffer.tell() if size else line, size, None)
+                block = Block(rest + text.encode(), self.delimiter, line, is_last)
+                rest, line = block.rest, block.next_line
+                if is_last and rest:
+                    raise TableError(f"{self._place(line)} opens a quote that is not closed")
+                if len(block):
+                    yield block
+
+    def _written(self, name: str) -> Words:
         column = self.names.index(name)
-        rows = layout.split(chain.from_iterable(self.records()), self.delimiter)
-        return (row[column] for row in rows)
+        return self._read_words([column])[column]
 
     def _place(self, line: int) -> str:
         return f"{self.source_name}, line {line}"
 
     def _open(self) -> io.TextIOWrapper[Any]:
         stream = io.TextIOWrapper(self._source.open(), encoding=self._codec, newline="")
-        for _ in zip(range(self._skip), stream, strict=False):
+        for _ in islice(stream, self._skip):
             pass
         return stream
 
     def _read_layout(self, delimiter: str | None, header: bool | None) -> list[str]:
         """Settle the delimiter and the header, move `_skip` past the header and return names."""
         with self._open() as stream:
-            start = [line for line in stream.readlines(BLOCK_CHARACTERS) if line.strip()]
+            start = list(islice(filter(str.strip, stream), _ROWS_FOR_LAYOUT))
         if any("\0" in line for line in start[:2]):
             raise TableError(
                 f"{self.source_name} holds NUL characters, so it is binary or UTF-16. For the "
@@ -104,17 +124,16 @@ class DelimitedTable(Table):
             )
         if not start:
             raise TableError(f"{self.source_name} is empty")
-        self.delimiter = delimiter or layout.find_delimiter(start[:_ROWS_FOR_LAYOUT])
+        self.delimiter = delimiter or layout.find_delimiter(start)
         lines: list[int] = []
-        records: list[str] = []
-        for more_lines, more_records in self._blocks():
-            lines += more_lines[:_ROWS_FOR_LAYOUT].tolist()
-            records += more_records[:_ROWS_FOR_LAYOUT]
-            if len(records) >= _ROWS_FOR_LAYOUT:
+        rows: list[list[str]] = []
+        for block in self.blocks():
+            lines += block.lines[:_ROWS_FOR_LAYOUT].tolist()
+            rows += map(block.cells, range(min(len(block), _ROWS_FOR_LAYOUT)))
+            if len(rows) >= _ROWS_FOR_LAYOUT:
                 break
-        if not records:
+        if not rows:
             raise TableError(f"{self.source_name} is empty")
-        rows = list(layout.split(records, self.delimiter))
         place = self._place(lines[0])
         if header is None:
             layout.check_no_title(rows, lines, self.source_name)
@@ -127,113 +146,86 @@ class DelimitedTable(Table):
             self._skip = lines[1] - 1
         return layout.column_names(self.header or [""] * self._width, place)
 
-    def _blocks(self, reporter: Reporter | None = None) -> Iterator[Block]:
-        """Yield the records that are not blank."""
-        blank = f' \t\r\n\x1a\xa0"{self.delimiter}'
-        line_end = "\r\n " if self.delimiter == " " else "\r\n"
-        with self._open() as stream:
-            next_line = self._skip + 1
-            while records := stream.readlines(BLOCK_CHARACTERS):
-                if reporter:
-                    size = self._source.size
-                    reporter("reading", stream.buffer.tell() if size else next_line, size, None)
-                lines = np.arange(next_line, next_line + len(records) + 1)
-                if any(record.count('"') % 2 for record in records if '"' in record):
-                    lines, records = self._join_quoted_lines(next_line, records, stream)
-                next_line = int(lines[-1])
-                filled = [bool(record.lstrip(blank)) for record in records]
-                if any(filled):
-                    kept = [record.rstrip(line_end) for record in compress(records, filled)]
-                    yield lines[:-1][filled], kept
+    def _read_columns(self, reporter: Reporter | None) -> list[NDArray[Any] | Words]:
+        numbers, lines, n_rows = np.empty((self._width, 0)), [], 0
+        texts: dict[int, _WordReader] = {}
+        late: list[int] = []  # columns that turned out to be text after the first block
+        for block in self.blocks(reporter):
+            if n_rows + len(block) > numbers.shape[1]:
+                numbers = self._with_room(numbers[:, :n_rows], len(block))
+            part = numbers[:, n_rows : n_rows + len(block)]
+            for column in self._parse(block, part):
+                if column in texts or column in late or self._read_others(block, column, part):
+                    continue
+                if n_rows:
+                    late.append(column)
+                else:
+                    texts[column] = _WordReader(column)
+            for reader in texts.values():
+                reader.add(block)
+            lines.append(block.lines)
+            n_rows += len(block)
+        self._lines, self.n_rows = np.concatenate(lines), n_rows
+        words = {column: reader.words() for column, reader in texts.items()}
+        words |= self._read_words(late) if late else {}
+        return [words.get(column, values) for column, values in enumerate(numbers[:, :n_rows])]
 
-    def _join_quoted_lines(self, first_line: int, lines: list[str], rest: Iterator[str]) -> Block:
-        """Group lines into records, where a quoted cell may hold line breaks."""
-        taken: list[str] = []
+    def _with_room(self, numbers: NDArray[np.float64], n_more: int) -> NDArray[np.float64]:
+        """Room that is never written costs no memory, so there is plenty for the whole file."""
+        n_rows, n_blocks = numbers.shape[1], (self._source.size or 0) // BLOCK_CHARACTERS
+        larger = np.empty((self._width, 2 * n_rows + n_more * (1 + n_blocks + n_blocks // 4)))
+        larger[:, :n_rows] = numbers
+        return larger
 
-        def take() -> Iterator[str]:
-            for line in chain(lines, rest):
-                taken.append(line)
-                yield line
-            raise csv.Error  # asked for more only from inside a quoted cell
+    def _read_others(self, block: Block, column: int, numbers: NDArray[np.float64]) -> bool:
+        """Fill in the cells that are no plain decimals, such as NA; False if one is text."""
+        rows = np.flatnonzero(np.isinf(numbers[column]))
+        code_of: dict[str, int] = {}
+        codes = block.codes(column, rows, code_of)
+        parsed = cells.parse_numbers(list(code_of), self.decimal)
+        if parsed is not None:
+            numbers[column, rows] = parsed[codes]
+        return parsed is not None
 
-        starts = [0]
-        reader = layout.split(take(), self.delimiter)
-        try:
-            while len(taken) < len(lines):
-                next(reader)
-                starts.append(len(taken))
-        except csv.Error:
-            place = self._place(first_line + starts[-1])
-            raise TableError(f"{place} opens a quote that is not closed") from None
-        records = ["".join(taken[a:b]) for a, b in pairwise(starts)]
-        return first_line + np.array(starts), records
+    def _read_words(self, columns: Sequence[int]) -> dict[int, Words]:
+        """Pass over the file again, for these columns as text."""
+        readers = list(map(_WordReader, columns))
+        for block in self.blocks():
+            self._parse(block, np.empty((self._width, len(block))))
+            for reader in readers:
+                reader.add(block)
+        return {reader.column: reader.words() for reader in readers}
 
-    def _read_columns(self, reporter: Reporter | None) -> list[NDArray[Any]]:
-        self._is_text = [False] * self._width
-        self._is_plain = [self.decimal == "."] * self._width  # numbers alone, with no gaps
-        while True:  # twice if a column turned out to be text only after the first block
-            parts = [(block[0], self._parse(*block)) for block in self._blocks(reporter)]
-            if self._is_text == [column.dtype == object for column in parts[0][1]]:
-                break
-        self._lines = np.concatenate([lines for lines, _ in parts])
-        self.n_rows = len(self._lines)
-        return [np.concatenate([block[i] for _, block in parts]) for i in range(self._width)]
-
-    def _parse(self, lines: NDArray[np.intp], records: list[str]) -> list[NDArray[Any]]:
-        """Return a block's columns, and note which are no longer plain numbers."""
-        columns = self._load(records) or self._split(lines, records)
-        for i, written in enumerate(columns):
-            if isinstance(written, np.ndarray):
-                continue
-            numbers = None if self._is_text[i] else cells.parse_numbers(written, self.decimal)
-            if numbers is None:
-                self._is_text[i] = True
-            if numbers is None or np.isnan(numbers).any():
-                self._is_plain[i] = False
-            columns[i] = _words(written) if numbers is None else numbers
-        return columns
-
-    def _load(self, records: list[str]) -> list[Any] | None:
-        """Return arrays for the plain columns and cells for the rest, or None on a surprise.
-
-        NumPy's parser is ten times as fast as `_split`, but must be told the types, and does not
-        see a quote that follows a space.
-        """
-        text = "".join(records)
-        if '"' in text and (f'{self.delimiter} "' in text or any(r[0] == " " for r in records)):
-            return None
-        dtype = np.dtype([("", np.float64 if plain else object) for plain in self._is_plain])
-        try:
-            block = np.loadtxt(
-                records, dtype, delimiter=self.delimiter, quotechar='"', comments=None, ndmin=1
-            )
-        except ValueError:
-            return None
-        fields = [block[name] for name in dtype.names or ()]
-        return [field.tolist() if field.dtype == object else field for field in fields]
-
-    def _split(self, lines: NDArray[np.intp], records: list[str]) -> list[Any]:
-        rows = list(layout.split(records, self.delimiter))
-        if set(map(len, rows)) != {self._width}:
-            self._refuse_uneven(lines, rows)
-        return list(zip(*rows, strict=True))
-
-    def _refuse_uneven(self, lines: NDArray[np.intp], rows: list[list[str]]) -> None:
-        at = next(i for i, row in enumerate(rows) if len(row) != self._width)
+    def _parse(self, block: Block, numbers: NDArray[np.float64]) -> list[int]:
+        """`Block.parse`, for a block whose records must all have the table's width."""
+        columns = block.parse(Call(self._n_threads), self.decimal, numbers)
+        uneven = np.flatnonzero(block.widths != self._width)
+        if len(uneven) == 0:
+            return columns
+        line, width = block.lines[uneven[0]], block.widths[uneven[0]]
         cause = "Remove notes and titles around the table, and keep the separators of empty cells"
-        if len(rows[at]) > self._width:
+        if width > self._width:
             cause = (
                 f"Quote cells that hold {self.delimiter!r} (decimal commas too), "
                 "name every column, and remove any title above the header"
             )
         raise TableError(
-            f"{self._place(lines[at])} has {len(rows[at])} cells, but the "
+            f"{self._place(line)} has {width} cells, but the "
             f"{'header' if self.header else 'first row'} has {self._width}. {cause}"
         )
 
 
-def _words(written: Sequence[str]) -> NDArray[np.object_]:
-    # Equal cells share one string, so that a category costs one pointer a row.
-    shared: dict[str, str] = {}
-    words = list(map(str.strip, written))
-    return np.array(list(map(shared.setdefault, words, words)), dtype=object)
+class _WordReader:
+    """Gathers one column's text, block by block."""
+
+    def __init__(self, column: int) -> None:
+        self.column = column
+        self._code_of: dict[str, int] = {}
+        self._codes: list[NDArray[np.intp]] = []
+
+    def add(self, block: Block) -> None:
+        records = np.arange(len(block), dtype=np.intp)
+        self._codes.append(block.codes(self.column, records, self._code_of))
+
+    def words(self) -> Words:
+        return Words(list(self._code_of), np.concatenate(self._codes))

@@ -2,27 +2,25 @@
 
 from __future__ import annotations
 
-import csv
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 from . import cells
+from .block import Block
 from .table import TableError
 
 # The comma comes last: where two fit equally, the commas are decimal marks.
 _DELIMITERS = "\t;|,"
 
 
-def split(records: Iterable[str], delimiter: str) -> Iterator[list[str]]:
-    return csv.reader(records, delimiter=delimiter, skipinitialspace=True)
-
-
 def find_delimiter(lines: Sequence[str]) -> str:
     """Return the delimiter that cuts the most lines into the same number of cells."""
+    text = "".join(lines).encode()
 
     def fit(delimiter: str) -> float:
-        widths = [len(row) for row in split(lines, delimiter) if row]
+        block = Block(text, delimiter)
+        widths = [len(block.cells(record)) for record in range(len(block))] or [1]
         usual, count = Counter(widths).most_common(1)[0]
         return (usual > 1) * (count / len(widths) + (widths[0] == usual))
 

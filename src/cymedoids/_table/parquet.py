@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import csv
-import io
-import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +12,7 @@ from .._extras import require
 from . import cells, layout
 from .source import Source
 from .table import Table, TableError
+from .words import Words
 
 
 class ParquetTable(Table):
@@ -33,7 +31,7 @@ class ParquetTable(Table):
             raise TableError(f"{source.name} has no rows")
         self.header = self.arrow.column_names
         names = layout.column_names(self.arrow.column_names, source.name)
-        self.columns = dict(zip(names, map(_to_numpy, self.arrow.columns), strict=True))
+        self.columns = dict(zip(names, map(_read_column, self.arrow.columns), strict=True))
         self.levels = {
             name: _levels(column)
             for name, column in zip(names, self.arrow.columns, strict=True)
@@ -48,18 +46,23 @@ class ParquetTable(Table):
         return f"{self.source_name}, row {row}"
 
     def cells(self, rows: Sequence[int]) -> list[list[str]]:
-        return _written(self.arrow.take(list(rows)))
+        columns = self.arrow.take(list(rows)).columns
+        return list(map(list, zip(*map(_spelt, columns), strict=True)))
 
-    def records(self) -> Iterator[list[str]]:
+    def rows(self) -> Iterator[Sequence[Sequence[str]]]:
+        numeric = [not isinstance(values, Words) for values in self.columns.values()]
         for batch in self.arrow.to_batches(max_chunksize=10_000):
-            if batch.num_rows:
-                yield [_join(row) for row in _written(batch)]
+            columns = [
+                written if is_safe else map(cells.defuse_formula, written)
+                for written, is_safe in zip(map(_spelt, batch.columns), numeric, strict=True)
+            ]
+            yield list(zip(*columns, strict=True))
 
-    def _written(self, name: str) -> Iterable[object]:
-        return list(self.arrow.column(self.names.index(name)).to_pylist())
+    def _written(self, name: str) -> Words:
+        return _to_words(self.arrow.column(self.names.index(name)))
 
 
-def _to_numpy(column: Any) -> NDArray[Any]:
+def _read_column(column: Any) -> NDArray[Any] | Words:
     import pyarrow
     from pyarrow import types
 
@@ -68,8 +71,20 @@ def _to_numpy(column: Any) -> NDArray[Any]:
         return np.asarray(column.to_numpy())
     if types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind):
         return np.asarray(column.cast(pyarrow.float64(), safe=False).to_numpy())
-    words = [None if cell is None else sys.intern(str(cell).strip()) for cell in column.to_pylist()]
-    return np.array(words, dtype=object)
+    return _to_words(column)
+
+
+def _to_words(column: Any) -> Words:
+    from pyarrow import compute, types
+
+    if types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    kind = column.type
+    if not (types.is_string(kind) or types.is_large_string(kind) or types.is_boolean(kind)):
+        return Words.of(map(str.strip, _spelt(column)))  # Arrow cannot compare every type
+    distinct = column.unique()
+    words = Words(_spelt(distinct), compute.index_in(column, distinct).to_numpy())
+    return words.respelt(map(str.strip, words.distinct))
 
 
 def _levels(column: Any) -> list[str] | None:
@@ -79,12 +94,5 @@ def _levels(column: Any) -> list[str] | None:
     return [cells.normalize(str(level)) for level in levels]
 
 
-def _written(arrow: Any) -> list[list[str]]:
-    rows = zip(*(column.to_pylist() for column in arrow.columns), strict=True)
-    return [["" if cell is None else str(cell) for cell in row] for row in rows]
-
-
-def _join(row: list[str]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerow(map(cells.defuse_formula, row))
-    return text.getvalue().removesuffix("\r\n")
+def _spelt(column: Any) -> list[str]:
+    return ["" if cell is None else str(cell) for cell in column.to_pylist()]

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-import sys
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._metrics.integers import rounding_of
 from . import cells
 from .cells import Kind
+from .words import Words
+
+_INTEGER = re.compile(r"[-+]?\d+")
 
 
 class TableError(ValueError):
@@ -27,12 +31,12 @@ class TableError(ValueError):
 class Table(ABC):
     """Named columns of one length. A column is checked when it is asked for, not before.
 
-    `columns` holds float64 with NaN, datetime64 with NaT, or `str` objects with None.
+    `columns` holds float64 with NaN, datetime64 with NaT, or `Words`.
     """
 
     source_name: str
     n_rows: int
-    columns: dict[str, NDArray[Any]]
+    columns: dict[str, NDArray[Any] | Words]
     header: list[str] | None  # as written, where the file has one
     # The columns that the file declares to be categories, with their order if they have one.
     levels: Mapping[str, list[str] | None] = MappingProxyType({})
@@ -51,12 +55,12 @@ class Table(ABC):
         """Return the cells of a few rows as they were written."""
 
     @abstractmethod
-    def records(self) -> Iterator[list[str]]:
-        """Yield all rows in blocks, each row as delimited text without a line end."""
+    def rows(self) -> Iterator[Sequence[Sequence[str]]]:
+        """Yield the cells of all rows, in blocks, as they belong in a text file."""
 
     @abstractmethod
-    def _written(self, name: str) -> Iterable[object]:
-        """Return a column's cells as the file has them."""
+    def _written(self, name: str) -> Words:
+        """Return a column of numbers or dates as the file spells it."""
 
     @property
     def names(self) -> list[str]:
@@ -65,60 +69,65 @@ class Table(ABC):
     def kind(self, name: str) -> Kind:
         """What the column holds. Stray words among numbers leave it a (faulty) number column."""
         values = self.columns[name]
-        if values.dtype == object:
+        if isinstance(values, Words):
             kind = cells.kind_of(values)
             return "text" if name in self.levels and kind != "empty" else kind
-        if np.isnan(values).all():
+        if np.isnan(values[0]) and np.isnan(values).all():
             return "empty"
         return "date" if values.dtype.kind == "M" else "number"
 
     def numbers(self, name: str) -> NDArray[np.float64]:
         """Return a column as float64 with NaN where missing, or name its first faulty cell."""
         values = self.columns[name]
+        if isinstance(values, Words):
+            values = self._parse_numbers(name, values)
         if values.dtype.kind == "M":
             raise TableError(f"{self.source_name}: column {name!r} holds dates, not numbers")
-        if values.dtype == object:
-            values = self._parse_numbers(name)
         if np.isinf(values).any():
             raise TableError(f"{self.describe(int(np.isinf(values).argmax()), name)} is infinite")
         return values
 
+    def rounding(self, name: str) -> NDArray[np.float64] | None:
+        """What `numbers` lacks of a column's integers beyond 2**53, or None if it has none."""
+        words = self.text(name)
+        whole = [int(word) if _INTEGER.fullmatch(word) else 0 for word in words.distinct]
+        rounding = rounding_of(np.array(whole, object))
+        return None if rounding is None else rounding[words.codes]
+
     def dates(self, name: str) -> NDArray[np.float64]:
         """Return ISO 8601 dates as days since 1970, or name the first cell that is none."""
         values = self.columns[name]
-        if values.dtype.kind == "M":
+        if not isinstance(values, Words) and values.dtype.kind == "M":
             return np.asarray((values - np.datetime64(0, "s")) / np.timedelta64(1, "D"))
-        days = np.empty(self.n_rows)
-        for row, cell in enumerate(self.text(name)):
+        words, days = self.text(name), []
+        for word in words.distinct:
             try:
-                days[row] = cells.parse_date(cell)
+                days.append(cells.parse_date(word))
             except ValueError:
+                place = self.describe(words.first_row(word), name)
                 raise TableError(
-                    f"{self.describe(row, name)} holds {cell!r}, not a date written as YYYY-MM-DD"
+                    f"{place} holds {word!r}, not a date written as YYYY-MM-DD"
                 ) from None
-        return days
+        return np.array(days)[words.codes]
 
-    def text(self, name: str) -> NDArray[np.object_]:
-        """Return a column as `str` objects, with None where missing."""
+    def text(self, name: str) -> Words:
+        """Return a column as text, in which a missing cell is empty."""
         values = self.columns[name]
-        if values.dtype == object:
-            return cells.categories(values)
         # As numbers, the codes 1.1 and 1.10 would be the same, and so would long identifiers.
-        words = np.array([sys.intern(str(cell).strip()) for cell in self._written(name)], object)
-        words[np.isnan(values)] = None
-        return words
+        return cells.categories(values if isinstance(values, Words) else self._written(name))
 
     def describe(self, row: int, name: str) -> str:
         return f"{self.locate(row)}, column {name!r}"
 
-    def _parse_numbers(self, name: str) -> NDArray[np.float64]:
-        written = [cell or "" for cell in self.columns[name]]
-        parsed = cells.parse_numbers(written, self.decimal)
+    def _parse_numbers(self, name: str, words: Words) -> NDArray[np.float64]:
+        parsed = cells.parse_numbers(words.distinct, self.decimal)
         if parsed is not None:
-            return parsed
-        row = next(i for i, cell in enumerate(written) if not cells.is_number(cell, self.decimal))
-        fault = f"{self.describe(row, name)} holds {written[row]!r}, which is not a number"
-        if self.decimal == "." and cells.is_number(written[row], ","):
+            return parsed[words.codes]
+        word = next(word for word in words.distinct if not cells.is_number(word, self.decimal))
+        fault = (
+            f"{self.describe(words.first_row(word), name)} holds {word!r}, which is not a number"
+        )
+        if self.decimal == "." and cells.is_number(word, ","):
             raise TableError(
                 f"{fault}. Remove thousands separators or, for decimal commas, pass",
                 ("decimal", ","),

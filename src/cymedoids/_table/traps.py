@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .table import Table, TableError
+from .words import Words
 
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}(\.\d{3})+")
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum|summe|gesamt|all", re.IGNORECASE)
@@ -20,7 +22,7 @@ def refuse_thousands_points(table: Table) -> None:
     rows = table.cells(range(min(table.n_rows, _ROWS_TO_JUDGE_BY)))
     suspect = None
     for name, column in zip(table.names, zip(*rows, strict=True), strict=True):
-        if table.columns[name].dtype == object:
+        if isinstance(table.columns[name], Words):
             continue
         pointed = {row: cell.strip() for row, cell in enumerate(column) if "." in cell}
         if not all(map(_GROUPED.fullmatch, pointed.values())):
@@ -41,17 +43,21 @@ def refuse_total_row(table: Table) -> None:
     if table.n_rows < 4:
         return
     columns = table.columns.values()
-    numbers = [values for values in columns if values.dtype == np.float64]
+    labelled = any(isinstance(v, Words) and _TOTAL.fullmatch(v[-1]) for v in columns)
+    numbers = [v for v in columns if not isinstance(v, Words) and v.dtype == np.float64]
     filled = [values for values in numbers if np.isfinite(values[-1])]
-    with np.errstate(all="ignore"):
-        sums = sum(
-            np.count_nonzero(np.nan_to_num(values[:-1])) > 2
-            and bool(np.isclose(values[-1], np.nansum(values[:-1]), rtol=1e-4, atol=0))
-            for values in filled
-        )
-    words = [values[-1] for values in columns if values.dtype == object and values[-1]]
-    labelled = any(map(_TOTAL.fullmatch, words))
-    if (labelled and sums) or (sums == len(filled) > 1 and table.n_rows > 10):
+    if labelled:
+        is_total = any(map(_ends_in_its_sum, filled))
+    else:
+        is_total = len(filled) > 1 and table.n_rows > 10 and all(map(_ends_in_its_sum, filled))
+    if is_total:
         raise TableError(
             f"{table.locate(table.n_rows - 1)} is a total of the rows above it; remove it"
         )
+
+
+def _ends_in_its_sum(values: NDArray[np.float64]) -> bool:
+    above = values[:-1]
+    with np.errstate(all="ignore"):
+        is_sum = np.isclose(values[-1], np.nansum(above), rtol=1e-4, atol=0)
+    return bool(is_sum and np.count_nonzero(np.nan_to_num(above)) > 2)

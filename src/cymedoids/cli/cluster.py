@@ -78,9 +78,8 @@ def _draw(path: str, outcome: Outcome) -> None:
     problem, choice = outcome.problem, outcome.choice
     columns = problem.features.values
     # Two measured columns are drawn in their own units, also where they were scaled.
-    flat = len(columns) == 2 and all(
-        v.dtype != object and np.isfinite(v).all() for v in columns.values()
-    )
+    flat = len(columns) == 2 and not problem.features.categories
+    flat = flat and all(np.isfinite(values).all() for values in columns.values())
     xy = columns if flat and problem.metric not in ("precomputed", "haversine") else None
     with picture(path, (11, 5) if choice else (7.5, 5)) as figure:
         axes = figure.subplots(1, 2, width_ratios=(2, 1)) if choice else [figure.subplots()]

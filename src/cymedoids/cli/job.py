@@ -31,6 +31,7 @@ def start(arguments: Namespace, progress: ProgressLike) -> Table:
         header=arguments.header,
         skip=arguments.skip,
         encoding=arguments.encoding,
+        n_threads=arguments.threads,
         reporter=make_reporter(progress),
     )
 

@@ -132,7 +132,7 @@ class Outcome:
             index = "row"
             shown = [name for name in table.names if features.left_out.get(name) in _NAMING]
             shown += [] if self.problem.metric == "precomputed" else list(features.values)
-            left = [table.columns[name].dtype != np.float64 for name in shown]
+            left = [getattr(table.columns[name], "dtype", None) != np.float64 for name in shown]
         rows = [
             [str(cluster), f"{size:,}", str(medoid), *(cells[name] for name in shown)]
             for cluster, (size, medoid, cells) in enumerate(

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from argparse import Namespace
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._metrics import make_metric
+from .._metrics import integers, make_metric
+from .._metrics.frames import side_by_side
 from .._table import Table, TableError
 from .features import Features, choose_features, find_columns
 
-_NOT_SCALED = ("precomputed", "costs", "haversine", "jaccard", "hamming", "dtw")
+_MATRICES = ("precomputed", "costs")
+_NOT_SCALED = (*_MATRICES, "haversine", "jaccard", "hamming", "dtw")
+_BY_NAME = ("gower", "haversine")  # they take a column's type, or its axis, from its name
 
 
 @dataclass
@@ -29,6 +33,37 @@ class Problem:
 
 
 def pose(table: Table, arguments: Namespace) -> Problem:
+    features, weights = _read_columns(table, arguments)
+    obstacle = _obstacle_to_vectors(table, features)
+    params: dict[str, Any] = dict(arguments.metric_param)
+    if "types" in params:
+        raise ValueError("the types come from the file; change them with --categorical")
+    metric = make_metric(arguments.metric or ("gower" if obstacle else "euclidean"), params).name
+    if metric == "pattern":
+        raise ValueError("patterns are clustered by `cymedoids summarize`")
+    if arguments.scale and metric in _NOT_SCALED:
+        raise ValueError(f"--scale would distort --metric {metric}; leave it out")
+    if metric == "gower":
+        _refuse_blank_rows(table, features)
+        unordered = [name for name in features.categories if not table.levels.get(name)]
+        params["types"] = dict.fromkeys(unordered, "nominal")
+    # Under dtw, empty cells end a shorter series.
+    elif obstacle and metric != "hamming" and (metric != "dtw" or features.categories):
+        raise TableError(
+            f"--metric {metric} needs a number in every cell, but {obstacle}. "
+            "Pass --metric gower, or leave the column out with --ignore"
+        )
+    scaled = arguments.scale and metric != "gower"  # which scales by itself
+    columns = {name: _column(table, features, name, metric, scaled) for name in features.values}
+    data = columns if metric in _BY_NAME else side_by_side(list(columns.values()))
+    why_metric = None if arguments.metric else obstacle
+    return Problem(table, features, metric, params, why_metric, scaled, data, weights)
+
+
+def _read_columns(
+    table: Table, arguments: Namespace
+) -> tuple[Features, NDArray[np.float64] | None]:
+    """Return the features and the weights."""
     chosen = find_columns(table, arguments.columns, "--columns")
     ignored = dict.fromkeys(find_columns(table, arguments.ignore, "--ignore"), "ignored")
     categorical = find_columns(table, arguments.categorical, "--categorical")
@@ -41,42 +76,28 @@ def pose(table: Table, arguments: Namespace) -> Problem:
     if arguments.metric == "precomputed" and not chosen:
         numeric = [n for n in table.names if table.kind(n) == "number" and n not in ignored]
         chosen = numeric if len(numeric) == table.n_rows else []
-    features = choose_features(table, chosen, ignored, categorical)
+    return choose_features(table, chosen, ignored, categorical), weights
 
-    obstacle = _obstacle_to_vectors(table, features)
-    metric = arguments.metric or ("gower" if obstacle else "euclidean")
-    params: dict[str, Any] = dict(arguments.metric_param)
-    if "types" in params:
-        raise ValueError("the types come from the file; change them with --categorical")
-    metric = make_metric(metric, params).name
-    if metric == "pattern":
-        raise ValueError("patterns are clustered by `cymedoids summarize`")
-    if arguments.scale and metric in _NOT_SCALED:
-        raise ValueError(f"--scale would distort --metric {metric}; leave it out")
-    if metric == "gower":
-        _refuse_blank_rows(table, features)
-        why = None if arguments.metric else obstacle
-        categories = [name for name, kind in features.types.items() if kind == "category"]
-        params["types"] = {name: table.levels.get(name) or "nominal" for name in categories}
-        return Problem(table, features, metric, params, why, False, features.values, weights)
-    if metric == "hamming":
-        columns = [_codes(values) for values in features.values.values()]
-    elif obstacle and (metric != "dtw" or "category" in features.types.values()):
-        # Under dtw, empty cells end a shorter series.
-        raise TableError(
-            f"--metric {metric} needs a number in every cell, but {obstacle}. "
-            "Pass --metric gower, or leave the column out with --ignore"
-        )
-    elif metric == "haversine":  # which tells latitude from longitude by their names
-        return Problem(table, features, metric, params, None, False, features.values, weights)
-    else:
-        columns = list(features.values.values())
-    data = np.stack(columns, axis=1)
-    if arguments.scale:
-        for column, values in zip(data.T, columns, strict=True):
-            small = values / (np.abs(values).max() or 1)  # squares must not overflow
-            column[:] = (small - small.mean()) / (small.std() or 1)
-    return Problem(table, features, metric, params, None, arguments.scale, data, weights)
+
+def _column(
+    table: Table, features: Features, name: str, metric: str, scaled: bool
+) -> NDArray[np.float64]:
+    """A feature as the metric should see it."""
+    values = features.values[name]
+    is_wide = metric not in _MATRICES and integers.is_wide(values)
+    if is_wide and (rounding := table.rounding(name)) is not None:
+        origin = integers.origin_of(values)
+        if scaled or metric == "gower":  # which keep only each value's share of the spread
+            values = integers.from_origin(values, rounding, origin)
+        else:
+            place = partial(table.describe, name=name)
+            values = integers.keep_differences(values, rounding, origin, metric, place)
+    if metric == "hamming":  # to which a missing cell is one more value
+        return np.unique(values, return_inverse=True)[1].astype(np.float64)
+    if scaled:
+        small = values / (np.abs(values).max() or 1)  # squares must not overflow
+        return np.asarray((small - small.mean()) / (small.std() or 1))
+    return values
 
 
 def _read_weights(table: Table, name: str) -> NDArray[np.float64]:
@@ -88,9 +109,8 @@ def _read_weights(table: Table, name: str) -> NDArray[np.float64]:
 
 
 def _obstacle_to_vectors(table: Table, features: Features) -> str | None:
-    for name, kind in features.types.items():
-        if kind == "category":
-            return f"column {name!r} holds categories"
+    if features.categories:
+        return f"column {features.categories[0]!r} holds categories"
     for name, values in features.values.items():
         if np.isnan(values).any():
             return f"{table.describe(int(np.isnan(values).argmax()), name)} is missing"
@@ -100,16 +120,9 @@ def _obstacle_to_vectors(table: Table, features: Features) -> str | None:
 def _refuse_blank_rows(table: Table, features: Features) -> None:
     blank = np.arange(table.n_rows)
     for values in features.values.values():
-        cells = values[blank]
-        blank = blank[cells == np.array(None) if cells.dtype == object else np.isnan(cells)]
+        blank = blank[np.isnan(values[blank])]
     if len(blank):
         raise TableError(
             f"{table.locate(blank[0])} has no value in any column that is used, so it belongs to "
             "no cluster; remove it, or use other columns"
         )
-
-
-def _codes(values: NDArray[Any]) -> NDArray[np.float64]:
-    """Number the distinct values of a column; a missing cell is one more value."""
-    codes = np.unique(values.astype(str) if values.dtype == object else values, return_inverse=True)
-    return codes[1].astype(np.float64)

@@ -7,16 +7,17 @@ import io
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from itertools import chain, islice
+from itertools import chain
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._extras import require
-from .._table import Table
+from .._table import Table, Words
 from .._table.cells import defuse_formula
-from .._table.layout import split
+from .._table.delimited import DelimitedTable
 from .._table.parquet import ParquetTable
 from ..patterns._files import text_rows
 from .destination import open_destination
@@ -45,16 +46,8 @@ def save_rows(path: str, table: Table, added: Mapping[str, NDArray[np.integer]])
     header = [*(table.header or table.names), *names]
     if isinstance(table, ParquetTable):
         header = list(map(defuse_formula, header))
-    template = delimiter.replace("%", "%%").join(["", *["%d"] * len(added)])
-    suffixes = map(template.__mod__, zip(*(v.tolist() for v in added.values()), strict=True))
-
-    def blocks() -> Iterator[Iterable[str]]:
-        for records in table.records():
-            if delimiter != table.delimiter:
-                records = _join(split(records, table.delimiter), delimiter)
-            yield map(str.__add__, records, islice(suffixes, len(records)))
-
-    _save_text(path, chain([_join([header], delimiter)], blocks()), table.encoding)
+    rows = _extended_rows(table, np.array(list(added.values()), np.uint32).T, delimiter)
+    _save_text(path, chain([_join([header], delimiter)], rows), table.encoding)
 
 
 def save_columns(path: str, columns: Mapping[str, NDArray[Any]]) -> None:
@@ -83,15 +76,27 @@ def _unused(name: str, taken: Sequence[str]) -> str:
     return next(candidate for candidate in candidates if candidate not in taken)
 
 
-def _join(rows: Iterable[Sequence[str]], delimiter: str) -> list[str]:
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter=delimiter)
-    lengths = [writer.writerow(row) for row in rows]
-    text.seek(0)
-    return [text.read(length).removesuffix("\r\n") for length in lengths]
+def _extended_rows(table: Table, added: NDArray[np.uint32], delimiter: str) -> Iterator[str]:
+    """Yield the table as text, in blocks, with a row of `added` after each of its own."""
+    if isinstance(table, DelimitedTable) and delimiter == table.delimiter:
+        for block in table.blocks():
+            yield block.extended(added[: len(block)])
+            added = added[len(block) :]
+    else:
+        for rows in table.rows():
+            pairs = zip(rows, added[: len(rows)].tolist(), strict=True)
+            yield _join(([*row, *more] for row, more in pairs), delimiter)
+            added = added[len(rows) :]
 
 
-def _save_text(path: str, blocks: Iterable[Iterable[str]], encoding: str) -> None:
+def _join(rows: Iterable[Sequence[object]], delimiter: str) -> str:
+    # The writer quotes only the line breaks that it would itself write, so it is left at \r\n.
+    lines: list[str] = []
+    csv.writer(SimpleNamespace(write=lines.append), delimiter=delimiter).writerows(rows)
+    return "".join(line.removesuffix("\r\n") + "\n" for line in lines)
+
+
+def _save_text(path: str, blocks: Iterable[str], encoding: str) -> None:
     with ExitStack() as stack:
         stream: Any = stack.enter_context(open_destination(path))
         if path.lower().endswith(".gz"):
@@ -100,8 +105,7 @@ def _save_text(path: str, blocks: Iterable[Iterable[str]], encoding: str) -> Non
             stream = stack.enter_context(gzip.GzipFile("", "wb", 6, stream))
         text = io.TextIOWrapper(stream, encoding, newline="")
         stack.callback(text.detach)  # the stream is closed by its owner
-        for block in blocks:
-            text.write("\n".join(block) + "\n")
+        text.writelines(blocks)
 
 
 def _save_parquet(path: str, arrow: Any) -> None:
@@ -117,18 +121,17 @@ def _to_arrow(table: Table) -> Any:
     import pyarrow.compute
 
     parts: list[list[Any]] = [[] for _ in table.names]
-    for records in table.records():
-        columns = zip(*split(records, table.delimiter), strict=True)
-        for part, cells in zip(parts, columns, strict=True):
+    for rows in table.rows():
+        for part, cells in zip(parts, zip(*rows, strict=True), strict=True):
             part.append(pyarrow.array([cell or None for cell in cells], pyarrow.string()))
 
-    def typed(text: Any, values: NDArray[Any]) -> Any:
+    def typed(text: Any, values: NDArray[Any] | Words) -> Any:
         def matches(pattern: str) -> Any:
             return pyarrow.compute.match_substring_regex(text, pattern)
 
         # As numbers, the codes 007 and 12345678901234567890 would lose digits.
         is_code = r"^\s*([-+]?(0\d+|\d{16,})|\+\d+)\s*$"
-        if values.dtype == object or pyarrow.compute.any(matches(is_code)).as_py():
+        if isinstance(values, Words) or pyarrow.compute.any(matches(is_code)).as_py():
             return text
         numbers = pyarrow.array(values, from_pandas=True)
         whole = pyarrow.compute.all(matches(r"^\s*-?\d+\s*$")).as_py()

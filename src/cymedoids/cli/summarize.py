@@ -11,7 +11,8 @@ from ..patterns._files import from_table, is_interval_column, rows_as_lines
 from ..plot._ranges import figure_size
 from . import job
 from .arguments import DEFAULT_MIN_SUPPORT
-from .features import columns_besides_readings, find_columns
+from .features import find_columns
+from .left_out import reasons_against_readings
 from .pictures import picture
 from .saving import save_columns
 from .terminal import count, list_names, list_reasons, progress_bar
@@ -63,14 +64,14 @@ def _find_patterns(table: Table, arguments: Namespace) -> tuple[Patterns, str, d
                 f"leave out --{next(iter(mining)).replace('_', '-')}"
             )
         patterns = from_table(table, Patterns.from_frame)
-        origin = f"Read {count(len(patterns), 'pattern')} of {_attributes(patterns)}"
+        origin = f"Read {count(len(patterns), 'pattern')} of {list_names(patterns.attributes)}"
         return patterns, origin, left_out
     else:
         transactions = from_table(table, Transactions.from_frame)
     mining.setdefault("min_support", DEFAULT_MIN_SUPPORT)
     patterns = transactions.mine(**mining)
     origin = (
-        f"Mined {count(len(transactions), 'transaction')} of {_attributes(patterns)} "
+        f"Mined {count(len(transactions), 'transaction')} of {list_names(patterns.attributes)} "
         f"at a support above {mining['min_support']:g}"
     )
     return patterns, origin, left_out
@@ -79,17 +80,15 @@ def _find_patterns(table: Table, arguments: Namespace) -> tuple[Patterns, str, d
 def _group_readings(table: Table, arguments: Namespace) -> tuple[Transactions, dict[str, str]]:
     by = find_columns(table, [arguments.by], "--by")
     chosen = find_columns(table, arguments.columns or [], "--columns")
-    left_out = {} if chosen else columns_besides_readings(table, by)
-    names = [name for name in chosen or table.names if name not in by and name not in left_out]
+    names = [name for name in chosen or table.names if name not in by]
+    left_out = {} if chosen else reasons_against_readings(table, names)
+    names = [name for name in names if name not in left_out]
     if not names:
         raise ValueError(f"{table.source_name} has no readings besides --by; see --columns")
-    columns = {name: table.numbers(name) for name in names} | {key: table.text(key) for key in by}
+    keys = {name: table.text(name).tolist() for name in by}
+    columns = {name: table.numbers(name) for name in names} | keys
     with rows_as_lines(table):
         return Transactions.from_readings(columns, by), left_out
-
-
-def _attributes(patterns: Patterns) -> str:
-    return list_names(patterns.attributes)
 
 
 def _fields(summary: Summary) -> dict[str, Any]:
