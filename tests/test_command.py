@@ -10,12 +10,13 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import cymedoids as cm
-from cymedoids.cli import main, terminal
+from cymedoids.cli import cluster, main, terminal
 
 ROOT = Path(__file__).resolve().parents[1]
 rng = np.random.default_rng(0)
@@ -128,6 +129,21 @@ def test_bounds(command):
     other = command.json("cluster points.csv -k 7 --method alternate --bound")
     assert other["lower_bound"] <= optimum < other["loss"]
     assert "proven to be the optimum" in command.text("cluster points.csv --method exact")
+
+
+def test_the_steps_share_one_time_limit(command, monkeypatch):
+    limits = []
+
+    def certify(*arguments, time_limit, **options):
+        limits.append(time_limit)
+        return cm.certify(*arguments, time_limit=time_limit, **options)
+
+    monkeypatch.setattr(cluster, "certify", certify)
+    monkeypatch.setattr(cluster, "time", SimpleNamespace(monotonic=iter([0, 0, 7] * 2).__next__))
+    for limit in (10, 5):
+        fields = command.json(f"cluster points.csv --bound --time-limit {limit}")
+        assert fields["lower_bound"] <= fields["loss"]
+    assert limits == [3, 0]
 
 
 def test_scale_and_weights(command):
@@ -262,6 +278,8 @@ def test_matrices(command):
     write("m.csv", **{"": list("abcdefghijk")}, **dict(zip("abcdefghijk", matrix, strict=True)))
     expected = cm.kmedoids(matrix, 2, metric="precomputed")
     assert_same(command.json("cluster m.csv -k 2 --metric precomputed"), expected)
+    assert "pass --metric precomputed" in command.error("cluster m.csv -k 2")
+    assert_same(command.json("cluster m.csv -k 2 --metric l2"), cm.kmedoids(matrix, 2, metric="l2"))
     write("c.csv", town=["p", "q"], north=[1, 9], south=[2, 3])
     fields = command.json("cluster c.csv -k 1 --metric costs -o out.csv")
     assert fields["representatives"] == [{"site": "south"}]

@@ -1,7 +1,5 @@
 """Slips that would otherwise give a plausible, wrong answer or an obscure error."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,22 +9,21 @@ import cymedoids as cm
 
 @pytest.mark.parametrize("n", [5, 200])
 @pytest.mark.parametrize("form", [np.asarray, np.float32, pd.DataFrame, np.ndarray.tolist])
-def test_distances_given_as_features_are_warned_of(rng, n, form):
+def test_distances_given_as_features_are_refused(rng, n, form):
     matrix = form(cm.pairwise(rng.normal(size=(n, 3))))
-    with pytest.warns(UserWarning, match="precomputed") as caught:
+    with pytest.raises(ValueError, match=r"precomputed.*'l2'"):
         cm.kmedoids(matrix, 2)
-    assert [warning.filename for warning in caught] == [__file__]
-    with pytest.warns(UserWarning, match="precomputed"):
+    with pytest.raises(ValueError, match="precomputed"):
         cm.silhouette(matrix, np.arange(n) % 2)
+    result = cm.kmedoids(matrix, 2, metric="l2")
+    assert result.loss == pytest.approx(cm.pairwise(matrix)[:, result.medoids].min(1).sum())
 
 
 def test_other_square_features_are_not(rng):
     matrix = cm.pairwise(rng.normal(size=(30, 3)))
     asymmetric = matrix * rng.uniform(1, 2, matrix.shape)
-    with warnings.catch_warnings(action="error"):
-        for rows in (matrix[:4, :4], matrix + 1, -matrix, asymmetric, matrix > 1, matrix * 0):
-            cm.kmedoids(rows, 2)
-        cm.kmedoids(matrix, 2, metric="precomputed")
+    for rows in (matrix[:4, :4], matrix + 1, -matrix, asymmetric, matrix > 1, matrix * 0):
+        assert len(cm.kmedoids(rows, 2).medoids) == 2
 
 
 @pytest.mark.parametrize(("keep", "empty"), [(np.triu, "lower"), (np.tril, "upper")])

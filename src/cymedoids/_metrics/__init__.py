@@ -10,7 +10,7 @@ from cymedoids._core.source.handle import Distances
 from cymedoids._metrics.base import Metric
 from cymedoids._metrics.gower import GowerMetric
 from cymedoids._metrics.haversine import HaversineMetric
-from cymedoids._metrics.matrices import MatrixMetric, warn_if_distances
+from cymedoids._metrics.matrices import MatrixMetric, refuse_distances_as_features
 from cymedoids._metrics.patterns import PatternMetric
 from cymedoids._metrics.vectors import MinkowskiMetric, VectorMetric
 from cymedoids._metrics.warping import WarpingMetric
@@ -84,8 +84,8 @@ def load(
         )
     measure = make_metric(metric, metric_params)
     rows = measure.read(data, "data")
-    if isinstance(measure, VectorMetric):
-        warn_if_distances(rows)
+    if metric == "euclidean":  # the default, so `metric` may have been forgotten
+        refuse_distances_as_features(rows)
     distances = measure.distances(rows, None, n_threads)
     if sample_weight is not None:
         distances = distances.weighted(check_weights(sample_weight, distances.n_points))

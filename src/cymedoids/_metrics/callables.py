@@ -52,7 +52,9 @@ class PythonMetric(Metric):
         elif is_table(data):
             if self.names is not None:
                 data = select_columns(data, self.names, argument)
-            self.names, table = read_rows(data, argument)
+            names, table = read_rows(data, argument)
+            if self.takes_arrays is None:  # this is the first data
+                self.names = names
             rows = _array_rows(table)
         elif isinstance(data, np.ndarray) or _is_matrix_of_lists(data):
             rows = _array_rows(np.asanyarray(data))

@@ -12,7 +12,8 @@ from cymedoids._core.runtime.call import Call
 from cymedoids._core.source.handle import Distances
 from cymedoids._metrics.base import Metric
 from cymedoids._metrics.frames import is_table, read_columns, select_columns, side_by_side
-from cymedoids._metrics.gower_columns import Cells, ColumnType, choose_type
+from cymedoids._metrics.gower_cells import Cells
+from cymedoids._metrics.gower_types import ColumnType, choose_type
 from cymedoids._metrics.integers import Floats
 from cymedoids._validation import check_number, check_shape, is_sparse
 

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import math
-import sys
-import warnings
 from typing import Any
 
 import numpy as np
@@ -39,8 +37,8 @@ def _check_both_halves(matrix: NDArray[Any], argument: str) -> None:
             )
 
 
-def warn_if_distances(rows: Any) -> None:
-    """Warn of features that look like a matrix of distances, judging by a few thousand cells."""
+def refuse_distances_as_features(rows: Any) -> None:
+    """Refuse features that look like a matrix of distances, judging by a few thousand cells."""
     if not isinstance(rows, np.ndarray) or not FEWEST_SUSPECT_ROWS <= len(rows) == rows.shape[1]:
         return
     cells = _probe(rows)
@@ -55,21 +53,10 @@ def warn_if_distances(rows: Any) -> None:
         and (cells > noise).mean() > 0.5
         and not np.isin(cells, (0, 1)).all()
     ):
-        warnings.warn(
-            "data is square and symmetric with a zero diagonal, like a matrix of distances, but "
-            "its rows are being taken as features. If it holds distances, pass "
-            "metric='precomputed'",
-            UserWarning,
-            stacklevel=_levels_to_caller(),
+        raise ValueError(
+            "data is square and symmetric with a zero diagonal, like a matrix of distances. If it "
+            "is one, pass metric='precomputed'; to take its rows as features, pass metric='l2'"
         )
-
-
-def _levels_to_caller() -> int:
-    """The `stacklevel` of the first frame outside this package."""
-    frame, levels = sys._getframe(1), 1
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("cymedoids."):
-        frame, levels = frame.f_back, levels + 1
-    return levels
 
 
 def _condensed_size(vector: NDArray[Any]) -> int:

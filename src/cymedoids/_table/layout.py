@@ -35,7 +35,7 @@ def find_delimiter(lines: Sequence[str]) -> str:
 
 def check_no_title(rows: Sequence[list[str]], lines: Sequence[int], source_name: str) -> None:
     """Refuse a first row that is clearly narrower than the table under it."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    filled = [sum(map(bool, map(str.strip, row))) for row in rows]
     widest = max(filled)
     if filled[0] == widest or (filled[0] == widest - 1 and not rows[0][0].strip()):
         return  # pandas and R leave the column of row names unnamed
@@ -59,14 +59,11 @@ def has_header(rows: Sequence[list[str]], place: str) -> bool:
     first = [cell.strip() for cell in rows[0]]
     kinds = [cells.kind_of_cell(cell) for cell in first]
     numbers = [cell for cell, kind in zip(first, kinds, strict=True) if kind == "number"]
-    if _count_columns(numbers) and ("text" in kinds or numbers[0] == "0"):
+    if _are_column_labels(numbers) and ("text" in kinds or numbers[0] == "0"):
         return True
     if numbers and "text" not in kinds and not _ascend(numbers):
         return False
-    below = [{row[i].strip() for row in rows[1:] if i < len(row)} for i in range(len(first))]
-    recurring = [cell for cell, others in zip(first, below, strict=True) if cell and cell in others]
-    only_text = all(cells.kind_of_cell(cell) != "number" for column in below for cell in column)
-    suspects = numbers or (recurring if only_text else [])
+    suspects = numbers or _recurring_words(rows)
     if suspects:
         raise TableError(
             f"{place} holds {suspects[0]!r}, which looks like data, so the header may be missing. "
@@ -84,7 +81,15 @@ def column_names(header: Sequence[str], place: str) -> list[str]:
     return names
 
 
-def _count_columns(numbers: Sequence[str]) -> bool:
+def _recurring_words(rows: Sequence[list[str]]) -> list[str]:
+    """The first row's cells that stand again below, in a table with no number to go by."""
+    if any(cells.kind_of_cell(cell.strip()) == "number" for row in rows[1:] for cell in row):
+        return []
+    below = {(i, cell.strip()) for row in rows[1:] for i, cell in enumerate(row)}
+    return [cell for i, cell in enumerate(map(str.strip, rows[0])) if cell and (i, cell) in below]
+
+
+def _are_column_labels(numbers: Sequence[str]) -> bool:
     """Whether these are years in even steps, or the 0, 1, 2 of an unnamed data frame."""
     if len(numbers) < 2 or not all(cell.isdecimal() for cell in numbers):
         return False

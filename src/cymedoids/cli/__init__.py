@@ -6,7 +6,6 @@ import io
 import os
 import re
 import sys
-import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -23,9 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # a cell must not fail a finished job
     arguments = build_parser().parse_args(argv)
     try:
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: _tell(f"warning: {message}")
-            import_module(f".{arguments.command}", __name__).run(arguments)
+        import_module(f".{arguments.command}", __name__).run(arguments)
         sys.stdout.flush()
     except KeyboardInterrupt:
         return 130
@@ -33,7 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:
-        _tell(f"error: {_explain(error)}")
+        print(f"cymedoids: error: {printable(_explain(error))}", file=sys.stderr)
         return 1
     return 0
 
@@ -44,9 +41,6 @@ def _explain(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
     message = str(error) or type(error).__name__
+    message = re.sub(r"\bmetric='(\w+)'", r"--metric \1", message)
     # A quoted word is the user's own, such as the name of a column.
     return re.sub(r"'[^']*'|\w+", lambda word: OPTION_OF_PARAMETER.get(word[0], word[0]), message)
-
-
-def _tell(message: str) -> None:
-    print(f"cymedoids: {printable(message)}", file=sys.stderr)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from argparse import Namespace
 from typing import Any
 
@@ -37,39 +38,45 @@ def run(arguments: Namespace) -> None:
 
 
 def _solve(problem: Problem, arguments: Namespace, progress: ProgressLike) -> Outcome:
-    common: dict[str, Any] = {
-        "metric": problem.metric,
-        "metric_params": problem.metric_params,
-        "sample_weight": problem.weights,
-        "fixed": arguments.fixed,
-        "time_limit": arguments.time_limit,
-        "n_threads": arguments.threads,
-        "progress": progress,
-    }
-    search = common | {"n_init": arguments.n_init, "random_state": arguments.seed}
+    started = time.monotonic()
+
+    def common() -> dict[str, Any]:
+        limit = arguments.time_limit
+        if limit is not None and limit > 0:  # each step gets what the earlier ones have left
+            limit = max(limit - (time.monotonic() - started), 0)
+        return {
+            "metric": arguments.metric or problem.metric,
+            "metric_params": problem.metric_params,
+            "sample_weight": problem.weights,
+            "fixed": arguments.fixed,
+            "time_limit": limit,
+            "n_threads": arguments.threads,
+            "progress": progress,
+        }
+
+    starts = {"n_init": arguments.n_init, "random_state": arguments.seed}
     gap = {} if arguments.gap is None else {"max_gap": arguments.gap}
     exact = arguments.method == "exact"
 
     choice: KChoice | None = None
     result: Clustering
     if isinstance(arguments.k, int):
-        options = search | gap if exact else search
+        options = common() | starts | (gap if exact else {})
         result = kmedoids(problem.data, arguments.k, method=arguments.method, **options)
     elif problem.table.n_rows < 4 and arguments.min_size is None:
         raise ValueError("fewer than four rows are too few to choose k from; give it with -k")
     else:
         method = "auto" if exact else arguments.method  # only the chosen k is worth a proof
-        choice = choose_k(
-            problem.data, arguments.k, method=method, min_cluster_size=arguments.min_size, **search
-        )
+        options = common() | starts | {"min_cluster_size": arguments.min_size}
+        choice = choose_k(problem.data, arguments.k, method=method, **options)
         result = choice.best
         if exact:
-            options = search | gap | {"init": result.medoids}
+            options = common() | starts | gap | {"init": result.medoids}
             result = kmedoids(problem.data, choice.k, method="exact", **options)
 
     bound, optimal = result.lower_bound, exact and result.converged
     if not exact and (arguments.bound or gap):
-        certificate = certify(problem.data, result, **common, **gap)
+        certificate = certify(problem.data, result, **common(), **gap)
         bound, optimal = certificate.lower_bound, certificate.optimal
     return Outcome(problem, result, choice, bound, optimal)
 

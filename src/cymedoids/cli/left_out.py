@@ -24,7 +24,7 @@ _STEPPED = re.compile(
     rf"x|t|(?i:(.*[ _.-])?({_PART_OF_TIME}|age|time|depth|height|length|size|distance|dose"
     r"|temperature|wavelength)s?([ _.(-].*)?)"
 )
-_PADDED_CODE = re.compile(r"0\d{3,}")
+_PADDED_CODE = re.compile(r"\s*0\d{3,}\s*")
 _OWN_OUTPUT = re.compile(r"(cluster|is_medoid)(_\d+)?")
 _ROWS_TO_JUDGE_BY = 50
 _FEWEST_NUMBERED_ROWS = 10  # in a shorter table, 1, 2, 3 may well be measurements
@@ -66,7 +66,7 @@ def _reason(table: Table, name: str, written: Sequence[str]) -> str | None:
         return "identifiers"
     if isinstance(values, Words) and kind == "text":
         return _reason_against_text(values)
-    if any(_PADDED_CODE.fullmatch(cell.strip()) for cell in written):
+    if any(map(_PADDED_CODE.fullmatch, written)):
         return "identifiers"
     return "row numbers" if is_first and _numbers_the_rows(table, name) else None
 
