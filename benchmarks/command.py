@@ -63,20 +63,26 @@ def large_files(folder: Path, n: int) -> None:
     numbers.with_columns(
         column_0=pl.when(pl.col("column_1") > -4).then("column_0"), column_2=pl.Series(colours)
     ).write_csv(folder / "mixed.csv", float_precision=4)
+    numbers.write_csv(folder / "digits.csv")
+    names = pl.format("person {}", pl.int_range(n))
+    numbers.with_columns(column_0=names).write_csv(folder / "names.csv", float_precision=4)
     del numbers
 
     header(f"{n:,} × 16", "Whole command", "Peak memory", "Reading alone", "Reading by pandas")
     for job, name, options in (
         ("CSV, k = 100", "numbers.csv", ["-k", 100]),
         ("CSV, k = 100, `-o`", "numbers.csv", ["-k", 100, "-o", folder / "out.csv"]),
+        ("CSV with all 17 digits, k = 100", "digits.csv", ["-k", 100]),
+        ("CSV with a name for each row, k = 100", "names.csv", ["-k", 100]),
         ("Parquet, k = 100", "numbers.parquet", ["-k", 100]),
         ("Parquet, k chosen", "numbers.parquet", []),
         ("CSV with categories and gaps, k = 10", "mixed.csv", ["-k", 10]),
     ):
         path = folder / name
         seconds, printed = timed(partial(python, "-c", WITH_PEAK, "cluster", path, *options), 2)
-        readers = (read_table, pd.read_csv if path.suffix == ".csv" else pd.read_parquet)
-        readings = [duration(timed(partial(read, path), 2, 1)[0]) for read in readers]
+        by_pandas = pd.read_csv if path.suffix == ".csv" else pd.read_parquet
+        readers = (read_table, partial(by_pandas, engine="pyarrow"))
+        readings = [duration(timed(partial(read, path), 3, 1)[0]) for read in readers]
         row(job, duration(seconds), f"{int(printed.split()[-1]) * 1024 / 1e6:.0f} MB", *readings)
 
 

@@ -105,6 +105,6 @@ def _numbers_the_rows(table: Table, name: str) -> bool:
     if values[0] not in (0, 1):
         raise TableError(
             f"{table.source_name}: column {name!r} counts up by one from {values[0]:.15g}, so it "
-            "may number the rows or measure something. Name the columns to use with --columns"
+            "may number the rows or measure something. Remove it, or choose with --columns"
         )
     return True
