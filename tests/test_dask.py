@@ -10,10 +10,13 @@ from scipy.spatial.distance import cdist
 
 import cymedoids as cm
 
+dask = pytest.importorskip("dask")
 da = pytest.importorskip("dask.array")
 dd = pytest.importorskip("dask.dataframe")
 distributed = pytest.importorskip("distributed")
 pd = pytest.importorskip("pandas")
+
+from cymedoids._dask import partitions  # noqa: E402
 
 CHUNKS = (0, 30_000, 7, 0, 9_993, 1, 14_999, 5_000, 0)
 
@@ -49,6 +52,26 @@ def X():
 @pytest.fixture
 def lazy(X):
     return da.from_array(X, (CHUNKS, 2))
+
+
+@pytest.fixture(params=["gathered", "in place"])
+def either_way(request, monkeypatch):
+    """Small data is gathered, unless it counts as large."""
+    if request.param == "in place":
+        monkeypatch.setattr(partitions, "MOST_VALUES_GATHERED", 0)
+
+
+@pytest.fixture
+def passes():
+    """A list that gets an item for each round trip to the scheduler."""
+    seen = []
+
+    def get(graph, keys, **options):
+        seen.append(keys)
+        return dask.get(graph, keys, **options)
+
+    with dask.config.set(scheduler=get):
+        yield seen
 
 
 def assert_exact(result, X, weights=1.0, metric="euclidean"):
@@ -111,11 +134,57 @@ def test_filtered_frame_with_a_column_of_weights(client, X):
     np.testing.assert_array_equal(predicted.compute(), result.labels.compute())
 
 
-def test_a_bad_value_in_the_pilot():
+def test_a_bad_value_in_small_data(either_way):
     bad = np.ones((50, 2))
     bad[37, 1] = np.inf
     with pytest.raises(ValueError, match=r"\[37, 1\] is infinite"):
         cm.kmedoids(da.from_array(bad, 10), 3)
+
+
+@pytest.mark.parametrize("kind", ["array", "weighted array", "frame"])
+def test_small_data_takes_one_pass_and_gets_the_result_of_one_machine(X, passes, kind):
+    rows, chunks = X[::100], (0, 100, 0, 499, 1)
+    weights = np.arange(600) % 3 if kind == "weighted array" else None
+    data = da.from_array(rows, (chunks, 2))
+    if kind == "frame":
+        data, chunks = dd.from_pandas(pd.DataFrame(rows), npartitions=3), (200,) * 3
+    result = cm.kmedoids(data, 7, sample_weight=None if weights is None else da.asarray(weights))
+    assert len(passes) == 1
+    expected = cm.kmedoids(rows, 7, sample_weight=weights)
+    assert (result.loss, result.labels.chunks) == (expected.loss, (chunks,))
+    np.testing.assert_array_equal(result.labels.compute(), expected.labels)
+
+
+def test_small_data_on_a_cluster(client, X):
+    rows = X[::100]
+    frame = dd.from_pandas(pd.DataFrame(rows), npartitions=3)
+    for data in (da.from_array(rows, (250, 3)), da.from_array(rows, (250, 3)) + 0, frame):
+        for given in (data, data.persist()):
+            model = cm.KMedoids(4).fit(given)
+            assert_exact(model.result_, rows)
+            np.testing.assert_array_equal(model.cluster_centers_, rows[model.medoid_indices_])
+            np.testing.assert_array_equal(model.predict(given).compute(), model.labels_.compute())
+
+
+def test_a_small_frame_with_one_long_partition():
+    frame = dd.from_pandas(pd.DataFrame({"x": np.arange(40_000.0)}), npartitions=8)
+    result = cm.kmedoids(frame[frame.x < 4500], 2)
+    assert_exact(result, np.arange(4500.0)[:, None])
+
+
+def test_wrong_chunks_are_refused(either_way):
+    shortened = da.arange(100, chunks=50).map_blocks(lambda block: block[block != 70])
+    with pytest.raises(ValueError, match="from row 50 on has 49 rows, but 50 are expected"):
+        cm.kmedoids(shortened, 2)
+
+
+def test_other_functions_do_not_gather(lazy, passes):
+    for call in (lambda: cm.pairwise(lazy), lambda: cm.pairwise([[0, 0, 0]], lazy)):
+        with pytest.raises(TypeError, match=r"[XY] is on Dask.*[XY].compute\(\)"):
+            call()
+    with pytest.raises(TypeError, match="data is on Dask"):
+        cm.plot.clusters(lazy, cm.kmedoids([0, 1, 2], 2))
+    assert not passes
 
 
 def test_remote_groups(rng):
@@ -128,13 +197,13 @@ def test_remote_groups(rng):
     ("values", "k", "loss"),
     [([0, 1, 2, 100, 101, 102], 2, 4), ([0, 0, 0, 1, 1, 1], 3, 0), ([5], 1, 0), ([1, 2, 4], 3, 0)],
 )
-def test_tiny_data(values, k, loss):
+def test_tiny_data(either_way, values, k, loss):
     result = cm.kmedoids(da.from_array(np.array(values), 2), k)
     assert result.loss == loss
     assert_exact(result, np.array(values)[:, None])
 
 
-def test_gower_learns_its_scales_from_all_the_rows(rng):
+def test_gower_learns_its_scales_from_all_the_rows(either_way, rng):
     n = 9000
     table = pd.DataFrame({"x": rng.random(n), "kind": rng.choice(["a", "b"], n)})
     table.loc[8000, "x"], table.loc[[17, 18], "kind"], table.loc[99, "x"] = 50, ["c", "d"], np.nan
@@ -144,7 +213,7 @@ def test_gower_learns_its_scales_from_all_the_rows(rng):
     np.testing.assert_array_equal(result.labels.compute(), same.labels)
 
 
-def test_a_function_as_the_metric(rng):
+def test_a_function_as_the_metric(either_way, rng):
     X = rng.random((60, 2))
     result = cm.kmedoids(da.from_array(X, 25), 3, metric=lambda a, b: abs(a - b).sum())
     assert_exact(result, X, metric="cityblock")
@@ -199,12 +268,12 @@ def test_bad_shapes(shape, message):
         cm.kmedoids(da.zeros(shape), 1)
 
 
-def test_sparse_blocks(rng):
+def test_sparse_blocks(either_way, rng):
     X = rng.random((300, 4))
     assert_exact(cm.kmedoids(da.from_array(X, (70, 4)).map_blocks(csr_matrix), 3), X)
 
 
-def test_labels_can_become_a_column_of_a_frame_with_empty_partitions():
+def test_labels_can_become_a_column_of_a_frame_with_empty_partitions(either_way):
     frame = dd.from_pandas(pd.DataFrame({"x": np.arange(100.0) // 10}), npartitions=4)
     frame = frame[frame.x >= 8]
     labelled = frame.assign(cluster=cm.kmedoids(frame, 2).labels).compute()
@@ -219,6 +288,18 @@ def test_predict_is_lazy(X, lazy):
     broken = result.predict(da.where(da.arange(len(X))[:, None] == 50_000, np.nan, lazy))
     with pytest.raises(ValueError, match=r"\[50000, 0\] is NaN"):
         broken.compute()
+
+
+def test_predict_on_a_small_array_in_memory(X, passes):
+    rows, chunks = X[:100], (0, 99, 0, 1)
+    model = cm.KMedoids(5).fit(X[::100])
+    for data in (da.from_array(rows, (chunks, 3)), da.from_array(rows, (chunks, 2))):
+        passes.clear()
+        labels, distances = model.predict(data), model.transform(data)
+        assert not passes
+        assert (labels.chunks, distances.chunks) == ((chunks,), (chunks, (5,)))
+        np.testing.assert_array_equal(labels.compute(), model.predict(rows))
+        np.testing.assert_array_equal(distances.compute(), model.transform(rows))
 
 
 @pytest.mark.parametrize("as_frame", [False, True])

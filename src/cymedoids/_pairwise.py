@@ -11,7 +11,7 @@ from cymedoids._core.runtime.call import Call
 from cymedoids._core.source.handle import Distances
 from cymedoids._core.source.matrix import write_matrix
 from cymedoids._metrics import MetricLike, MetricParams, make_metric
-from cymedoids._validation import check_threads
+from cymedoids._validation import check_not_dask, check_threads
 
 
 def pairwise(
@@ -31,6 +31,8 @@ def pairwise(
     array([[0., 5.],
            [5., 0.]])
     """
+    check_not_dask("X", X)
+    check_not_dask("Y", Y)
     threads = check_threads(n_threads)
     measure = make_metric(metric, metric_params)
     points, candidates = (measure.read(X, "X"), None) if Y is None else measure.read_pair(X, Y)

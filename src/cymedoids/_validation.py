@@ -77,6 +77,15 @@ def is_dask(values: object) -> bool:
     return type(values).__module__.startswith("dask") and hasattr(values, "to_delayed")
 
 
+def check_not_dask(name: str, values: object) -> None:
+    """Reading Dask data as an array would gather it all in this process."""
+    if is_dask(values):
+        raise TypeError(
+            f"{name} is on Dask, which only kmedoids and KMedoids take; pass {name}.compute() if "
+            "it fits in memory, or else some computed rows"
+        )
+
+
 def check_numbers(name: str, values: object) -> NDArray[Any]:
     """Return an array that the core reads in place, copying only if its type is not the core's."""
     if type(values) is not np.ndarray and "numpy.ma" in sys.modules and np.ma.is_masked(values):

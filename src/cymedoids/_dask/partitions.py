@@ -1,75 +1,87 @@
-"""A Dask collection as a list of partitions, passes over them, and lazy results by row."""
+"""A Dask collection as a list of partitions, and passes over them."""
 
 from __future__ import annotations
 
 import math
-import uuid
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import dask
 import dask.array as da
 import numpy as np
-from dask.highlevelgraph import HighLevelGraph
 
 from cymedoids._dask import steps
-from cymedoids._dask.blocks import Indices, Rows, merge, renumbered
+from cymedoids._dask.blocks import Indices, Rows, merge, stack, take
+from cymedoids._dask.graphs import compute, map_blocks, shared, split
 from cymedoids._dask.steps import Partition
-from cymedoids._result import Clustering
+from cymedoids._metrics.base import Metric
 from cymedoids._validation import check_weights, is_dask
 
 MERGED_AT_ONCE = 8
+# Data within both limits is small enough to bring here whole.
+MOST_ROWS_GATHERED = 32_000  # the smallest sample has as many
+MOST_VALUES_GATHERED = 1 << 24
 
 
-def shared(value: Any) -> Any:
-    """One task that holds the value, so that it travels once to each worker."""
-    return value if dask.is_dask_collection(value) else dask.delayed(value, traverse=False)
+def _most_rows_gathered(data: Any) -> int:
+    if isinstance(data, da.Array):
+        width = math.prod(data.shape[1:])
+    else:
+        width = len(data.columns) if data.ndim == 2 else 1
+    return 0 if math.isnan(width) else min(MOST_ROWS_GATHERED, MOST_VALUES_GATHERED // (width or 1))
 
 
-def _split(data: Any) -> tuple[list[Any], list[float]]:
-    """Blocks of whole rows, and their lengths, which are NaN where Dask does not know them."""
-    if not isinstance(data, da.Array):
-        blocks = data.to_delayed()
-        return blocks, [math.nan] * len(blocks)
-    if data.ndim == 0:
-        raise ValueError("data must have rows, but it is a single value")
-    data = data.rechunk({axis: -1 for axis in range(1, data.ndim) if data.numblocks[axis] > 1})
-    return list(data.to_delayed().ravel()), list(data.chunks[0])
+def _count(block: Any, most_rows: int) -> tuple[int, Any]:
+    """A short block comes along, which saves small data a pass."""
+    return int(block.shape[0]), block if block.shape[0] <= most_rows else None
 
 
-def _length(block: Any) -> int:
-    return int(block.shape[0])
+def _check_length(block: Any, first: int, length: int) -> None:
+    """Otherwise rows would silently get the numbers of others."""
+    if block.shape[0] != length:
+        raise ValueError(
+            f"the partition from row {first} on has {block.shape[0]} rows, but {length} are "
+            "expected; correct an array's chunks with compute_chunk_sizes(), and persist() data "
+            "that differs each time it is computed"
+        )
 
 
-def _run(step: Callable[..., Any], data: Any, weights: Any, first: int, *arguments: Any) -> Any:
+def _run(
+    step: Callable[..., Any], data: Any, weights: Any, first: int, length: int, *arguments: Any
+) -> Any:
+    _check_length(data, first, length)
     return step(Partition(data, weights, first), *arguments)
 
 
-def _concatenate(blocks: Sequence[Any], lengths: Sequence[float], like: Any) -> Any:
-    """Unlike `da.concatenate` it keeps empty blocks, so the result lines up with the data."""
-    name, columns = f"cymedoids-{uuid.uuid4().hex}", [(size,) for size in like.shape[1:]]
-    layer = {(name, p, *[0] * len(columns)): block.key for p, block in enumerate(blocks)}
-    graph = HighLevelGraph.from_collections(name, layer, dependencies=blocks)
-    return da.Array(graph, name, (tuple(lengths), *columns), meta=like)
+def _label(metric: Metric, medoids: Rows, first: int, length: int, data: Any) -> Indices:
+    _check_length(data, first, length)
+    if length == 0:
+        return np.empty(0, np.intp)
+    return Partition(data, None, first).assign(metric, medoids)[1]
 
 
 class Partitions:
     """Costs a pass to count the rows, unless Dask knows them."""
 
     def __init__(self, data: Any, sample_weight: Any = None) -> None:
-        self.blocks, lengths = _split(data)
+        self.blocks, lengths = split(data)
+        most_rows = _most_rows_gathered(data)
+        self._computed: Sequence[Any] = [None] * len(self.blocks)
         if np.isnan(lengths).any():
-            lengths = dask.compute(*map(dask.delayed(_length), self.blocks))
+            count, share = dask.delayed(_count), most_rows // len(self.blocks)
+            counted = compute([count(block, share) for block in self.blocks])
+            lengths, self._computed = [c[0] for c in counted], [c[1] for c in counted]
         self.lengths = np.array(lengths, np.intp)
         self.firsts = self.lengths.cumsum() - self.lengths
+        self.filled = np.flatnonzero(self.lengths).tolist()
         self.n_rows = int(self.lengths.sum())
+        self.is_small = self.n_rows <= most_rows
         if self.n_rows == 0:
             raise ValueError("data has no rows")
-        self.weights = self._split_weights(sample_weight)
+        self.weights = None if sample_weight is None else self._split_weights(sample_weight)
 
     def _split_weights(self, weights: Any) -> Sequence[Any]:
-        if weights is None:
-            return [None] * len(self.blocks)
         if not is_dask(weights):
             weights = check_weights(weights, self.n_rows)
             return [shared(part) for part in np.split(weights, self.firsts[1:])]
@@ -84,21 +96,30 @@ class Partitions:
             )
         return list(weights.rechunk((tuple(self.lengths.tolist()),)).to_delayed())
 
-    def each(self, which: Indices, step: Callable[..., Any], *arguments: Any) -> list[Any]:
-        run = dask.delayed(_run)
-        arguments = tuple(map(shared, arguments))
-        return [
-            run(step, self.blocks[p], self.weights[p], int(self.firsts[p]), *arguments)
-            for p in which
-        ]
+    def gather(self) -> tuple[Any, Any]:
+        """All the rows, and their weights or None, in at most one pass."""
+        blocks = [self._computed[p] for p in self.filled]
+        wanted = [] if self.weights is None else [self.weights[p] for p in self.filled]
+        n_weights = len(wanted)
+        if any(block is None for block in blocks):
+            wanted += [self.blocks[p] for p in self.filled]
+        answers = compute(wanted) if wanted else []
+        weights, blocks = answers[:n_weights], answers[n_weights:] or blocks
+        for p, block in zip(self.filled, blocks, strict=True):
+            _check_length(block, self.firsts[p], self.lengths[p])
+        return stack(blocks), stack(weights) if weights else None
 
     def merged(
-        self, step: Callable[..., Any], *arguments: Any, which: Indices | None = None
+        self, step: Callable[..., Any], *arguments: Any, which: list[int] | None = None
     ) -> Any:
         """A lazy pass. The tree's shape is fixed, so no sum depends on which worker is first."""
-        parts = self.each(
-            np.flatnonzero(self.lengths) if which is None else which, step, *arguments
-        )
+        run, weights = dask.delayed(_run), self.weights or [None] * len(self.blocks)
+        firsts, lengths = self.firsts.tolist(), self.lengths.tolist()
+        arguments = tuple(map(shared, arguments))
+        parts = [
+            run(step, self.blocks[p], weights[p], firsts[p], lengths[p], *arguments)
+            for p in (self.filled if which is None else which)
+        ]
         while len(parts) > 1:
             starts = range(0, len(parts), MERGED_AT_ONCE)
             parts = [dask.delayed(merge)(*parts[s : s + MERGED_AT_ONCE]) for s in starts]
@@ -108,56 +129,18 @@ class Partitions:
         """Some rows, in the order given. Only their partitions are read."""
         ids = np.asarray(ids, np.intp)
         holders = np.unique(self.firsts.searchsorted(ids, "right") - 1)
-        rows: Rows = self.merged(steps.fetch, ids, which=holders).compute()
+        rows: Rows = self.merged(steps.fetch, ids, which=holders.tolist()).compute()
         return rows.distinct().with_ids(ids)
 
-    def labels(self, *arguments: Any) -> Any:
-        nothing = np.empty(0, np.intp)
-        filled = iter(self.each(np.flatnonzero(self.lengths), steps.label, *arguments))
-        blocks = [next(filled) if length else shared(nothing) for length in self.lengths]
-        return _concatenate(blocks, self.lengths.tolist(), nothing)
-
-
-def _apply(work: Callable[[Any], Any], block: Any, number: int, first: float, like: Any) -> Any:
-    if block.shape[0] == 0:
-        return like
-    known = not math.isnan(first)
-    with renumbered(lambda row: int(first) + row if known else f"{row} of partition {number}"):
-        return work(block).astype(like.dtype, copy=False)
-
-
-def _map_rows(work: Callable[[Any], Any], data: Any, like: Any) -> Any:
-    """A Dask array of `work(block)`, with the data's partitions. `like` is an empty result."""
-    blocks, lengths = _split(data)
-    firsts, task = np.cumsum([0, *lengths]).tolist(), shared(work)
-    results = [
-        dask.delayed(_apply)(task, block, number, firsts[number], like)
-        for number, block in enumerate(blocks)
-    ]
-    return _concatenate(results, lengths, like)
-
-
-def lazy_labels(result: Clustering, new: Any) -> Any:
-    model = result._without_labels()
-    return _map_rows(lambda block: model._nearest(block, 1)[0], new, np.empty(0, np.intp))
-
-
-def lazy_distances(result: Clustering, new: Any) -> Any:
-    model = result._without_labels()
-    single = all(getattr(side, "dtype", None) == np.float32 for side in (new, model._medoid_rows))
-    like = np.empty((0, len(model.medoids)), np.float32 if single else np.float64)
-    return _map_rows(lambda block: model._to_medoids(block, 1), new, like)
-
-
-def _loss(partition: Partition, model: Clustering) -> float:
-    with partition.renumbered():
-        costs = model._nearest(partition.data, 1)[1]
-    return float(costs @ partition.weights())
-
-
-def total_loss(result: Clustering, new: Any, sample_weight: Any) -> float:
-    return float(Partitions(new, sample_weight).merged(_loss, result._without_labels()).compute())
+    def labels(self, metric: Metric, medoids: Rows) -> Any:
+        firsts, lengths = self.firsts.tolist(), self.lengths.tolist()
+        functions = [
+            partial(_label, metric, medoids, first, length)
+            for first, length in zip(firsts, lengths, strict=True)
+        ]
+        return map_blocks(functions, self.blocks, lengths, np.empty(0, np.intp))
 
 
 def take_rows(data: Any, ids: Indices) -> Any:
-    return Partitions(data).fetch(ids).data
+    partitions = Partitions(data)
+    return take(partitions.gather()[0], ids) if partitions.is_small else partitions.fetch(ids).data

@@ -157,7 +157,3 @@ def score(partition: Partition, metric: Metric, medoids: Rows, nominees: Best) -
         *(labels, nominees.rows.facts["label"], len(medoids.ids), nominees.size, 0),
     )
     return totals[positions.argsort()]
-
-
-def label(partition: Partition, metric: Metric, medoids: Rows) -> Indices:
-    return partition.assign(metric, medoids)[1]

@@ -14,7 +14,7 @@ from cymedoids._metrics.matrices import MatrixMetric, refuse_distances_as_featur
 from cymedoids._metrics.patterns import PatternMetric
 from cymedoids._metrics.vectors import MinkowskiMetric, VectorMetric
 from cymedoids._metrics.warping import WarpingMetric
-from cymedoids._validation import check_choice, check_weights, is_dask
+from cymedoids._validation import check_choice, check_not_dask, check_weights
 
 MetricLike = str | Callable[..., float] | tuple[Any, ...]  # the tuple is a LowLevelCallable
 MetricParams = Mapping[str, Any] | None
@@ -77,12 +77,11 @@ class Dataset(NamedTuple):
 def load(
     data: Any, metric: MetricLike, metric_params: MetricParams, sample_weight: Any, n_threads: int
 ) -> Dataset:
-    if is_dask(data):  # reading it as an array would gather it all in this process
-        raise TypeError(
-            "data is on Dask, which only kmedoids and KMedoids take; pass data.compute() if it "
-            "fits in memory, or else some computed rows"
-        )
-    measure = make_metric(metric, metric_params)
+    check_not_dask("data", data)
+    return load_with(make_metric(metric, metric_params), data, sample_weight, n_threads)
+
+
+def load_with(measure: Metric, data: Any, sample_weight: Any, n_threads: int) -> Dataset:
     rows = measure.read(data, "data")
     if metric == "euclidean":  # the default, so `metric` may have been forgotten
         refuse_distances_as_features(rows)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._result import Clustering
-from .._validation import check_integer
+from .._validation import check_integer, check_not_dask, is_dask
 from ._projection import project
 from ._style import INK, LITERAL, axes_to_draw_on, cluster_colours
 
@@ -50,6 +51,10 @@ def clusters(
         raise TypeError(f"result must come from kmedoids or sfc, not be a {type(result).__name__}")
     if result._metric.name == "costs":
         raise ValueError("under metric='costs' the medoids are not rows, so they have no position")
+    check_not_dask("data", data)
+    check_not_dask("xy", xy)
+    if is_dask(result.labels):  # the data fits in memory, and so they do
+        result = replace(result, labels=np.asarray(result.labels))
     k = len(result.medoids)
     captions = _captions(names, result)
     shown = _rows_to_show(result, check_integer("max_points", max_points, 1))
