@@ -1,13 +1,14 @@
 """`choose_k` against plain scores, and on data whose k is known."""
 
 import pickle
+import time
 
 import numpy as np
 import pytest
 import reference
 
 import cymedoids as cm
-from cymedoids import _choose_k
+from cymedoids._choose_k import plan
 
 WITH_OUTLIER = [0, 1, 2, 10, 11, 12, 20, 21, 22, 1000]
 CRITERIA = ["silhouette", "medoid_silhouette"]
@@ -107,7 +108,7 @@ def test_criterion_and_method_follow_the_size(rng, monkeypatch):
     assert cm.choose_k(X).criterion == "silhouette"
     sites = cm.choose_k(cm.pairwise(X, X[::30]), metric="costs")
     assert (sites.k, sites.criterion) == (3, "medoid_silhouette")
-    monkeypatch.setattr(_choose_k, "MOST_ROWS_FOR_ALL_PAIRS", 89)
+    monkeypatch.setattr(plan, "MOST_ROWS_FOR_ALL_PAIRS", 89)
     choice = cm.choose_k(X)
     assert (choice.criterion, choice.best.method) == ("medoid_silhouette", "sample")
     assert cm.choose_k(cm.pairwise(X), metric="precomputed").best.method == "swap"
@@ -116,6 +117,52 @@ def test_criterion_and_method_follow_the_size(rng, monkeypatch):
 def test_many_sorted_rows_with_an_outlier(rng):
     X = np.vstack([groups(rng, 3, 30_000), [1e7, 0]])
     assert sorted(cm.choose_k(X, range(2, 6)).best.sizes) == [1, 30_000, 30_000, 30_000]
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_silhouettes_that_share_a_pass_equal_single_ones(rng, weighted):
+    X = groups(rng, 6, 500) + rng.normal(size=(3000, 2)) * 8
+    weights = rng.integers(0, 4, len(X)) if weighted else None
+    choice = cm.choose_k(X, range(2, 40), sample_weight=weights, min_cluster_size=0)
+    for k, score in zip(choice.ks, choice.scores, strict=True):
+        labels = cm.pairwise(X, X[choice.medoids[k]]).argmin(axis=1)
+        values = cm.silhouette(X, labels, sample_weight=weights)
+        assert score == pytest.approx(np.average(values, weights=weights), rel=1e-9)
+    alone = cm.choose_k(X, range(2, 40), sample_weight=weights, min_cluster_size=0, n_threads=1)
+    assert alone.scores.tolist() == choice.scores.tolist()
+
+
+def test_brief_searches_give_a_true_curve_and_a_finished_best(rng, monkeypatch):
+    X, ks = rng.normal(size=(12_000, 3)), range(2, 9)
+    whole = cm.choose_k(X, ks)
+    monkeypatch.setattr(plan, "MOST_ROWS_FOR_WHOLE_SEARCHES", 11_999)
+    brief = cm.choose_k(X, ks)
+    assert brief.losses.tolist() != whole.losses.tolist()
+    np.testing.assert_allclose(brief.losses, whole.losses, rtol=0.01)
+    assert brief.best.converged
+    assert brief.score == brief.scores.max() == brief.scores[brief.ks == brief.k]
+    assert brief.best.medoids.tolist() == brief.medoids[brief.k].tolist()
+    for k, score, loss in zip(ks, brief.scores, brief.losses, strict=True):
+        nearest = np.sort(cm.pairwise(X, X[brief.medoids[k]]), axis=1)
+        assert loss == pytest.approx(nearest[:, 0].sum())
+        assert score == pytest.approx(np.mean(1 - nearest[:, 0] / nearest[:, 1]))
+    assert not cm.choose_k(X, ks, time_limit=0).best.converged
+
+
+def test_the_default_score_respects_the_time_limit(rng):
+    calls = []
+
+    def slow(a, b):
+        calls.append(time.sleep(2e-4))
+        return abs(a - b)
+
+    choice = cm.choose_k(range(200), [2, 3], metric=slow, time_limit=0.1)
+    assert choice.criterion == "medoid_silhouette"
+    assert len(calls) < 200 * 200 / 8
+    X = groups(rng, 3)
+    assert cm.choose_k(X, time_limit=0).criterion == "medoid_silhouette"
+    assert cm.choose_k(X, time_limit=0, criterion="silhouette").criterion == "silhouette"
+    assert cm.choose_k(X, time_limit=600).scores.tolist() == cm.choose_k(X).scores.tolist()
 
 
 def test_gower(rng):
@@ -161,6 +208,7 @@ def test_progress_runs_over_k(rng):
         (WITH_OUTLIER, {"ks": [2]}, "try larger ks or a lower min_cluster_size"),
         (WITH_OUTLIER, {"criterion": "gap"}, "criterion must be one of"),
         (WITH_OUTLIER, {"min_cluster_size": -1}, "min_cluster_size must be"),
+        (np.ones((4, 3)), {"metric": "costs", "criterion": "silhouette"}, "medoid_silhouette"),
         ([5], {}, "no k to choose"),
         ([5] * 9, {}, "no k from 2 to 4"),
     ],

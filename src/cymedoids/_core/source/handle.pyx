@@ -99,5 +99,9 @@ cdef class Distances:
         return self.source.same_points
 
     @property
+    def nanoseconds(self):
+        return self.source.nanoseconds
+
+    @property
     def single(self):
         return self.source.single

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,17 +10,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cymedoids._choose_k.plan import CRITERIA, Deadline, make_plan
+from cymedoids._choose_k.scores import Scorer
+from cymedoids._choose_k.sweep import Sweep
 from cymedoids._core.runtime.call import Call
-from cymedoids._core.sample.plan import affords_swap
 from cymedoids._core.source.handle import Distances
-from cymedoids._core.source.matrix import stored_if_expensive
-from cymedoids._core.steps.medoid_silhouette import write_medoid_silhouettes
-from cymedoids._kmedoids import Indices, solve
-from cymedoids._metrics import MetricLike, MetricParams, load
-from cymedoids._metrics.matrices import MatrixMetric
+from cymedoids._kmedoids import Indices
+from cymedoids._metrics import MetricLike, MetricParams, is_function, load
 from cymedoids._progress import ProgressLike, make_reporter
 from cymedoids._result import Clustering
-from cymedoids._silhouette import silhouette_values
 from cymedoids._validation import (
     check_choice,
     check_indices,
@@ -33,8 +30,6 @@ from cymedoids._validation import (
     is_dask,
 )
 
-CRITERIA = ("auto", "silhouette", "medoid_silhouette")
-MOST_ROWS_FOR_ALL_PAIRS = 10_000  # below the limit of `kmedoids`, since every k pays for them
 LARGEST_DEFAULT_K = 20
 
 
@@ -84,8 +79,8 @@ def choose_k(
 ) -> KChoice:
     """Return the clustering whose number of clusters fits the data best, and every k's score.
 
-    It costs one `kmedoids` call for each k, which starts from the medoids of the k before, and
-    one score. An expensive metric's matrix is computed once for all of them.
+    It costs at most one `kmedoids` call for each k, which starts from the medoids of the k before,
+    and the scores. An expensive metric's matrix is computed once for all of them.
 
     >>> choice = choose_k([0, 1, 2, 10, 11, 12, 20, 21, 22, 1000])
     >>> choice.k, sorted(choice.best.medoids.tolist())
@@ -96,15 +91,16 @@ def choose_k(
         ks: The numbers of clusters to try. None is 2 to 20, or to half the rows if that is less.
         metric: As in `kmedoids`.
         metric_params: The metric's parameters.
-        criterion: The mean "silhouette", which takes n × n distances for each k, or the mean
-            "medoid_silhouette", which takes n × k. "auto" is the first up to 10,000 rows.
+        criterion: The mean "silhouette", which takes n × n distances, or the mean
+            "medoid_silhouette", which takes n × k for each k. "auto" is the first up to 10,000
+            rows, if `time_limit` allows.
         min_cluster_size: Smaller clusters are outliers: their rows score 0, and they are nobody's
             neighbour. None is 1% of the rows, less if k goes beyond 10, and at least 2.
         method: As in `kmedoids`, but "auto" samples from 10,000 rows on unless it has a matrix.
         n_init: How many runs to take the best of for each k. All but the first start afresh.
         sample_weight: One weight a row. A weight of 3 equals three copies, also in a size.
         fixed: Indices of medoids that must stay, for every k.
-        time_limit: Seconds that the searches share. Every k is still scored.
+        time_limit: Seconds that all the values of k share. Every k is still scored.
         random_state: As in `kmedoids`.
         n_threads: None uses every core. The result does not depend on it.
         progress: True for a bar, or a function that takes a `Progress`.
@@ -117,71 +113,84 @@ def choose_k(
     criterion = check_choice("criterion", criterion, CRITERIA)
     seed, threads = check_seed(random_state), check_threads(n_threads)
     reporter = make_reporter(progress)
-    deadline = None
-    if time_limit is not None:
-        deadline = time.monotonic() + check_number("time_limit", time_limit, 0)
+    deadline = Deadline(time_limit)
     dataset = load(data, metric, metric_params, sample_weight, threads)
     distances, n = dataset.distances, dataset.distances.n_points
     weights = None if sample_weight is None else check_weights(sample_weight, n)
-    start = [] if fixed is None else check_indices("fixed", fixed, distances.n_candidates)
-    counts = _check_ks(ks, distances, len(start))
+    held = [] if fixed is None else check_indices("fixed", fixed, distances.n_candidates)
+    counts = _check_ks(ks, distances, len(held))
     if min_cluster_size is None:
         min_cluster_size = _default_min_size(n, weights, counts[-1])
     min_cluster_size = check_number("min_cluster_size", min_cluster_size, 0)
-    if criterion == "auto":
-        affordable = distances.same_points and n <= MOST_ROWS_FOR_ALL_PAIRS
-        criterion = "silhouette" if affordable else "medoid_silhouette"
 
-    scores: list[float] = []
-    losses: list[float] = []
-    medoids: dict[int, NDArray[np.intp]] = {}
-    best, best_score = None, -math.inf
+    sweep: Sweep | None = None
 
     def report(*_: object) -> None:  # the bar runs over k, not over each solver's stages
         if reporter is not None:
-            reporter("choose k", len(scores), len(counts), losses[-1] if losses else None)
+            done, loss = (0, None) if sweep is None else (sweep.n_done, sweep.latest_loss)
+            reporter("choose k", done, len(counts), loss)
 
     call = Call(threads, reporter and report)
-    if method == "auto" and criterion != "silhouette" and not affords_swap(distances, counts[-1]):
-        method = "sample"
-    if criterion == "silhouette" or method not in ("sample", "alternate"):  # all pairs are read
-        most_seconds = math.inf if time_limit is None or criterion == "silhouette" else time_limit
-        dataset = dataset._replace(distances=stored_if_expensive(call, distances, most_seconds))
-    has_matrix = isinstance(dataset.metric, MatrixMetric) or dataset.distances is not distances
-    if method == "auto" and n > MOST_ROWS_FOR_ALL_PAIRS and not has_matrix:
-        method = "sample"
-    for k in counts:
-        seconds = None
-        if deadline is not None:
-            seconds = max(deadline - time.monotonic(), 0) / (len(counts) - len(scores))
-        result = solve(
-            dataset, k, call=call, method=method, init=start, partial_init=True, n_init=n_init,
-            fixed=fixed, time_limit=seconds, random_state=(seed + k) % 2**64,
-        )  # fmt: skip
-        scores.append(_score(dataset.distances, result, weights, criterion, min_cluster_size, call))
-        losses.append(result.loss)
-        medoids[k], start = result.medoids, result.medoids.tolist()
-        if scores[-1] > best_score:
-            best, best_score = result, scores[-1]
-
-    if best is None:
-        raise ValueError(
-            f"no k from {counts[0]} to {counts[-1]} gives two clusters of at least "
-            f"min_cluster_size={min_cluster_size:g} rows; try larger ks or a lower min_cluster_size"
-        )
-    if reporter is not None:
-        reporter("done", 1, 1, best.loss)
-    return KChoice(
-        k=len(best.medoids),
-        score=best_score,
-        best=best,
+    plan = make_plan(
+        dataset,
+        is_function=is_function(metric),
         criterion=criterion,
+        method=method,
+        n_init=n_init,
+        largest_k=counts[-1],
+        deadline=deadline,
+        call=call,
+    )
+    sweep = Sweep(plan, n_init, held, seed, deadline, call)
+    curve = _Curve(Scorer(plan.dataset.distances, weights, plan.criterion, min_cluster_size, call))
+    whole = curve.record(sweep.run(counts))
+    if plan.is_brief:
+        whole = {}
+    while (k := curve.peak()) not in whole:  # finishing a search can move the peak
+        whole |= curve.record([sweep.finish(curve.medoids[k].tolist())])
+    if reporter is not None:
+        reporter("done", 1, 1, whole[k].loss)
+    return KChoice(
+        k=k,
+        score=curve.scores[k],
+        best=whole[k],
+        criterion=plan.criterion,
         min_cluster_size=min_cluster_size,
         ks=np.array(counts, np.intp),
-        scores=np.array(scores),
-        losses=np.array(losses),
-        medoids=medoids,
+        scores=np.array(list(curve.scores.values())),
+        losses=np.array(list(curve.losses.values())),
+        medoids=curve.medoids,
     )
+
+
+class _Curve:
+    """What is kept of each k. Labels are not, since they are as long as the data."""
+
+    def __init__(self, scorer: Scorer) -> None:
+        self.scorer = scorer
+        self.scores: dict[int, float] = {}
+        self.losses: dict[int, float] = {}
+        self.medoids: dict[int, NDArray[np.intp]] = {}
+
+    def record(self, results: Iterable[Clustering]) -> dict[int, Clustering]:
+        """Score the results, and return the best of them by its k, if any has a score."""
+        best, best_score = {}, -math.inf
+        for result, score in self.scorer.scored(results):
+            k = len(result.medoids)
+            self.scores[k], self.losses[k], self.medoids[k] = score, result.loss, result.medoids
+            if score > best_score:
+                best, best_score = {k: result}, score
+        return best
+
+    def peak(self) -> int:
+        scored = [k for k, score in self.scores.items() if not math.isnan(score)]
+        if not scored:
+            raise ValueError(
+                f"no k from {min(self.scores)} to {max(self.scores)} gives two clusters of at "
+                f"least min_cluster_size={self.scorer.min_cluster_size:g} rows; try larger ks or "
+                "a lower min_cluster_size"
+            )
+        return max(scored, key=self.scores.__getitem__)
 
 
 def _check_ks(ks: Iterable[int] | None, distances: Distances, n_fixed: int) -> list[int]:
@@ -208,29 +217,3 @@ def _default_min_size(n: int, weights: NDArray[np.float64] | None, largest_k: in
         total = float(weights.sum())
         row = min(row, total / int(np.count_nonzero(weights)))  # weights may be shares, not counts
     return max(2 * row, total / (10 * max(largest_k, 10)))
-
-
-def _score(
-    distances: Distances,
-    result: Clustering,
-    weights: NDArray[np.float64] | None,
-    criterion: str,
-    min_cluster_size: float,
-    call: Call,
-) -> float:
-    """The mean over all rows. Outliers score 0, and the other rows as if there were none."""
-    sizes = np.bincount(result.labels, weights, len(result.medoids))
-    large = (sizes >= min_cluster_size * (1 - 1e-12)) & (sizes > 0)  # sums of weights round
-    if large.sum() < 2:
-        return math.nan
-    if not large.all():
-        weights = np.where(large[result.labels], 1.0 if weights is None else weights, 0.0)
-        distances = distances.weighted(weights)
-    if criterion == "silhouette":
-        values = silhouette_values(distances, result.labels, len(sizes), call)
-    else:
-        values = np.empty(distances.n_points)
-        write_medoid_silhouettes(call, distances, result.medoids[large], values)
-    if weights is not None:
-        values *= weights
-    return float(values.sum() / sizes.sum())

@@ -1,0 +1,14 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from cymedoids._core.runtime.call import Call
+from cymedoids._core.source.handle import Distances
+
+def write_joint_silhouettes(
+    call: Call,
+    distances: Distances,
+    cells: NDArray[np.intp],
+    cell_labels: NDArray[np.intp],
+    cluster_weights: NDArray[np.float64],
+    out: NDArray[np.float64],
+) -> None: ...
