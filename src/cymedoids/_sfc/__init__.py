@@ -17,7 +17,7 @@ from cymedoids._core.steps.assignment import nearest_medoids
 from cymedoids._metrics import Dataset, MetricLike, MetricParams, load
 from cymedoids._progress import ProgressLike, Reporter, make_reporter
 from cymedoids._result import Clustering
-from cymedoids._sfc.merge import Merged, Merger, Standings
+from cymedoids._sfc.merge import Merged, Merger, measure_standings
 from cymedoids._sfc.split import Splitter
 from cymedoids._validation import (
     check_choice,
@@ -84,9 +84,17 @@ def sfc(
         progress: True for a bar, or a function that takes a `Progress`.
     """
     (result,) = sfc_grid(
-        data, [xi], [delta], metric, metric_params, method, sample_weight, random_state, n_threads,
-        progress,
-    )  # fmt: skip
+        data,
+        [xi],
+        [delta],
+        metric=metric,
+        metric_params=metric_params,
+        method=method,
+        sample_weight=sample_weight,
+        random_state=random_state,
+        n_threads=n_threads,
+        progress=progress,
+    )
     return result
 
 
@@ -117,10 +125,11 @@ def sfc_grid(
     data: Any,
     xis: Sequence[float | None],
     deltas: Sequence[float],
+    *,
     metric: MetricLike,
     metric_params: MetricParams,
     method: str,
-    sample_weight: Any,
+    sample_weight: Any = None,
     random_state: Any,
     n_threads: int | None,
     progress: ProgressLike,
@@ -129,11 +138,8 @@ def sfc_grid(
     xis = [None if xi is None else check_number("xi", xi, 0, 1) for xi in xis]
     deltas = [check_number("delta", delta, 1) for delta in deltas]
     method = check_choice("method", method, ("alternate", "swap"))
-    seed, threads, reporter = (
-        check_seed(random_state),
-        check_threads(n_threads),
-        make_reporter(progress),
-    )
+    seed, threads = check_seed(random_state), check_threads(n_threads)
+    reporter = make_reporter(progress)
     dataset = load(data, metric, metric_params, sample_weight, threads)
     if not dataset.distances.same_points:
         raise ValueError(
@@ -152,7 +158,7 @@ def sfc_grid(
         for given in xis:
             xi = default_xi(len(rows)) if given is None else given
             partition = Splitter(sums, weights, xi, method, seed).run(distsums, stages.begin)
-            standings = Standings(sums, partition.labels)
+            standings = measure_standings(sums, partition.labels)
             for delta in deltas:
                 merged = Merger(sums, weights, partition, standings, delta).run(stages.begin)
                 medoids = rows[merged.medoids]

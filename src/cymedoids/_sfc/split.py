@@ -9,40 +9,28 @@ at hand already prove unsatisfied, and measure again only when nothing is left.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from cymedoids._core.sfc.cluster_sums import ClusterSums
+from cymedoids._sfc.common import (
+    TIE,
+    BeginStage,
+    Floats,
+    Indices,
+    Partition,
+    group_positions,
+    mean_within,
+)
 
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
-BeginStage = Callable[[str, Callable[[], int]], None]  # its name, and how to count its steps
-
-TIE = 1e-12  # sums this close, relatively, are equal, as in the core
 NEVER = -1
-SAMPLE_STEP = 8
+SAMPLE_STEP = 8  # a new cluster is first tested on one member in this many
 
 
 def medoid_count(xi: float, size: int) -> int:
     """⌈ξ·size⌉ as a person computes it: 0.07 × 100 is 7."""
     return max(1, math.ceil(xi * size * (1 - TIE)))
-
-
-def mean_within(totals: Floats, cluster_weight: float | Floats, weights: Floats | float) -> Floats:
-    """The mean distance to a point's fellow members, given the total; 0 where there are none."""
-    fellows = cluster_weight - np.minimum(weights, 1)
-    means: Floats = totals / np.where(fellows > 0, fellows, np.inf)
-    return means
-
-
-def group_positions(labels: Indices, n_groups: int) -> list[Indices]:
-    """The ascending positions of each label."""
-    order = np.argsort(labels.astype(np.min_scalar_type(n_groups)), kind="stable")
-    stops = np.bincount(labels, minlength=n_groups).cumsum().tolist()
-    return [order[start:stop] for start, stop in zip([0, *stops], stops, strict=False)]
 
 
 def smallest_totals(totals: Floats, count: int) -> Indices:
@@ -56,15 +44,6 @@ def smallest_totals(totals: Floats, count: int) -> Indices:
         near[start:stop].sort()
         start = stop
     return near[:count]
-
-
-@dataclass
-class Partition:
-    medoids: Indices
-    labels: Indices
-    n_iter: int
-    n_swaps: int
-    n_splits: int
 
 
 @dataclass
@@ -84,6 +63,7 @@ class Splitter:
         # Every cluster that ever exists has its own label, in order of birth.
         self.labels = np.zeros(n, dtype=np.intp)
         self.medoids: list[int] = []
+        self.totals, self.churn = np.zeros((2, n))  # the ledger that a cluster hands to its parts
         self.n_iter = self.n_swaps = self.n_splits = 0
         # Bounds, from which an unsatisfied cluster can be proved so.
         self.least_own_total = np.zeros(n)
@@ -92,7 +72,7 @@ class Splitter:
     def run(self, distsums: Floats | None, begin_stage: BeginStage) -> Partition:
         """`distsums` are the points' inward totals, which the alternating method starts from."""
         if distsums is not None:
-            self.totals, self.churn = distsums.copy(), np.zeros(len(distsums))
+            self.totals[:] = distsums
         begin_stage("cluster", lambda: 0)
         waiting = self.partition(self.points)
         begin_stage("split", lambda: self.n_splits)
@@ -156,10 +136,10 @@ class Splitter:
         if heir is not None:
             # It keeps most of the members, so only those that left need to be looked at.
             left = cluster.members[self.labels[cluster.members] != heir.label]
-            _, lost, nearest, _, _ = self.sums.survey(heir.members, left, self.labels)
+            to_left = self.sums.survey(heir.members, left, self.labels)
             self.least_own_total[heir.members] *= 1 - TIE  # room for the subtraction's error
-            self.least_own_total[heir.members] -= lost
-            self.lower_foreign_means(heir.members, nearest)
+            self.least_own_total[heir.members] -= to_left.total
+            self.lower_foreign_means(heir.members, to_left.nearest)
         self.survey(
             [part.members for part in parts if part is not heir], cluster.members, with_own=True
         )
@@ -178,10 +158,10 @@ class Splitter:
         if not groups:
             return
         points = np.sort(np.concatenate(groups))
-        own, _, nearest, _, _ = self.sums.survey(points, others, self.labels)
-        self.lower_foreign_means(points, nearest)
+        survey = self.sums.survey(points, others, self.labels)
+        self.lower_foreign_means(points, survey.nearest)
         if with_own:
-            self.least_own_total[points] = own
+            self.least_own_total[points] = survey.own
 
     def lower_foreign_means(self, points: Indices, means: Floats) -> None:
         self.most_foreign_mean[points] = np.minimum(self.most_foreign_mean[points], means)

@@ -1,8 +1,10 @@
 """Interval patterns: from readings to transactions, frequent patterns and their summary."""
 
 from ._mining import mine
-from ._patterns import Pattern, Patterns
-from ._summarize import SummarySearch, search_summaries, summarize
+from ._pattern import Pattern
+from ._patterns import Patterns
+from ._search import SummarySearch, search_summaries
+from ._summarize import summarize
 from ._summary import Summary
 from ._transactions import Transactions
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -54,3 +55,16 @@ class TextTable:
             f'<table class="tex2jax_ignore mathjax_ignore"><caption>{escape(self.title)}</caption>'
             f"<thead>{row('th', self.header)}</thead><tbody>\n{body}\n</tbody></table>"
         )
+
+
+class ShownAsTable(ABC):
+    _MOST_ROWS_SHOWN = 100
+
+    @abstractmethod
+    def _table(self) -> TextTable: ...
+
+    def __repr__(self) -> str:
+        return self._table().text(self._MOST_ROWS_SHOWN)
+
+    def _repr_html_(self) -> str:
+        return self._table().html(self._MOST_ROWS_SHOWN)

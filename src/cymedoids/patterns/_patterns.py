@@ -1,64 +1,32 @@
-"""The pattern type."""
+"""A table of patterns."""
 
 from __future__ import annotations
 
 import operator
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from os import PathLike
 from typing import Any, NoReturn, SupportsIndex, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._display import TextTable
-from ._files import read_intervals, write_csv
-from ._frames import frame_columns, make_frame
+from ._display import ShownAsTable, TextTable
+from ._exports import Exportable
+from ._files import read_intervals
+from ._frames import frame_columns
 from ._intervals import (
     Floats,
     RowError,
     as_floats,
     check_intervals,
-    format_pattern,
     from_columns,
     to_columns,
 )
 from ._maximal import mark_maximal
-
-SHOWN_ROWS = 20
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Pattern:
-    """One row of a `Patterns`. It prints as `[O3: [0, 60], SO2: [0, 5]]`."""
-
-    low: Floats
-    high: Floats
-    support: float
-    attributes: tuple[str, ...]
-
-    @property
-    def intervals(self) -> dict[str, tuple[float, float]]:
-        """The low and high end of each attribute that the pattern has."""
-        return {
-            name: (float(low), float(high))
-            for name, low, high in zip(self.attributes, self.low, self.high, strict=True)
-            if not np.isnan(low)
-        }
-
-    def __repr__(self) -> str:
-        return format_pattern(self.attributes, self.low, self.high)
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Pattern):
-            return NotImplemented
-        return (self.intervals, self.support) == (other.intervals, other.support)
-
-    def __hash__(self) -> int:
-        return hash((frozenset(self.intervals.items()), self.support))
+from ._pattern import Pattern
 
 
-class Patterns:
+class Patterns(Exportable, ShownAsTable):
     """Interval patterns with their expected supports; checked, copied and read-only.
 
     `low` and `high` are (patterns, attributes), with NaN where a pattern lacks an attribute.
@@ -67,6 +35,8 @@ class Patterns:
     >>> Patterns([[0, 0]], [[60, 5]], [12.5], attributes=["O3", "SO2"])[0]
     [O3: [0, 60], SO2: [0, 5]]
     """
+
+    _MOST_ROWS_SHOWN = 20
 
     def __init__(
         self,
@@ -95,6 +65,9 @@ class Patterns:
         patterns._hold(low, high, support, attributes)
         return patterns
 
+    def __reduce__(self) -> tuple[Any, ...]:  # so that a copy is read-only too
+        return self._of_valid, (self.low, self.high, self.support, self.attributes)
+
     @classmethod
     def from_frame(cls, frame: Any) -> Patterns:
         """Patterns from the `NAME_min`, `NAME_max` and `support` columns of a table.
@@ -118,17 +91,9 @@ class Patterns:
         """
         return read_intervals(path, cls.from_frame, options)
 
-    def to_csv(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
-        """Write a file that `from_csv` reads back exactly."""
-        write_csv(path, self.to_dict(), overwrite)
-
     def to_dict(self) -> dict[str, NDArray[Any]]:
         """The columns `NAME_min`, `NAME_max` for each attribute, and `support`."""
         return to_columns(self.attributes, self.low, self.high) | {"support": self.support.copy()}
-
-    def to_frame(self, library: str = "pandas") -> Any:
-        """The columns of `to_dict` as a `"pandas"` or `"polars"` data frame."""
-        return make_frame(self.to_dict(), library)
 
     @property
     def n_attributes(self) -> NDArray[np.intp]:
@@ -205,12 +170,6 @@ class Patterns:
             n_rows=len(self),
             row=lambda row: [str(row), f"{self.support[row]:.7g}", str(self[row])],
         )
-
-    def __repr__(self) -> str:
-        return self._table().text(SHOWN_ROWS)
-
-    def _repr_html_(self) -> str:
-        return self._table().html(SHOWN_ROWS)
 
 
 def as_patterns(data: Any, argument: str) -> Patterns:

@@ -1,19 +1,13 @@
-"""`summarize`, and the search over its settings."""
+"""`summarize`: SFC under the pattern distance."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any
 
 from .._progress import ProgressLike
-from .._sfc import SFCClustering, default_xi, sfc_grid
-from ._display import TextTable
-from ._frames import make_frame
+from .._sfc import sfc
 from ._patterns import Patterns, as_patterns
-from ._summary import SHOWN_ROWS, Summary
+from ._summary import Summary
 
 
 def summarize(
@@ -46,120 +40,15 @@ def summarize(
         progress: True for a bar, or a function that takes a `Progress`.
     """
     patterns = as_patterns(patterns, "patterns")
-    (clustering,) = sfc_grid(
+    clustering = sfc(
         patterns,
-        [xi],
-        [delta],
-        "pattern",
-        {"w": w},
-        method,
-        None,
-        random_state,
-        n_threads,
-        progress,
+        xi=xi,
+        delta=delta,
+        metric="pattern",
+        metric_params={"w": w},
+        method=method,
+        random_state=random_state,
+        n_threads=n_threads,
+        progress=progress,
     )
     return Summary(patterns, clustering, float(w))
-
-
-class Setting(NamedTuple):
-    xi: float
-    delta: float
-    n_clusters: int
-    loss: float
-    quality_index: float
-
-
-class SummarySearch:
-    """What `search_summaries` returns: a sequence of `Summary` that prints as a table.
-
-    `best` has the lowest quality index, and `settings` holds the table's rows.
-    """
-
-    def __init__(self, patterns: Patterns, clusterings: list[SFCClustering], w: float) -> None:
-        self.patterns, self.w, self._clusterings = patterns, w, clusterings
-        self.settings = [
-            Setting(c.xi, c.delta, len(c.medoids), c.loss, c.quality_index) for c in clusterings
-        ]
-        self.best_index = int(np.argmin([setting.quality_index for setting in self.settings]))
-        self.best = self[self.best_index]
-
-    def __len__(self) -> int:
-        return len(self.settings)
-
-    def __getitem__(self, index: int) -> Summary:
-        return Summary(self.patterns, self._clusterings[index], self.w)
-
-    def __iter__(self) -> Iterator[Summary]:
-        return map(self.__getitem__, range(len(self)))
-
-    def to_dict(self) -> dict[str, NDArray[Any]]:
-        """The columns `xi`, `delta`, `n_clusters`, `loss` and `quality_index`."""
-        columns = map(np.array, zip(*self.settings, strict=True))
-        return dict(zip(Setting._fields, columns, strict=True))
-
-    def to_frame(self, library: str = "pandas") -> Any:
-        """The columns of `to_dict` as a `"pandas"` or `"polars"` data frame."""
-        return make_frame(self.to_dict(), library)
-
-    def _row(self, index: int) -> list[str]:
-        xi, delta, n_clusters, loss, quality_index = self.settings[index]
-        figures = [
-            f"{xi:.3g}",
-            f"{delta:g}",
-            str(n_clusters),
-            f"{loss:.6g}",
-            f"{quality_index:.7g}",
-        ]
-        return [str(index), *figures, "best" if index == self.best_index else ""]
-
-    def _table(self) -> TextTable:
-        return TextTable(
-            title=f"{len(self.patterns):,} patterns at w={self.w:g}, method={self.best.method}",
-            header=["row", "xi", "delta", "clusters", "loss", "quality index", ""],
-            left_aligned=[],
-            n_rows=len(self),
-            row=self._row,
-        )
-
-    def __repr__(self) -> str:
-        return self._table().text(SHOWN_ROWS)
-
-    def _repr_html_(self) -> str:
-        return self._table().html(SHOWN_ROWS)
-
-
-def search_summaries(
-    patterns: Patterns,
-    *,
-    w: float = 0.5,
-    xi: float | Iterable[float] | None = None,
-    delta: float | Iterable[float] = (1, 1.5, 2, 3),
-    method: str = "swap",
-    random_state: Any = 0,
-    n_threads: int | None = None,
-    progress: ProgressLike = None,
-) -> SummarySearch:
-    """Return the summaries for every pair of `xi` and `delta`, with their quality indices.
-
-    Each is what `summarize` gives. The values of `delta` share everything but the merges, and
-    those of `xi` share the DistSum pass. By default `xi` is ½, 1, 2 and 4 times 1/√(2n).
-
-    >>> patterns = Patterns([[0], [0], [50]], [[9], [8], [60]], [20, 19, 5], attributes=["O3"])
-    >>> search_summaries(patterns, xi=[0.1, 0.5], delta=[1, 2]).best.xi
-    0.5
-    """
-    patterns = as_patterns(patterns, "patterns")
-    if xi is None:
-        xi = dict.fromkeys(min(1, times * default_xi(len(patterns))) for times in (0.5, 1, 2, 4))
-    xis, deltas = _as_list("xi", xi), _as_list("delta", delta)
-    clusterings = sfc_grid(
-        patterns, xis, deltas, "pattern", {"w": w}, method, None, random_state, n_threads, progress
-    )
-    return SummarySearch(patterns, clusterings, float(w))
-
-
-def _as_list(name: str, values: float | Iterable[float]) -> list[float]:
-    listed = list(values) if isinstance(values, Iterable) else [values]
-    if not listed:
-        raise ValueError(f"{name} is empty; give at least one value")
-    return listed

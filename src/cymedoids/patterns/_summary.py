@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -12,17 +11,16 @@ from numpy.typing import ArrayLike, NDArray
 from .._pairwise import pairwise
 from .._sfc import SFCClustering
 from .._validation import check_integer
-from ._display import TextTable
-from ._files import write_csv
-from ._frames import make_frame
+from ._display import ShownAsTable, TextTable
+from ._exports import Exportable
 from ._intervals import Floats, as_floats, format_pattern, to_columns
-from ._patterns import Pattern, Patterns
+from ._pattern import Pattern
+from ._patterns import Patterns
 
-SHOWN_ROWS = 100
 MOST_PAIRS = 1 << 20  # of intervals, compared at once
 
 
-class Summary:
+class Summary(Exportable, ShownAsTable):
     """What `summarize` returns. It prints as a table with one row for each cluster.
 
     Attributes:
@@ -86,7 +84,7 @@ class Summary:
         >>> summarize(patterns).estimate_support({"O3": (0, 7)})
         (19.0, 20.0)
         """
-        asked = _as_patterns(pattern)
+        asked = _asked_about(pattern)
         unknown = {
             name
             for name, ends in zip(asked.attributes, asked.low.T, strict=True)
@@ -130,14 +128,6 @@ class Summary:
             **to_columns(self.attributes, self.low, self.high),
         }
 
-    def to_frame(self, library: str = "pandas") -> Any:
-        """The columns of `to_dict` as a `"pandas"` or `"polars"` data frame."""
-        return make_frame(self.to_dict(), library)
-
-    def to_csv(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
-        """Write the columns of `to_dict`."""
-        write_csv(path, self.to_dict(), overwrite)
-
     def _row(self, cluster: int) -> list[str]:
         return [
             str(cluster),
@@ -168,14 +158,8 @@ class Summary:
     def __str__(self) -> str:
         return self.to_text()
 
-    def __repr__(self) -> str:
-        return self.to_text(SHOWN_ROWS)
 
-    def _repr_html_(self) -> str:
-        return self._table().html(SHOWN_ROWS)
-
-
-def _as_patterns(pattern: Mapping[str, ArrayLike] | Pattern | Patterns) -> Patterns:
+def _asked_about(pattern: Mapping[str, ArrayLike] | Pattern | Patterns) -> Patterns:
     if isinstance(pattern, Patterns):
         return pattern
     intervals = pattern.intervals if isinstance(pattern, Pattern) else pattern

@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._files import read_intervals, write_csv
-from ._frames import frame_columns, make_frame
+from ._exports import Exportable
+from ._files import read_intervals
+from ._frames import frame_columns
 from ._intervals import RowError, check_intervals, from_columns, stack_columns, to_columns
 from ._mining import mine
 from ._patterns import Patterns
 
 
-class Transactions:
+class Transactions(Exportable):
     """Rows that give some attributes an interval each, such as a day's lowest and highest reading.
 
     `low` and `high` are (transactions, attributes), with NaN where an attribute is missing.
@@ -72,17 +73,9 @@ class Transactions:
         """Transactions from a file, with the options of `Patterns.from_csv`."""
         return read_intervals(path, cls.from_frame, options)
 
-    def to_csv(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
-        """Write a file that `from_csv` reads back exactly."""
-        write_csv(path, self.to_dict(), overwrite)
-
     def to_dict(self) -> dict[str, NDArray[Any]]:
         """The columns `NAME_min`, `NAME_max` for each attribute."""
         return to_columns(self.attributes, self.low, self.high)
-
-    def to_frame(self, library: str = "pandas") -> Any:
-        """The columns of `to_dict` as a `"pandas"` or `"polars"` data frame."""
-        return make_frame(self.to_dict(), library)
 
     def mine(self, min_support: float, **options: Any) -> Patterns:
         """The frequent patterns. The options are those of `cymedoids.mine`."""

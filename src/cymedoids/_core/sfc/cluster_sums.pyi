@@ -1,13 +1,20 @@
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .call import Call
-from .distances import Distances
+from cymedoids._core.runtime.call import Call
+from cymedoids._core.source.handle import Distances
 
 _Floats = NDArray[np.float64]
 _Indices = NDArray[np.intp]
+
+class Surveyed(NamedTuple):
+    own: _Floats
+    total: _Floats
+    nearest: _Floats
+    second: _Floats
+    neighbour: _Indices
 
 class ClusterSums:
     def __init__(self, call: Call, distances: Distances, points: _Indices) -> None: ...
@@ -18,7 +25,7 @@ class ClusterSums:
     def totals(self, points: _Indices, others: _Indices, inward: bool) -> _Floats: ...
     def survey(
         self, points: _Indices, others: _Indices, labels: _Indices, inward: bool = False
-    ) -> tuple[_Floats, _Floats, _Floats, _Floats, _Indices]: ...
+    ) -> Surveyed: ...
     def by_cluster(self, point: int, labels: _Indices, n_clusters: int) -> _Floats: ...
     def hold_medoids(self, medoids: _Indices) -> None: ...
     def replace_medoid(self, position: int, point: int) -> None: ...

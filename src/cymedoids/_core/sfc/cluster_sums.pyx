@@ -52,10 +52,16 @@ from cymedoids._core.source.symmetry cimport find_symmetry
 from cymedoids._core.steps.ledger cimport Ledger
 from cymedoids._core.steps.sums cimport Plan, Totals, add_plan, distance_sums, plan_terms
 
+from collections import namedtuple
+
 import numpy as np
 
 include "cluster_sums_survey.pxi"
 include "cluster_sums_rows.pxi"
+
+# By point: its total distance to its own cluster and to all the surveyed ones, its mean distance to
+# the nearest and second nearest foreign cluster, and the former's label.
+Surveyed = namedtuple("Surveyed", ["own", "total", "nearest", "second", "neighbour"])
 
 
 cdef class ClusterSums:
@@ -134,11 +140,7 @@ cdef class ClusterSums:
         self, const intp[::1] points, const intp[::1] others, const intp[::1] labels,
         bint inward=False,
     ):
-        """How each point stands to the clusters of the others, which must be whole clusters.
-
-        Returns its total distance to its own cluster and to all the others, its mean distance to
-        the nearest and second nearest foreign cluster, and the former's label.
-        """
+        """How each point stands to the clusters of the others, which must be whole clusters."""
         cdef int64_t mark = memory_mark(self.team)
         cdef Picks surveyed = self.picks(points), against = self.picks(others)
         figures, neighbours = np.empty((4, points.shape[0])), np.empty(points.shape[0], np.intp)
@@ -153,7 +155,7 @@ cdef class ClusterSums:
                 &labels[0], standings,
             )
         self.finish(mark)
-        return (*figures, neighbours)
+        return Surveyed(*figures, neighbours)
 
     def by_cluster(self, intp point, const intp[::1] labels, intp n_clusters):
         """One point's total distance to each cluster."""
