@@ -83,7 +83,7 @@ def load(
 
 def load_with(measure: Metric, data: Any, sample_weight: Any, n_threads: int) -> Dataset:
     rows = measure.read(data, "data")
-    if metric == "euclidean":  # the default, so `metric` may have been forgotten
+    if measure.name == "euclidean":  # the default, so `metric` may have been forgotten
         refuse_distances_as_features(rows)
     distances = measure.distances(rows, None, n_threads)
     if sample_weight is not None:
