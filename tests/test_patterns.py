@@ -24,7 +24,9 @@ def test_indexing_and_printing():
     assert len(PATTERNS[[]]) == len(PATTERNS[[]].maximal()) == 0
     assert [pattern.support for pattern in PATTERNS] == GOOD["support"]
     assert PATTERNS[1] in PATTERNS
-    assert pickle.loads(pickle.dumps(PATTERNS)) == PATTERNS
+    copy = pickle.loads(pickle.dumps(PATTERNS))
+    assert copy == PATTERNS
+    assert not copy.low.flags.writeable
     assert "12.5  [O3: [0, 60], SO2: [0, 5]]" in str(PATTERNS)
     assert len(str(PATTERNS[[0] * 500]).splitlines()) == 23
     with pytest.raises(IndexError):

@@ -78,13 +78,14 @@ def load(
     data: Any, metric: MetricLike, metric_params: MetricParams, sample_weight: Any, n_threads: int
 ) -> Dataset:
     check_not_dask("data", data)
-    return load_with(make_metric(metric, metric_params), data, sample_weight, n_threads)
+    dataset = load_with(make_metric(metric, metric_params), data, sample_weight, n_threads)
+    if metric == "euclidean":  # the default, so `metric` may have been forgotten
+        refuse_distances_as_features(dataset.rows)
+    return dataset
 
 
 def load_with(measure: Metric, data: Any, sample_weight: Any, n_threads: int) -> Dataset:
     rows = measure.read(data, "data")
-    if measure.name == "euclidean":  # the default, so `metric` may have been forgotten
-        refuse_distances_as_features(rows)
     distances = measure.distances(rows, None, n_threads)
     if sample_weight is not None:
         distances = distances.weighted(check_weights(sample_weight, distances.n_points))
