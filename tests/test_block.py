@@ -9,7 +9,7 @@ import pytest
 
 from cymedoids._core.runtime.call import Call
 from cymedoids._table import TableError, delimited, read_table
-from cymedoids._table.block import Block
+from cymedoids._table.block import Block, Vocabulary
 
 
 def parsed(cells, n_threads=1):
@@ -41,7 +41,7 @@ def test_ties_and_extremes():
 def test_all_else_is_left_to_python():
     others = ["-", ".", "e5", "1e", "1e+", "1.2.3", "1,5", "0x10", "1_0", "NA", "1 2", '"1"2']
     assert np.isposinf(parsed([*others, "1" * 20, "1e99999999999999999999"])).all()
-    np.testing.assert_array_equal(parsed(["", '"2.5"', "  7"]), [np.nan, 2.5, 7])
+    np.testing.assert_array_equal(parsed(["", '"2.5"', "  7 "]), [np.nan, 2.5, 7])
 
 
 def test_quoted_decimal_commas_between_commas(tmp_path):
@@ -65,6 +65,20 @@ def test_random_text_is_cut_as_csv_cuts_it(delimiter):
         if expected:
             block.parse(Call(1), ".", np.empty((2, len(block))))
             assert block.widths.tolist() == list(map(len, expected))
+            vocabulary = Vocabulary()
+            codes = block.codes(0, np.arange(len(block)), vocabulary)
+            words = [row[0].strip() for row in expected]
+            assert vocabulary.words == list(dict.fromkeys(words))
+            assert [vocabulary.words[code] for code in codes] == words
+
+
+def test_many_distinct_words(tmp_path):
+    numbers = np.random.default_rng(0).integers(200_000, size=300_000).tolist()
+    words = [f"{'aü'[number % 2]} {number}" for number in numbers]
+    (tmp_path / "t.csv").write_text("\n".join(["name", *words]), "utf-8")
+    column = read_table(tmp_path / "t.csv").columns["name"]
+    assert column.distinct == list(dict.fromkeys(words))
+    assert column.tolist() == words
 
 
 def test_a_stray_quote_does_not_swallow_rows(tmp_path):

@@ -99,10 +99,10 @@ def side_by_side(columns: Sequence[NDArray[Any]]) -> NDArray[Any]:
     """`np.stack(columns, axis=1)`, but a few rows at a time, which then stay in the cache."""
     dtype = np.result_type(*{column.dtype for column in columns})
     rows = np.empty((len(columns[0]), len(columns)), dtype)
-    step = max(_CELLS_IN_CACHE // len(columns), 128)
+    step = max(_CELLS_IN_CACHE // len(columns), 1024)
     for start in range(0, len(rows), step):
         part = slice(start, start + step)
-        rows[part] = np.array([column[part] for column in columns], dtype).T
+        np.stack([column[part] for column in columns], axis=1, out=rows[part])
     return rows
 
 

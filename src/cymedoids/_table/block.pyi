@@ -3,6 +3,9 @@ from numpy.typing import NDArray
 
 from cymedoids._core.runtime.call import Call
 
+class Vocabulary:
+    words: list[str]
+
 class Block:
     next_line: int
     rest: bytes
@@ -15,6 +18,6 @@ class Block:
     def cells(self, record: int) -> list[str]: ...
     def parse(self, call: Call, decimal: str, numbers: NDArray[np.float64]) -> list[int]: ...
     def codes(
-        self, column: int, records: NDArray[np.intp], code_of: dict[str, int]
+        self, column: int, records: NDArray[np.intp], vocabulary: Vocabulary
     ) -> NDArray[np.intp]: ...
     def extended(self, added: NDArray[np.uint32]) -> str: ...

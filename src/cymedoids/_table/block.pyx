@@ -2,23 +2,25 @@
 
 import numpy as np
 
+cimport cython
 from libc.math cimport INFINITY, NAN, fma
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdio cimport snprintf
 from libc.stdlib cimport strtod
-from libc.string cimport memchr, memcmp, memcpy, memset, strncmp
+from libc.string cimport memchr, memcmp, memcpy, strncmp
 
 from cymedoids._core.runtime.call cimport Call
-from cymedoids._core.runtime.platform cimport ceil_div, intp
+from cymedoids._core.runtime.platform cimport ceil_div, intp, prefetch
 from cymedoids._core.runtime.team cimport Worker, run
 
 include "decimals.pxi"
 include "syntax.pxi"
+include "vocabulary.pxi"
 
 cdef enum:
     CELLS_PER_TASK = 8192
+    WORDS_AHEAD = 32  # whose places in a vocabulary are fetched from memory together
     NO_MARK = 256  # equal to no character
-    N_RECENT_WORDS = 1024
 
 cdef enum Field:  # of a record
     START
@@ -40,11 +42,6 @@ cdef struct Parse:
     intp column_stride
     uint8_t* has_others
 
-cdef struct Word:
-    const char* text
-    intp size
-    intp code
-
 
 cdef inline const char* read_cell(
     const char* start, const char* end, const Delimiter* delimiter, int mark, double* value
@@ -56,8 +53,10 @@ cdef inline const char* read_cell(
         at = at + 1 if at != NULL and at[0] == c'"' else NULL
     else:
         at = read_decimal(start, NO_MARK if mark == delimiter.text[0] else mark, value)
-    if at != NULL and (at == end or is_delimiter(at, delimiter)):
-        return at
+    while at != NULL:
+        if at == end or is_delimiter(at, delimiter):
+            return at
+        at = at + 1 if at[0] == c" " else NULL
     at = cell_end(start, end, delimiter)
     value[0] = NAN if at == start else INFINITY
     return at
@@ -211,28 +210,24 @@ cdef class Block:
             )
         return np.flatnonzero(has_others).tolist()
 
-    def codes(self, intp column, const intp[::1] records, dict code_of):
-        """Look up stripped cells in `code_of`, which gains the new ones. This follows `parse`."""
-        cdef Word recent[N_RECENT_WORDS]  # spares a category's cells from becoming strings
-        cdef Word* word
+    def codes(self, intp column, const intp[::1] records, Vocabulary vocabulary not None):
+        """Look up cells in the vocabulary, which gains the new ones. This follows `parse`."""
         cdef intp[::1] codes = np.empty(records.shape[0], np.intp)
         cdef const char* start
-        cdef intp r, i, size
-        cdef uint32_t digest
-        memset(recent, 0, sizeof(recent))
-        for r in range(records.shape[0]):
-            start = self.text + self.cell_starts[records[r], column]
-            size = cell_end(
-                start, self.text + self.records[records[r], <int>END], &self.delimiter
-            ) - start
-            digest = 0
-            for i in range(size):
-                digest = 31 * digest + <uint8_t>start[i]
-            word = &recent[digest % N_RECENT_WORDS]
-            if word.text == NULL or word.size != size or memcmp(word.text, start, size):
-                code = code_of.setdefault(cell_text(start, start + size).strip(), len(code_of))
-                word[0] = Word(start, size, code)
-            codes[r] = word.code
+        cdef const char* end
+        cdef Word words[WORDS_AHEAD]
+        cdef list owners = []
+        cdef intp batch, first, count, r
+        for batch in range(ceil_div(records.shape[0], WORDS_AHEAD)):
+            first = batch * WORDS_AHEAD
+            count = min(<intp>WORDS_AHEAD, records.shape[0] - first)
+            for r in range(count):
+                start = self.text + self.cell_starts[records[first + r], column]
+                end = self.text + self.records[records[first + r], <int>END]
+                words[r] = stripped_cell(start, cell_end(start, end, &self.delimiter), owners)
+                vocabulary.expect(words[r])
+            for r in range(count):
+                codes[first + r] = vocabulary.code_of(words[r])
         return np.asarray(codes)
 
     def extended(self, const uint32_t[:, :] added):

@@ -74,8 +74,8 @@ def kind_of_cell(cell: str) -> Kind:
 
 def present(words: Words) -> NDArray[np.intp]:
     """The codes of the cells that are not missing."""
-    is_missing = np.fromiter(map(MISSING.__contains__, words.distinct), bool, len(words.distinct))
-    return words.codes[~is_missing[words.codes]] if is_missing.any() else words.codes
+    missing = [words.distinct.index(word) for word in MISSING.intersection(words.distinct)]
+    return words.codes[~np.isin(words.codes, missing)] if missing else words.codes
 
 
 def kind_of(words: Words) -> Kind:

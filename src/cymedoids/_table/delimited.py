@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from .._core.runtime.call import Call
 from .._progress import Reporter
 from . import cells, layout
-from .block import Block
+from .block import Block, Vocabulary
 from .source import Source
 from .table import Table, TableError
 from .words import Words
@@ -171,7 +171,7 @@ class DelimitedTable(Table):
         return [words.get(column, values) for column, values in enumerate(numbers[:, :n_rows])]
 
     def _with_room(self, numbers: NDArray[np.float64], n_more: int) -> NDArray[np.float64]:
-        """Room that is never written costs no memory, so there is plenty for the whole file."""
+        """Enough for the whole file if its blocks are alike; unused room is never touched."""
         n_rows, n_blocks = numbers.shape[1], (self._source.size or 0) // BLOCK_CHARACTERS
         larger = np.empty((self._width, 2 * n_rows + n_more * (1 + n_blocks + n_blocks // 4)))
         larger[:, :n_rows] = numbers
@@ -180,9 +180,9 @@ class DelimitedTable(Table):
     def _read_others(self, block: Block, column: int, numbers: NDArray[np.float64]) -> bool:
         """Fill in the cells that are no plain decimals, such as NA; False if one is text."""
         rows = np.flatnonzero(np.isinf(numbers[column]))
-        code_of: dict[str, int] = {}
-        codes = block.codes(column, rows, code_of)
-        parsed = cells.parse_numbers(list(code_of), self.decimal)
+        vocabulary = Vocabulary()
+        codes = block.codes(column, rows, vocabulary)
+        parsed = cells.parse_numbers(vocabulary.words, self.decimal)
         if parsed is not None:
             numbers[column, rows] = parsed[codes]
         return parsed is not None
@@ -220,12 +220,12 @@ class _WordReader:
 
     def __init__(self, column: int) -> None:
         self.column = column
-        self._code_of: dict[str, int] = {}
+        self._vocabulary = Vocabulary()
         self._codes: list[NDArray[np.intp]] = []
 
     def add(self, block: Block) -> None:
         records = np.arange(len(block), dtype=np.intp)
-        self._codes.append(block.codes(self.column, records, self._code_of))
+        self._codes.append(block.codes(self.column, records, self._vocabulary))
 
     def words(self) -> Words:
-        return Words(list(self._code_of), np.concatenate(self._codes))
+        return Words(self._vocabulary.words, np.concatenate(self._codes))

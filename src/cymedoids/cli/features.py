@@ -53,12 +53,12 @@ def choose_features(
     undecided = [] if chosen else [name for name in table.names if name not in named]
     reasons = reasons_against_features(table, undecided) | ignored
     for name in chosen or table.names:
-        kind = table.kind(name)
-        if kind == "empty" and chosen:
-            raise ValueError(f"--columns: column {name!r} of {table.source_name} is empty")
-        reason = reasons.get(name) or ("empty" if kind == "empty" else None)
-        if reason:
-            features.left_out[name] = reason
+        if name in reasons:
+            features.left_out[name] = reasons[name]
+        elif (kind := table.kind(name)) == "empty":
+            if chosen:
+                raise ValueError(f"--columns: column {name!r} of {table.source_name} is empty")
+            features.left_out[name] = "empty"
         elif name in table.nested and name not in categorical:
             raise ValueError(
                 f"--columns: column {name!r} of {table.source_name} holds lists or records; "
