@@ -196,6 +196,13 @@ def test_codes_that_are_equal_as_numbers_stay_apart(read, tmp_path):
     assert read_table(tmp_path / "t.parquet").text("code").tolist() == codes[-2:]
 
 
+def test_large_floats_are_not_read_again_for_their_digits(read, monkeypatch):
+    table = read(f"mass,t\n2e30,{2**60}\n5,{2**60 + 3}\n")
+    assert table.rounding("t").tolist() == [0, 3]
+    monkeypatch.setattr(table, "blocks", None)
+    assert table.rounding("mass") is None
+
+
 def test_a_file_that_changes_is_not_mixed_with_its_past(read, tmp_path):
     table = read(CLEAN)
     (tmp_path / "table.csv").write_text("x\n1\n")

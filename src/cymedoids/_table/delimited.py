@@ -99,9 +99,8 @@ class DelimitedTable(Table):
                 if len(block):
                     yield block
 
-    def _written(self, name: str) -> Words:
-        column = self.names.index(name)
-        return self._read_words([column])[column]
+    def _written(self, names: Sequence[str]) -> list[Words]:
+        return list(self._read_words(self._positions(names)).values())
 
     def _place(self, line: int) -> str:
         return f"{self.source_name}, line {line}"

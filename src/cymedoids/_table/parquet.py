@@ -58,8 +58,8 @@ class ParquetTable(Table):
             ]
             yield list(zip(*columns, strict=True))
 
-    def _written(self, name: str) -> Words:
-        return _to_words(self.arrow.column(self.names.index(name)))
+    def _written(self, names: Sequence[str]) -> list[Words]:
+        return [_to_words(self.arrow.column(position)) for position in self._positions(names)]
 
 
 def _read_column(column: Any) -> NDArray[Any] | Words:
@@ -95,4 +95,6 @@ def _levels(column: Any) -> list[str] | None:
 
 
 def _spelt(column: Any) -> list[str]:
+    if column.type in ("float", "double"):  # Arrow is quicker, and adds no digits to a float32
+        column = column.cast("string")
     return ["" if cell is None else str(cell) for cell in column.to_pylist()]

@@ -5,18 +5,20 @@ from __future__ import annotations
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._metrics.integers import rounding_of
+from .._metrics.integers import is_wide, rounding_of
 from . import cells
 from .cells import Kind
 from .words import Words
 
 _INTEGER = re.compile(r"[-+]?\d+")
+_ROWS_TO_JUDGE_BY = 200
 
 
 class TableError(ValueError):
@@ -59,12 +61,18 @@ class Table(ABC):
         """Yield the cells of all rows, in blocks, as they belong in a text file."""
 
     @abstractmethod
-    def _written(self, name: str) -> Words:
-        """Return a column of numbers or dates as the file spells it."""
+    def _written(self, names: Sequence[str]) -> list[Words]:
+        """Return columns of numbers or dates as the file spells them."""
 
     @property
     def names(self) -> list[str]:
         return list(self.columns)
+
+    @cached_property
+    def first_cells(self) -> dict[str, list[str]]:
+        """The top of each column as it was written, but stripped."""
+        columns = zip(*self.cells(range(min(self.n_rows, _ROWS_TO_JUDGE_BY))), strict=True)
+        return {n: list(map(str.strip, c)) for n, c in zip(self.names, columns, strict=True)}
 
     def kind(self, name: str) -> Kind:
         """What the column holds. Stray words among numbers leave it a (faulty) number column."""
@@ -89,6 +97,10 @@ class Table(ABC):
 
     def rounding(self, name: str) -> NDArray[np.float64] | None:
         """What `numbers` lacks of a column's integers beyond 2**53, or None if it has none."""
+        values, top = self.numbers(name), self.first_cells[name]
+        is_whole = np.array([bool(_INTEGER.fullmatch(cell)) for cell in top])
+        if not is_wide(values) or is_wide(values[: len(top)][~is_whole]):
+            return None  # such as 2e30, which is not worth another pass over the file
         words = self.text(name)
         whole = [int(word) if _INTEGER.fullmatch(word) else 0 for word in words.distinct]
         rounding = rounding_of(np.array(whole, object))
@@ -112,12 +124,22 @@ class Table(ABC):
 
     def text(self, name: str) -> Words:
         """Return a column as text, in which a missing cell is empty."""
-        values = self.columns[name]
+        return self.texts([name])[name]
+
+    def texts(self, names: Sequence[str]) -> dict[str, Words]:
+        """The same for several columns, with at most one more pass over the file."""
+        found = {name: values for name in names if isinstance(values := self.columns[name], Words)}
         # As numbers, the codes 1.1 and 1.10 would be the same, and so would long identifiers.
-        return cells.categories(values if isinstance(values, Words) else self._written(name))
+        if others := [name for name in names if name not in found]:
+            found.update(zip(others, self._written(others), strict=True))
+        return {name: cells.categories(words) for name, words in found.items()}
 
     def describe(self, row: int, name: str) -> str:
         return f"{self.locate(row)}, column {name!r}"
+
+    def _positions(self, names: Sequence[str]) -> list[int]:
+        position_of = {name: position for position, name in enumerate(self.columns)}
+        return [position_of[name] for name in names]
 
     def _parse_numbers(self, name: str, words: Words) -> NDArray[np.float64]:
         parsed = cells.parse_numbers(words.distinct, self.decimal)

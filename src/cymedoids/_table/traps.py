@@ -12,22 +12,20 @@ from .words import Words
 
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}(\.\d{3})+")
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum|summe|gesamt|all", re.IGNORECASE)
-_ROWS_TO_JUDGE_BY = 200
 
 
 def refuse_thousands_points(table: Table) -> None:
     """Where commas are decimal marks and so not separators, 1.309 beside 375 is a whole number."""
     if table.delimiter == ",":
         return
-    rows = table.cells(range(min(table.n_rows, _ROWS_TO_JUDGE_BY)))
     suspect = None
-    for name, column in zip(table.names, zip(*rows, strict=True), strict=True):
+    for name, column in table.first_cells.items():
         if isinstance(table.columns[name], Words):
             continue
-        pointed = {row: cell.strip() for row, cell in enumerate(column) if "." in cell}
+        pointed = {row: cell for row, cell in enumerate(column) if "." in cell}
         if not all(map(_GROUPED.fullmatch, pointed.values())):
             return  # such a point can only be a decimal mark
-        if pointed and any(cell.strip().isdecimal() for cell in column):
+        if pointed and any(cell.isdecimal() for cell in column):
             row, cell = next(iter(pointed.items()))
             suspect = suspect or f"{table.describe(row, name)} holds {cell!r}"
     if suspect:

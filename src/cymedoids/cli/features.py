@@ -65,11 +65,17 @@ def choose_features(
                 "give each of their values a column of its own"
             )
         elif kind == "text" or name in categorical:
-            as_written = name in categorical or name in table.levels
-            features.values[name] = _category_codes(table, name, as_written)
             features.types[name] = "category"
         else:
-            features.values[name], features.types[name] = _measure(table, name, kind), kind
+            features.types[name] = kind
+    texts = table.texts(features.categories)
+    for name, its_type in features.types.items():
+        if name in texts:
+            if name not in categorical and name not in table.levels:
+                _refuse_two_spellings(table, name, texts[name])
+            features.values[name] = _category_codes(texts[name], table.levels.get(name))
+        else:
+            features.values[name] = _measure(table, name, its_type)
     for name in categorical:
         if name not in features.values:
             features.left_out.setdefault(name, "not in --columns")
@@ -86,13 +92,10 @@ def _expand(pattern: str, names: Sequence[str]) -> list[str]:
     return [name for name in names if fnmatchcase(name, pattern)]
 
 
-def _category_codes(table: Table, name: str, as_written: bool) -> NDArray[np.float64]:
+def _category_codes(words: Words, levels: list[str] | None) -> NDArray[np.float64]:
     """Ordered categories get their positions in that order."""
-    words = table.text(name)
     filled = [word for word in words.distinct if word]
-    if not as_written:
-        _refuse_two_spellings(table, name, words)
-    code_of = {word: code for code, word in enumerate(table.levels.get(name) or filled)}
+    code_of = {word: code for code, word in enumerate(levels or filled)}
     # A column of ticks tells rows apart only if empty means "no".
     missing = len(code_of) if len(filled) == 1 else np.nan
     codes = [code_of[word] if word else missing for word in words.distinct]

@@ -24,18 +24,15 @@ _STEPPED = re.compile(
     rf"x|t|(?i:(.*[ _.-])?({_PART_OF_TIME}|age|time|depth|height|length|size|distance|dose"
     r"|temperature|wavelength)s?([ _.(-].*)?)"
 )
-_PADDED_CODE = re.compile(r"\s*0\d{3,}\s*")
+_PADDED_CODE = re.compile(r"0\d{3,}")
 _OWN_OUTPUT = re.compile(r"(cluster|is_medoid)(_\d+)?")
-_ROWS_TO_JUDGE_BY = 50
 _FEWEST_NUMBERED_ROWS = 10  # in a shorter table, 1, 2, 3 may well be measurements
 _MOST_CATEGORIES = 20  # beyond which text that seldom repeats is taken for names
 
 
 def reasons_against_features(table: Table, names: Sequence[str]) -> dict[str, str]:
     """Return those of the columns that do not describe their rows, with the reasons."""
-    rows = table.cells(range(min(table.n_rows, _ROWS_TO_JUDGE_BY)))
-    written = dict(zip(table.names, zip(*rows, strict=True), strict=True))
-    return {name: reason for name in names if (reason := _reason(table, name, written[name]))}
+    return {name: reason for name in names if (reason := _reason(table, name))}
 
 
 def reasons_against_readings(table: Table, names: Sequence[str]) -> dict[str, str]:
@@ -49,7 +46,7 @@ def reasons_against_readings(table: Table, names: Sequence[str]) -> dict[str, st
     return {name: reasons[name] for name in names if name in reasons}
 
 
-def _reason(table: Table, name: str, written: Sequence[str]) -> str | None:
+def _reason(table: Table, name: str) -> str | None:
     kind, values = table.kind(name), table.columns[name]
     if kind == "empty":
         return "empty"
@@ -66,7 +63,7 @@ def _reason(table: Table, name: str, written: Sequence[str]) -> str | None:
         return "identifiers"
     if isinstance(values, Words) and kind == "text":
         return _reason_against_text(values)
-    if any(map(_PADDED_CODE.fullmatch, written)):
+    if any(map(_PADDED_CODE.fullmatch, table.first_cells[name])):
         return "identifiers"
     return "row numbers" if is_first and _numbers_the_rows(table, name) else None
 

@@ -85,7 +85,7 @@ def _group_readings(table: Table, arguments: Namespace) -> tuple[Transactions, d
     names = [name for name in names if name not in left_out]
     if not names:
         raise ValueError(f"{table.source_name} has no readings besides --by; see --columns")
-    keys = {name: table.text(name).tolist() for name in by}
+    keys = {name: words.tolist() for name, words in table.texts(by).items()}
     columns = {name: table.numbers(name) for name in names} | keys
     with rows_as_lines(table):
         return Transactions.from_readings(columns, by), left_out
