@@ -12,7 +12,9 @@ import cymedoids as cm
 N = 20_000
 
 
-def compare(name: str, data: np.ndarray, metric: str = "euclidean", xi: float | None = None) -> None:
+def compare(
+    name: str, data: np.ndarray, metric: str = "euclidean", xi: float | None = None
+) -> None:
     one_read = duration(timed(data.max)[0]) if metric == "precomputed" else ""
     for method in ("alternate", "swap"):
         seconds, result = timed(partial(cm.sfc, data, xi=xi, metric=metric, method=method))

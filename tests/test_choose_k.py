@@ -6,6 +6,7 @@ import time
 import numpy as np
 import pytest
 import reference
+from scipy.sparse import csr_matrix
 
 import cymedoids as cm
 from cymedoids._choose_k import plan
@@ -147,6 +148,17 @@ def test_brief_searches_give_a_true_curve_and_a_finished_best(rng, monkeypatch):
         assert loss == pytest.approx(nearest[:, 0].sum())
         assert score == pytest.approx(np.mean(1 - nearest[:, 0] / nearest[:, 1]))
     assert not cm.choose_k(X, ks, time_limit=0).best.converged
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "gower", "sparse"])
+def test_brief_searches_keep_weights_and_fixed_medoids(rng, monkeypatch, metric):
+    monkeypatch.setattr(plan, "MOST_ROWS_FOR_WHOLE_SEARCHES", 0)
+    X, weights = groups(rng, 4, 3000), np.repeat([1, 2, 0, 3], 3000)
+    data = {"euclidean": X, "gower": {"x": X[:, 1]}, "sparse": csr_matrix(X)}[metric]
+    given = {"metric": metric.replace("sparse", "l2"), "sample_weight": weights, "fixed": [11_999]}
+    choice = cm.choose_k(data, range(2, 5), **given)
+    assert sorted(choice.best.medoids // 3000) == [0, 1, 3]
+    assert all(medoids[0] == 11_999 for medoids in choice.medoids.values())
 
 
 def test_the_default_score_respects_the_time_limit(rng):

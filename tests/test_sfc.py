@@ -6,6 +6,7 @@ from plain_sfc import PlainSFC
 from scipy.spatial.distance import squareform
 
 import cymedoids as cm
+from cymedoids._sfc import merge
 
 T = [0, 1, 2, 100, 101, 102, 200, 201, 202]
 
@@ -47,7 +48,10 @@ def hard_case(seed):
 
 
 @pytest.mark.parametrize("seed", range(60))
-def test_agrees_with_plain_numpy(seed):
+def test_agrees_with_plain_numpy(seed, monkeypatch):
+    if seed % 5 < 2:  # as with thousands of clusters
+        monkeypatch.setattr(merge, "MANY_PARTNERS", 2)
+        monkeypatch.setattr(merge, "NEAREST_PARTNERS", 1)
     distances, weights, xi, delta = hard_case(seed)
     result = cm.sfc(distances, xi=xi, delta=delta, metric="precomputed", sample_weight=weights)
     assert_agrees(result, PlainSFC(distances, xi, delta, weights))
@@ -104,6 +108,14 @@ def test_large_groups_of_duplicates_agree_with_plain_numpy():
     plain = PlainSFC(cm.pairwise(points), 0.06, 1.5)
     assert min(plain.n_rounds, plain.n_merges) > 1
     assert_agrees(cm.sfc(points, xi=0.06), plain)
+
+
+@pytest.mark.parametrize("xi", [0.7, 1])
+def test_singletons_merge_only_with_duplicates_or_wider_clusters(xi):
+    points = blobs(8, 60, spread=0.5).round()
+    plain = PlainSFC(cm.pairwise(points), xi, 3)
+    assert plain.n_merges > 0
+    assert_agrees(cm.sfc(points, xi=xi, delta=3), plain)
 
 
 def test_a_remote_point_that_leaves_a_cluster_leaves_no_error_behind():

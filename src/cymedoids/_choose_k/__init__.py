@@ -141,7 +141,7 @@ def choose_k(
         deadline=deadline,
         call=call,
     )
-    sweep = Sweep(plan, n_init, held, seed, deadline, call)
+    sweep = Sweep(plan, weights, n_init, held, seed, deadline, call)
     curve = _Curve(Scorer(plan.dataset.distances, weights, plan.criterion, min_cluster_size, call))
     whole = curve.record(sweep.run(counts))
     if plan.is_brief:

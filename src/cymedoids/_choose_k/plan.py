@@ -79,6 +79,7 @@ def make_plan(
         distances.n_points > MOST_ROWS_FOR_WHOLE_SEARCHES
         and (method, criterion) == ("sample", "medoid_silhouette")
         and n_init == 1
+        and not has_matrix
     )
     return Plan(dataset, criterion, method, is_brief)
 

@@ -8,10 +8,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cymedoids._choose_k.plan import Deadline, Plan
 from cymedoids._core.runtime.call import Call
+from cymedoids._core.sample.plan import effort_for
 from cymedoids._kmedoids import solve
+from cymedoids._metrics import Dataset
 from cymedoids._result import Clustering
 
 # A brief search ends with the first round that gains a smaller share of the loss, or moves a
@@ -24,6 +27,7 @@ ROWS_COMPARED = 20_000
 @dataclass
 class Sweep:
     plan: Plan
+    weights: NDArray[np.float64] | None
     n_init: int
     fixed: list[int]
     seed: int
@@ -49,7 +53,7 @@ class Sweep:
         return self._solve(len(medoids), medoids, self.deadline)
 
     def _search_briefly(self, k: int, start: list[int], deadline: Deadline) -> Clustering:
-        result = self._solve(k, start, deadline, max_iter=0)
+        result = self._solve(k, self._search_pilot(k, start, deadline), deadline, max_iter=0)
         for turn in itertools.count(1):
             before = result
             result = self._solve(k, result.medoids.tolist(), deadline, turn, max_iter=1)
@@ -57,6 +61,30 @@ class Sweep:
             if gain <= LEAST_GAIN * before.loss or _share_moved(before, result) <= LEAST_MOVED:
                 break
         return result
+
+    def _search_pilot(self, k: int, start: list[int], deadline: Deadline) -> list[int]:
+        """Add the new medoids on a sample, which the core does only as part of a round."""
+        metric, rows, distances = self.plan.dataset
+        n, random = distances.n_points, np.random.default_rng([self.seed, k])
+        chances = None if self.weights is None else self.weights / self.weights.sum()
+        drawn = random.choice(n, effort_for(n, k, distances)["pilot"], p=chances)
+        ids = np.union1d(drawn, [*start, *range(k)])  # few rows may have all the weight
+        copies = np.bincount(ids.searchsorted(drawn), minlength=len(ids))
+        pilot_rows = metric.take(rows, ids)
+        among = metric.distances(pilot_rows, None, 1).weighted(copies.astype(np.float64))
+        found = solve(
+            Dataset(metric, pilot_rows, among),
+            k,
+            call=self.call,
+            method="swap",
+            init=ids.searchsorted(start),
+            partial_init=True,
+            fixed=ids.searchsorted(self.fixed),
+            time_limit=deadline.share(2),
+            random_state=random,
+        )
+        medoids: list[int] = ids[found.medoids].tolist()
+        return medoids
 
     def _solve(
         self, k: int, start: list[int], deadline: Deadline, turn: int = 0, **options: Any

@@ -6,6 +6,7 @@ bound on their union's spread, or by a veto.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +17,9 @@ from cymedoids._sfc.merge.clusters import Clusters, Standings
 from cymedoids._sfc.merge.satisfaction import Satisfaction
 from cymedoids._sfc.merge.turns import NOBODY, Turns
 from cymedoids._sfc.merge.vetoes import Vetoes
+
+MANY_PARTNERS = 1000
+NEAREST_PARTNERS = 32
 
 
 @dataclass
@@ -32,6 +36,14 @@ def measure_standings(sums: ClusterSums, labels: Indices) -> Standings:
     outward = sums.survey(points, points, labels)
     inward = outward if sums.symmetric else sums.survey(points, points, labels, inward=True)
     return Standings(outward, inward)
+
+
+def _nearest_then_all(partners: Indices, distances: Floats) -> Iterator[Indices]:
+    """The next pair is usually with one of the nearest, which spares testing the others."""
+    if len(partners) > MANY_PARTNERS:
+        theirs = distances[partners]
+        yield partners[theirs <= np.partition(theirs, NEAREST_PARTNERS)[NEAREST_PARTNERS]]
+    yield partners
 
 
 class Merger:
@@ -67,9 +79,13 @@ class Merger:
     def queue_next_pair(self, cluster: int) -> None:
         self.turns.cancel(cluster)
         partners = self.possible_partners(cluster)
-        if len(partners):
-            distances = self.sums.to_medoids(self.clusters.medoids[cluster])
-            self.turns.queue_first(cluster, partners, distances[partners])
+        if len(partners) == 0:
+            return
+        distances = self.sums.to_medoids(self.clusters.medoids[cluster])
+        for tried in _nearest_then_all(partners, distances):
+            compact = tried[self.clusters.may_be_compact(cluster, tried)]
+            if self.turns.queue_first(cluster, compact, distances[compact]):
+                break
 
     def possible_partners(self, cluster: int) -> Indices:
         """The cheap tests come first, since this runs for every cluster against all the others."""
@@ -81,8 +97,7 @@ class Merger:
             medoid = medoids[cluster]
             possible &= medoids > medoid if self.untouched[cluster] else medoids != medoid
             possible &= ~self.vetoes.involving(cluster)
-        partners = possible.nonzero()[0]
-        return partners[clusters.may_be_compact(cluster, partners)] if len(partners) else partners
+        return possible.nonzero()[0]
 
     def try_merge(self, a: int, b: int) -> bool:
         clusters = self.clusters

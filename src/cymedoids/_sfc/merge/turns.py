@@ -65,15 +65,17 @@ class Turns:
     def cancel(self, cluster: int) -> None:
         self.tickets[cluster] += 1
 
-    def queue_first(self, cluster: int, partners: Indices, distances: Floats) -> None:
-        """Enter the earliest of these pairs that has not been refused."""
+    def queue_first(self, cluster: int, partners: Indices, distances: Floats) -> bool:
+        """Enter the earliest of these pairs that has not been refused, if there is one."""
         ours, theirs = self.clusters.medoids[cluster], self.clusters.medoids[partners]
         turns = np.empty(len(partners), dtype=np.complex128)
         turns.real = distances
         turns.imag = np.minimum(theirs, ours) * self.n_points + np.maximum(theirs, ours)
         ahead = turns > self.latest_since[np.maximum(self.born[partners], self.born[cluster])]
-        if ahead.any():
-            first = np.where(ahead, turns, np.inf).argmin()
-            turn, partner = complex(turns[first]), int(partners[first])
-            entry = (cluster, self.tickets[cluster], partner, int(self.born[partner]))
-            heapq.heappush(self.queue, (turn.real, turn.imag, *entry))
+        if not ahead.any():
+            return False
+        first = np.where(ahead, turns, np.inf).argmin()
+        turn, partner = complex(turns[first]), int(partners[first])
+        entry = (cluster, self.tickets[cluster], partner, int(self.born[partner]))
+        heapq.heappush(self.queue, (turn.real, turn.imag, *entry))
+        return True
