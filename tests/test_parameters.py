@@ -66,7 +66,7 @@ def test_more_rounds_lower_the_loss(rng, method):
 
 @pytest.mark.parametrize("method", ["swap", "pam", "alternate"])
 def test_restarts_keep_the_best(rng, method):
-    X = rng.random((120, 6))
+    X = rng.random((300, 6))
     losses = []
     for n_init in (1, 2, 5, 30):
         result = cm.kmedoids(X, 12, method=method, n_init=n_init)

@@ -28,7 +28,8 @@ from cymedoids._core.source.distance cimport (
     with_cheap_columns,
 )
 from cymedoids._core.steps.sums cimport distance_sums
-from cymedoids._core.swap.table cimport LossTable, Standing, catch_up, open_table
+from cymedoids._core.swap.dense.table cimport LossTable, catch_up, open_table
+from cymedoids._core.swap.standing cimport Standing
 
 
 cdef struct Choice:

@@ -69,9 +69,9 @@ cdef void list_tile(void* job, const Tile* tile, Picks rows, intp first, intp co
         itself = point if source.same_points else -1
         if cap == 0:
             continue
-        for f in range(kernels.select(
+        for f in range(kernels.select_in_pass(
             tile.rows[r], source.single, count, cap / weight * (1 + 4 * DBL_EPSILON), found,
-            tile.rows[min(r + 1, rows.count - 1)],
+            tile.rows[min(r + 1, rows.count - 1)], NULL,
         )):
             candidate = pick(each.columns, first + found[f])
             cost = weight * max(value_at(tile.rows[r], source.single, found[f]), 0.0)

@@ -6,14 +6,19 @@ cdef enum:
 include "kernels.pxi"
 
 
-cdef inline intp append_at_most(
-    const real* values, real limit, int32_t base, int32_t* out
-) noexcept nogil:
-    cdef intp lane, found = 0
+cdef inline intp count_bits(uint64_t mask) noexcept nogil:
+    return sum_of_bytes(byte_sums(nibble_counts(mask)))
+
+
+cdef inline uint64_t mask_at_most(const real* values, real limit) noexcept nogil:
+    cdef uint32_t[16] bits = [
+        1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768
+    ]
+    cdef uint32_t mask = 0
+    cdef intp lane
     for lane in range(SELECT_LANES):
-        out[found] = <int32_t>(base + lane)
-        found += values[lane] <= limit
-    return found
+        mask |= bits[lane] & -<uint32_t>(values[lane] <= limit)
+    return mask
 
 
 cdef inline void transpose_square(

@@ -10,6 +10,11 @@ cdef union Word:
     uint64_t bits
 
 
+cdef union SingleWord:
+    float value
+    uint32_t bits
+
+
 cdef inline real root(real x) noexcept nogil:
     if real is float:
         return sqrtf(x)
@@ -34,6 +39,12 @@ cdef inline real larger(real x, real y) noexcept nogil:
 
 cdef inline uint64_t bits_of(double value) noexcept nogil:
     cdef Word word
+    word.value = value
+    return word.bits
+
+
+cdef inline uint32_t single_bits_of(float value) noexcept nogil:
+    cdef SingleWord word
     word.value = value
     return word.bits
 

@@ -1,5 +1,6 @@
 # The table of kernels that each instruction set fills in, and the types that they work on.
 
+from libc.float cimport FLT_MAX
 from libc.stdint cimport int32_t
 
 from cymedoids._core.runtime.platform cimport intp
@@ -9,7 +10,7 @@ cdef enum:
     DOUBLE_LANES = BLOCK_BYTES // 8
     COLUMN_STEP = 32    # a range of a panel starts at a multiple of this
     BAND_ROWS = 8       # `sum_by_group` reads this many rows at once
-    SELECT_SLACK = 16   # `select` may write this many places past its count
+    SELECT_SLACK = 4    # `select` may write this many places past its count
 
 cdef enum Element:
     FLOAT64
@@ -103,6 +104,14 @@ cdef struct Term:
     double first
     double second
 
+# By point: the distances to its two nearest columns, and the nearest's number. All three are of
+# the columns' type, so that they fill the same lanes.
+cdef struct Nearest:
+    bint single
+    void* first
+    void* second
+    void* slots
+
 cdef struct Kernels:
     void (*copy_lines)(
         const char** lines, intp n_lines, Element element, intp stride, Picks picks,
@@ -121,7 +130,7 @@ cdef struct Kernels:
         intp count, double total, double scale, double* out,
     ) noexcept nogil
     void (*feature_distances)(const FeatureTile* tile) noexcept nogil
-    void (*accumulate)(
+    bint (*accumulate)(
         const void** rows, const void** next_rows, bint single, intp count,
         const Term* terms, intp n_terms, double* low, double* high,
     ) noexcept nogil
@@ -130,11 +139,24 @@ cdef struct Kernels:
         const Term* columns, double* sums,
     ) noexcept nogil
     intp (*select)(
-        const void* row, bint single, intp count, double limit, int32_t* out, const void* next_row
+        const void* row, bint single, intp count, double limit, int32_t* out
     ) noexcept nogil
+    intp (*select_in_pass)(
+        const void* row, bint single, intp count, double limit, int32_t* out,
+        const void* next_row, bint* doubtful,
+    ) noexcept nogil
+    double (*fourth_bound)(const void* row, bint single, intp count) noexcept nogil
     intp (*first_smallest)(const void* row, bint single, intp count) noexcept nogil
     void (*lower_to)(
         double* least, double* owner, const double* row, intp count, double number
+    ) noexcept nogil
+    void (*rank_columns)(
+        const Nearest* nearest, const void** columns, intp k, Picks points,
+        const void* leaving, const void* entering,
+    ) noexcept nogil
+    void (*costs_without)(const Nearest* nearest, intp count, intp slot, void* out) noexcept nogil
+    double (*sum_smaller)(
+        const void* costs, const void* column, bint single, const double* weights, intp count
     ) noexcept nogil
 
 
@@ -166,6 +188,10 @@ cdef inline intp element_size(Element element) noexcept nogil:
 
 cdef inline intp real_size(bint single) noexcept nogil:
     return sizeof(float) if single else sizeof(double)
+
+
+cdef inline double largest_distance(bint single) noexcept nogil:
+    return FLT_MAX if single else 1e280  # which leaves room for weighted sums
 
 
 cdef inline double value_at(const void* row, bint single, intp position) noexcept nogil:

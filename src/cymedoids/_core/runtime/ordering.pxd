@@ -14,6 +14,7 @@ cdef struct Ranked:
 cdef Groups group_by(Team* team, const intp* keys, intp count, intp n_groups) noexcept nogil
 cdef void sort_ranked(Ranked* items, intp count) noexcept nogil
 cdef void sort_indices(intp* indices, intp count) noexcept nogil
+cdef intp position_of(Picks ascending, intp row) noexcept nogil
 
 
 cdef inline double tie_width(double total) noexcept nogil:

@@ -2,6 +2,7 @@
 
 from libc.stdlib cimport qsort
 
+from cymedoids._core.kernels.table cimport pick
 from cymedoids._core.runtime.team cimport allocate_zeros
 
 
@@ -42,3 +43,14 @@ cdef void sort_ranked(Ranked* items, intp count) noexcept nogil:
 
 cdef void sort_indices(intp* indices, intp count) noexcept nogil:
     qsort(indices, count, sizeof(intp), compare_indices)
+
+
+cdef intp position_of(Picks ascending, intp row) noexcept nogil:
+    """The first position that holds `row` or a higher one, or else the last."""
+    cdef intp low = 0, high = ascending.count - 1
+    while low < high:
+        if pick(ascending, (low + high) // 2) < row:
+            low = (low + high) // 2 + 1
+        else:
+            high = (low + high) // 2
+    return low

@@ -1,4 +1,4 @@
-/* What Cython cannot say: atomics, native threads, the clock, cpuid and huge pages. */
+/* What Cython cannot say: atomics, native threads, the clock, cpuid, huge pages and bit scans. */
 #ifndef CYMEDOIDS_PLATFORM_H
 #define CYMEDOIDS_PLATFORM_H
 
@@ -17,10 +17,17 @@
 #define cm_exchange(p, v) InterlockedExchange64((volatile LONG64 *)(p), v)
 #define cm_fetch_add(p, v) InterlockedExchangeAdd64((volatile LONG64 *)(p), v)
 #define cm_prefetch(p) PreFetchCacheLine(PF_TEMPORAL_LEVEL_1, p)
+#define cm_prefetch_near(p) cm_prefetch(p)
 #define cm_yield() SwitchToThread()
 #define cm_pause() YieldProcessor()
 #define cm_allocate(bytes) _aligned_malloc(bytes, 64)
 #define cm_free(p) _aligned_free(p)
+
+static inline int cm_lowest_bit(uint64_t mask) {
+    unsigned long bit;
+    _BitScanForward64(&bit, mask);
+    return (int)bit;
+}
 
 typedef HANDLE cm_thread;
 static inline int cm_thread_start(cm_thread *thread, void *(*body)(void *), void *argument) {
@@ -49,6 +56,8 @@ static inline double cm_seconds(void) {
 #define cm_fetch_add(p, v) __atomic_fetch_add(p, v, __ATOMIC_SEQ_CST)
 /* Without the empty asm, GCC drops a function that does nothing but prefetch. */
 #define cm_prefetch(p) do { __builtin_prefetch(p, 0, 2); __asm__ volatile(""); } while (0)
+#define cm_prefetch_near(p) __builtin_prefetch(p, 0, 3)
+#define cm_lowest_bit(mask) __builtin_ctzll(mask)
 #define cm_yield() sched_yield()
 #if defined(__x86_64__)
 #define cm_pause() __builtin_ia32_pause()
@@ -60,6 +69,7 @@ static inline double cm_seconds(void) {
 static inline void *cm_allocate(size_t bytes) {
     const size_t huge_page = (size_t)2 << 20;
     void *block;
+    if (bytes >= huge_page) bytes = (bytes + huge_page - 1) / huge_page * huge_page;
     if (posix_memalign(&block, bytes >= huge_page ? huge_page : 64, bytes) != 0) return NULL;
 #ifdef MADV_HUGEPAGE
     /* Faulting in small pages would cost more than the work that is done on them. */

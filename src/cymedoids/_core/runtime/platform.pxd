@@ -1,4 +1,4 @@
-from libc.stdint cimport int64_t, uint32_t
+from libc.stdint cimport int64_t, uint32_t, uint64_t
 
 ctypedef Py_ssize_t intp
 
@@ -10,7 +10,9 @@ cdef extern from "platform.h" nogil:
     int64_t atomic_load "cm_load"(int64_t* cell)
     int64_t atomic_exchange "cm_exchange"(int64_t* cell, int64_t value)
     int64_t atomic_add "cm_fetch_add"(int64_t* cell, int64_t value)  # returns the old value
-    void prefetch "cm_prefetch"(const void* address)
+    void prefetch "cm_prefetch"(const void* address)            # into the second-level cache
+    void prefetch_near "cm_prefetch_near"(const void* address)  # into the first
+    int lowest_bit "cm_lowest_bit"(uint64_t mask)               # of a mask that is not zero
     void yield_cpu "cm_yield"()
     void pause_cpu "cm_pause"()
     void* aligned_allocate "cm_allocate"(size_t size)

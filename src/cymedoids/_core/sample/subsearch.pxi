@@ -30,17 +30,6 @@ cdef Picks union_of(Job* job, Draw first, Draw second, intp n_medoids) noexcept 
     return distinct(rows, count + n_medoids)
 
 
-cdef intp position_of(Picks ascending, intp row) noexcept nogil:
-    """The first position that holds `row` or a higher one, or else the last."""
-    cdef intp low = 0, high = ascending.count - 1
-    while low < high:
-        if pick(ascending, (low + high) // 2) < row:
-            low = (low + high) // 2 + 1
-        else:
-            high = (low + high) // 2
-    return low
-
-
 cdef void search_among(
     Job* job, Picks points, const double* weights, Picks candidates, Start start, intp n_given,
     bint improve,

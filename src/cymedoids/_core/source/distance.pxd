@@ -47,7 +47,7 @@ cdef struct Panel:
     void* blocks                # packed features
 
 cdef struct Tile:
-    const void* rows[<int>MAX_TILE_ROWS]
+    const void* rows[<int>MAX_TILE_ROWS + 1]   # the last is free for the caller
     const void* next_rows[<int>MAX_TILE_ROWS]  # what to prefetch while reducing: see `look_ahead`
 
 cdef Source subset(Team* team, const Source* source, Picks points, Picks candidates) noexcept nogil
@@ -65,11 +65,19 @@ cdef bint fetch(
     Worker* worker, const Source* source, Picks points,
     const Panel* panel, intp first, intp count, Tile* tile,
 ) noexcept nogil
+cdef bint fetch_unchecked(
+    Worker* worker, const Source* source, Picks points,
+    const Panel* panel, intp first, intp count, Tile* tile,
+) noexcept nogil
+cdef bint check_tile(
+    Team* team, const Source* source, Picks points, Picks columns, const Tile* tile
+) noexcept nogil
 
 cdef void look_ahead(
     const Source* source, Picks points, const Panel* panel, intp first, Tile* tile
 ) noexcept nogil
 
+cdef bint is_view(const Source* source) noexcept nogil
 cdef bint reads_across(const Source* source) noexcept nogil
 cdef intp tile_rows(const Source* source, intp n_columns) noexcept nogil
 cdef intp tile_columns(const Source* source) noexcept nogil

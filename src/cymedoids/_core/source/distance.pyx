@@ -3,7 +3,6 @@
 Every algorithm is written once against `open_panel` and `fetch`.
 """
 
-from libc.float cimport FLT_MAX
 from libc.stdint cimport uint64_t
 from libc.stdio cimport snprintf
 from libc.stdlib cimport llabs
@@ -22,6 +21,7 @@ from cymedoids._core.kernels.table cimport (
     WARPING,
     FeatureTile,
     element_size,
+    largest_distance,
     listing,
     part,
     pick,
@@ -51,8 +51,7 @@ cdef enum:
     SYMMETRY_SAMPLE = 24
     TILE_BYTES = 256 * 1024  # a tile is reduced while it is still in the second-level cache
 
-cdef double LARGEST_DISTANCE = 1e280  # leaves room for weighted sums
-cdef double TILE_NANOSECONDS = 10e6   # Ctrl-C is noticed between tiles
+cdef double TILE_NANOSECONDS = 10e6  # Ctrl-C is noticed between tiles
 
 
 cdef Picks resolve(const intp* ids, Picks picks, intp* room) noexcept nogil:
@@ -196,6 +195,17 @@ cdef bint fetch(
     At most MAX_TILE_ROWS points, and `first` is a multiple of COLUMN_STEP. The rows are float32 if
     `source.single`, and last until the worker's next fetch. Returns False if the call must stop.
     """
+    return (
+        fetch_unchecked(worker, source, points, panel, first, count, tile)
+        and check_tile(worker.team, source, points, part(panel.ids, first, count), tile)
+    )
+
+
+cdef bint fetch_unchecked(
+    Worker* worker, const Source* source, Picks points,
+    const Panel* panel, intp first, intp count, Tile* tile,
+) noexcept nogil:
+    """`fetch` for a reduction that watches the values itself, and in doubt calls `check_tile`."""
     cdef intp room[MAX_TILE_ROWS]
     cdef Picks columns = part(panel.ids, first, count)
     cdef intp r, size = real_size(source.single)
@@ -224,8 +234,6 @@ cdef bint fetch(
         else:
             source.compute(worker, source, points, columns, out, stride)
     memcpy(tile.next_rows, tile.rows, points.count * sizeof(void*))
-    if not source.checked and not worker.team.status:
-        check_tile(worker.team, source, points, columns, tile)
     return not worker.team.status
 
 
@@ -244,15 +252,16 @@ cdef void look_ahead(
             )
 
 
-cdef void check_tile(
+cdef bint check_tile(
     Team* team, const Source* source, Picks points, Picks columns, const Tile* tile
 ) noexcept nogil:
-    cdef double value, high = FLT_MAX if source.single else LARGEST_DISTANCE
+    """Whether all its distances are valid. `columns` are a part of a panel's ids."""
+    cdef double value, high = largest_distance(source.single)
     cdef double low = <float>-source.noise if source.single else -source.noise
     cdef intp r, c, row, column
     cdef char* message
     cdef const char* rule
-    for r in range(points.count):
+    for r in range(0 if source.checked else points.count):
         if kernels.all_within(
             tile.rows[r], source.single, columns.count, low, high,
             tile.rows[min(r + 1, points.count - 1)],
@@ -263,6 +272,8 @@ cdef void check_tile(
             c += 1
         value = value_at(tile.rows[r], source.single, c)
         row, column = pick(points, r), pick(columns, c)
+        if source.point_ids != NULL:
+            row = source.point_ids[row]
         if source.flipped:
             row, column = column, row
         if value != value:
@@ -277,7 +288,8 @@ cdef void check_tile(
                 message, MESSAGE_SIZE, "the distance at [%zd, %zd] is %g: %s",
                 row, column, value, rule,
             )
-        return
+        return False
+    return True
 
 
 cdef void note_full_pass(Team* team, Source* source) noexcept nogil:

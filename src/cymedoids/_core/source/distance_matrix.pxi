@@ -5,7 +5,7 @@ cdef inline const char* row_of(const Array* array, intp row) noexcept nogil:
     return array.data + row * array.row_stride
 
 
-cdef inline bint is_view(const Source* source) noexcept nogil:
+cdef bint is_view(const Source* source) noexcept nogil:
     """Whether a tile can point straight into the matrix."""
     return (
         source.kind == MATRIX

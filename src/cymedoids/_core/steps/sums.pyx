@@ -15,8 +15,9 @@ from cymedoids._core.runtime.team cimport allocate, release, run
 from cymedoids._core.source.distance cimport (
     MAX_TILE_ROWS,
     Tile,
+    check_tile,
     close_panel,
-    fetch,
+    fetch_unchecked,
     look_ahead,
     note_full_pass,
     open_panel,
@@ -85,22 +86,32 @@ cdef Plan plan_terms(
     return plan
 
 
-cdef void add_terms(
-    const Source* source, const Tile* tile, intp count, const Term* terms, intp n_terms,
-    Totals totals,
+cdef bint add_terms(
+    Worker* worker, const Source* source, Picks points, intp start, intp window,
+    const Panel* panel, intp first, intp count, const Term* terms, intp n_terms, Totals totals,
 ) noexcept nogil:
-    cdef intp start = 0, end, group
-    while start < n_terms:
-        group, end = terms[start].group, start + 1
-        while end < min(n_terms, start + MAX_STREAMS) and terms[end].group == group:
+    """Add terms whose rows are points[start:start + window]. Returns False if the call stops."""
+    cdef Picks rows = part(points, start, window)
+    cdef intp done = 0, end, group
+    cdef bint doubtful = False
+    cdef Tile tile
+    if not fetch_unchecked(worker, source, rows, panel, first, count, &tile):
+        return False
+    look_ahead(source, part(points, start + window, window), panel, first, &tile)
+    while done < n_terms:
+        group, end = terms[done].group, done + 1
+        while end < min(n_terms, done + MAX_STREAMS) and terms[end].group == group:
             end += 1
-        kernels.accumulate(
+        doubtful |= kernels.accumulate(
             <const void**>tile.rows, <const void**>tile.next_rows, source.single, count,
-            terms + start, end - start,
+            terms + done, end - done,
             totals.low + group * totals.low_stride,
             totals.high + group * totals.high_stride if totals.high != NULL else NULL,
         )
-        start = end
+        done = end
+    return not doubtful or check_tile(
+        worker.team, source, rows, part(panel.ids, first, count), &tile
+    )
 
 
 cdef void add_plan(
@@ -108,18 +119,14 @@ cdef void add_plan(
     const Panel* panel, intp first, intp count, Totals totals,
 ) noexcept nogil:
     """Add the plan's terms, for panel[first:first + count], to the start of the totals."""
-    cdef Tile tile
-    cdef intp window = plan.window, w
-    for w in range(ceil_div(plan.points.count, window)):
-        if not fetch(
-            worker, source, part(plan.points, w * window, window), panel, first, count, &tile
+    cdef const intp* starts = plan.window_starts
+    cdef intp w
+    for w in range(ceil_div(plan.points.count, plan.window)):
+        if not add_terms(
+            worker, source, plan.points, w * plan.window, plan.window, panel, first, count,
+            plan.terms + starts[w], starts[w + 1] - starts[w], totals,
         ):
             return
-        look_ahead(source, part(plan.points, (w + 1) * window, window), panel, first, &tile)
-        add_terms(
-            source, &tile, count, plan.terms + plan.window_starts[w],
-            plan.window_starts[w + 1] - plan.window_starts[w], totals,
-        )
 
 
 cdef void total_distances(
@@ -129,17 +136,17 @@ cdef void total_distances(
     cdef Panel panel = open_panel(worker, source, candidates)
     cdef intp window = tile_rows(source, min(tile_columns(source), source.n_candidates)), w, r
     cdef Term terms[MAX_TILE_ROWS]
-    cdef Tile tile
     cdef Picks rows
     memset(out, 0, candidates.count * sizeof(double))
     for w in range(ceil_div(points.count, window)):
         rows = part(points, w * window, window)
-        if not fetch(worker, source, rows, &panel, 0, candidates.count, &tile):
-            break
-        look_ahead(source, part(points, (w + 1) * window, window), &panel, 0, &tile)
         for r in range(rows.count):
             terms[r] = Term(r, 0, weight_of(source, pick(rows, r)), INFINITY, INFINITY)
-        add_terms(source, &tile, candidates.count, terms, rows.count, Totals(out, 0, NULL, 0))
+        if not add_terms(
+            worker, source, points, w * window, window, &panel, 0, candidates.count,
+            terms, rows.count, Totals(out, 0, NULL, 0),
+        ):
+            break
     close_panel(worker.team, &panel)
 
 

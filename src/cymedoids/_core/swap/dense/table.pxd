@@ -1,15 +1,7 @@
-from libc.stdint cimport int32_t
-
 from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.runtime.team cimport Team
 from cymedoids._core.source.distance cimport Panel, Source
-
-# Where a point stands: its distances to the nearest medoid, in `slot`, and to the second nearest.
-cdef struct Standing:
-    double first
-    double second
-    double weight
-    int32_t slot
+from cymedoids._core.swap.standing cimport Standing
 
 # The loss after adding candidate j is shared[j]; after exchanging it for the medoid in slot m,
 # shared[j] + by_slot[m * stride + j].
@@ -25,15 +17,9 @@ cdef struct LossTable:
     intp thinning     # one point in this many is booked; 0 while none is
 
 cdef LossTable open_table(Team* team, Source* source, intp n_slots) noexcept nogil
-cdef void close_table(Team* team, LossTable* table) noexcept nogil
 cdef void catch_up(
     Team* team, LossTable* table, const Standing* standings, double loss, intp thinning
 ) noexcept nogil
 cdef void best_exchanges(
     Team* team, const LossTable* table, intp first_slot, double* losses, double* slots
 ) noexcept nogil
-
-
-cdef inline bint is_sampled(intp point, intp thinning) noexcept nogil:
-    """One point in `thinning`, a power of two, in runs of 8 as those share cache lines."""
-    return thinning and point // 8 & (thinning - 1) == 0

@@ -12,9 +12,10 @@ from libc.string cimport memset
 from cymedoids._core.dispatch cimport kernels
 from cymedoids._core.kernels.table cimport COLUMN_STEP, Term, span
 from cymedoids._core.runtime.platform cimport ceil_div, round_up
-from cymedoids._core.runtime.team cimport Worker, allocate, memory_mark, release, release_since, run
-from cymedoids._core.source.distance cimport close_panel, note_full_pass, open_panel, task_columns
+from cymedoids._core.runtime.team cimport Worker, allocate, memory_mark, release_since, run
+from cymedoids._core.source.distance cimport note_full_pass, open_panel, task_columns
 from cymedoids._core.steps.sums cimport Plan, Totals, add_plan, plan_terms
+from cymedoids._core.swap.guessing cimport is_sampled
 
 cdef enum:
     SCAN_WIDTH = 1024
@@ -32,13 +33,6 @@ cdef LossTable open_table(Team* team, Source* source, intp n_slots) noexcept nog
     table.booked = <Standing*>allocate(team, source.n_points, sizeof(Standing))
     table.candidates = open_panel(team.caller, source, span(0, source.n_candidates))
     return table
-
-
-cdef void close_table(Team* team, LossTable* table) noexcept nogil:
-    release(team, table.shared)
-    release(team, table.booked)
-    close_panel(team, &table.candidates)
-    table.shared = NULL
 
 
 cdef struct Booking:

@@ -24,8 +24,10 @@ from cymedoids._core.runtime.team cimport (
 )
 from cymedoids._core.source.distance cimport (
     Tile,
+    check_tile,
     close_panel,
     fetch,
+    fetch_unchecked,
     look_ahead,
     note_full_pass,
     open_panel,
@@ -88,8 +90,9 @@ cdef void collect(
     cdef const Source* source = lists.source
     cdef intp count = candidates.count, height = tile_rows(source, 2 * count)
     cdef Picks rows
+    cdef intp expected = <intp>(1.5 * lists.density * points.count) * count
     cdef intp n_found = 0, n_near, w, r, p, c, point
-    cdef bint single = source.single
+    cdef bint single = source.single, doubtful
     cdef Neighbour** ends = <Neighbour**>scratch(
         worker, TASK_BUFFER, count * sizeof(Neighbour*) + (2 * count + SELECT_SLACK) * 4
     )
@@ -102,23 +105,32 @@ cdef void collect(
     if ends == NULL:
         return
     memset(sizes, 0, count * sizeof(int32_t))
+    # Growing it step by step would touch twice the memory.
+    scratch(worker, SECOND_TASK_BUFFER, expected * sizeof(Found))
 
     for w in range(ceil_div(points.count, height)):
         rows = part(points, w * height, height)
         found = <Found*>scratch(
             worker, SECOND_TASK_BUFFER, (n_found + rows.count * count) * sizeof(Found)
         )
-        if not fetch(worker, source, rows, panel, first, count, &tile):
+        if not fetch_unchecked(worker, source, rows, panel, first, count, &tile):
             return
         look_ahead(source, part(points, (w + 1) * height, height), panel, first, &tile)
+        tile.rows[rows.count], doubtful = tile.next_rows[0], False
         for r in range(rows.count):
             row, point = tile.rows[r], pick(rows, r)
-            n_near = kernels.select(row, single, count, lists.radii[point], near, tile.next_rows[r])
+            n_near = kernels.select_in_pass(
+                row, single, count, lists.radii[point], near, tile.rows[r + 1], &doubtful
+            )
             for p in range(n_near):
                 c = near[p]
                 found[n_found + p] = Found(value_at(row, single, c), <int32_t>point, c)
                 sizes[c] += 1
             n_found += n_near
+        if doubtful and not check_tile(
+            worker.team, source, rows, part(panel.ids, first, count), &tile
+        ):
+            return
 
     room = <Neighbour*>allocate(worker.team, with_slack(n_found) + 4 * count, sizeof(Neighbour))
     if room == NULL:
@@ -146,25 +158,23 @@ cdef void load_columns(void* job, intp task, Worker* worker) noexcept nogil:
     cdef Lists* lists = (<Loading*>job).lists
     cdef intp width = (<Loading*>job).width
     collect(
-        worker, lists, span(0, lists.source.n_points), part(lists.loaded, task * width, width),
-        &lists.panel, task * width,
+        worker, lists, span(0, lists.source.n_points),
+        part(span(0, lists.source.n_candidates), task * width, width), &lists.panel, task * width,
     )
 
 
-cdef void load_lists(Team* team, Lists* lists, Picks candidates) noexcept nogil:
-    """Load these candidates, in place of the earlier ones. All that it allocates is the team's."""
+cdef void load_lists(Team* team, Lists* lists) noexcept nogil:
+    """All that it allocates is the team's."""
     cdef Source* source = lists.source
-    cdef intp width = task_columns(team, source, candidates.count)
+    cdef intp m = source.n_candidates, width = task_columns(team, source, m)
     cdef intp pieces = ceil_div(width, WIDEST_LOAD)
     cdef Loading job = Loading(lists, round_up(ceil_div(width, pieces), COLUMN_STEP))
-    lists.loaded = candidates
-    lists.panel = open_panel(team.caller, source, candidates)
+    lists.panel = open_panel(team.caller, source, span(0, m))
     run(
-        team, load_columns, &job, ceil_div(candidates.count, job.width),
-        (source.nanoseconds + 1) * source.n_points * candidates.count,
+        team, load_columns, &job, ceil_div(m, job.width),
+        (source.nanoseconds + 0.2) * source.n_points * m,
     )
-    if candidates.count == source.n_candidates:
-        note_full_pass(team, source)
+    note_full_pass(team, source)
 
 
 cdef void append(Team* team, List* members, intp point, double distance) noexcept nogil:
@@ -183,23 +193,23 @@ cdef void append(Team* team, List* members, intp point, double distance) noexcep
 cdef void widen_lists(Team* team, Lists* lists, Picks points, const double* radii) noexcept nogil:
     """Raise the radius of points[p] to radii[p]."""
     cdef const Source* source = lists.source
-    cdef intp count = lists.loaded.count, height = tile_rows(source, count), w, r, p, point
+    cdef intp count = source.n_candidates, height = tile_rows(source, count), w, r, p, point
     cdef int32_t* near = <int32_t*>scratch(team.caller, TASK_BUFFER, (count + SELECT_SLACK) * 4)
     cdef double distance
     cdef Picks rows
     cdef Tile tile
-    for w in range(ceil_div(points.count, height) if count else 0):
+    for w in range(ceil_div(points.count, height)):
         rows = part(points, w * height, height)
         if not fetch(team.caller, source, rows, &lists.panel, 0, count, &tile):
             return
         for r in range(rows.count):
             point = pick(rows, r)
-            for p in range(kernels.select(
+            for p in range(kernels.select_in_pass(
                 tile.rows[r], source.single, count, radii[w * height + r], near,
-                tile.rows[min(r + 1, rows.count - 1)],
+                tile.rows[min(r + 1, rows.count - 1)], NULL,
             )):
                 distance = value_at(tile.rows[r], source.single, near[p])
                 if distance > lists.radii[point]:
-                    append(team, &lists.of[pick(lists.loaded, near[p])], point, distance)
+                    append(team, &lists.of[near[p]], point, distance)
     for p in range(points.count):
         lists.radii[pick(points, p)] = radii[p]

@@ -14,18 +14,18 @@ cdef struct List:
     int32_t count
     int32_t capacity
 
-# For each loaded candidate j, every point i with d(i, j) <= radii[i].
+# For each candidate j, every point i with d(i, j) <= radii[i].
 cdef struct Lists:
     Source* source
     double* radii
+    double density    # roughly the share of all pairs that they hold
     List* of          # by candidate
-    Picks loaded
-    Panel panel
+    Panel panel       # of all the candidates
 
 cdef Lists open_lists(Team* team, Source* source) noexcept nogil
 cdef double sampled_density(Team* team, const Lists* lists) noexcept nogil
 cdef void collect(
     Worker* worker, Lists* lists, Picks points, Picks candidates, const Panel* panel, intp first
 ) noexcept nogil
-cdef void load_lists(Team* team, Lists* lists, Picks candidates) noexcept nogil
+cdef void load_lists(Team* team, Lists* lists) noexcept nogil
 cdef void widen_lists(Team* team, Lists* lists, Picks points, const double* radii) noexcept nogil

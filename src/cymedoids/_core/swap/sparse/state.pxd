@@ -3,20 +3,9 @@ from libc.stdint cimport int32_t
 from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.runtime.team cimport Team
 from cymedoids._core.source.distance cimport Panel, Source
-from cymedoids._core.swap.lists cimport Lists
-from cymedoids._core.swap.table cimport Standing
-
-cdef enum:
-    N_KNOWN = 4
-
-# A point's nearest medoids, nearest first. All are inside the point's radius, so that
-# their lists name it, and no other medoid is nearer than the horizon. If only one is known, the
-# horizon stands in for the second. That can only overrate an exchange, so none is missed.
-cdef struct Known:
-    double distances[<int>N_KNOWN]
-    int32_t slots[<int>N_KNOWN]
-    double horizon
-    int count
+from cymedoids._core.swap.sparse.known cimport Known
+from cymedoids._core.swap.sparse.lists cimport Lists
+from cymedoids._core.swap.standing cimport Standing
 
 cdef struct State:
     Source* source
@@ -25,25 +14,25 @@ cdef struct State:
     intp* medoids        # by slot
     Panel panel          # of the medoids
     char* is_medoid      # by candidate
-    Known* known
+    Known* known         # by point. All are inside its radius, so that their lists name it
     Standing* standings
     Lists lists
     double* removal      # by slot: how much the loss rises without this medoid
     double cheapest_removal
     double loss          # as of `recount`
     intp version         # rises whenever a standing may have changed
+    intp* changed_at     # by slot: the version in which one of its points last changed
     int32_t* tied_slots
     double* offers       # by point; infinite between uses
-    intp* unsure         # by point
+    intp* unsure         # room to list the points twice
     double* new_radii    # by point
 
 cdef State open_state(
     Team* team, Source* source, intp* medoids, intp k, intp n_fixed
 ) noexcept nogil
 cdef void change_source(Team* team, State* state, Source* source) noexcept nogil
-cdef void require_known(Team* team, State* state, int count) noexcept nogil
+cdef void require_second(Team* team, State* state) noexcept nogil
 cdef void recount(State* state) noexcept nogil
-cdef void tighten_radii(State* state) noexcept nogil
 cdef double weigh_candidate(
     const State* state, intp candidate, double* removal, intp* slot
 ) noexcept nogil

@@ -17,7 +17,7 @@ from cymedoids._core.source.distance cimport (
     fetch,
     open_panel,
 )
-from cymedoids._core.swap.lists cimport collect
+from cymedoids._core.swap.sparse.lists cimport collect
 
 cdef enum:
     PROBES = 8
@@ -106,6 +106,5 @@ cdef bint load_with_pruning(Team* team, State* state) noexcept nogil:
     if pruned > plain:
         close_panel(team, &state.lists.panel)
         return False
-    state.lists.loaded = span(0, n)
     run(team, load_cluster, &pruning, k, pruned)
     return True

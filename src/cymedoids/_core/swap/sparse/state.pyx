@@ -1,6 +1,6 @@
 """The medoids of a swap search and where each point stands; weighing and making one exchange."""
 
-from libc.math cimport INFINITY, NAN, fabs, nextafter
+from libc.math cimport INFINITY, NAN, fabs
 from libc.string cimport memcpy, memset
 
 from cymedoids._core.dispatch cimport kernels
@@ -10,13 +10,19 @@ from cymedoids._core.kernels.table cimport (
     listing,
     part,
     pick,
-    real_size,
     span,
     value_at,
 )
 from cymedoids._core.runtime.ordering cimport Ranked, sort_ranked, tie_width
 from cymedoids._core.runtime.platform cimport ceil_div
-from cymedoids._core.runtime.team cimport Worker, allocate, allocate_zeros, run
+from cymedoids._core.runtime.team cimport (
+    TASK_BUFFER,
+    Worker,
+    allocate,
+    allocate_zeros,
+    run,
+    scratch,
+)
 from cymedoids._core.source.distance cimport (
     Tile,
     fetch,
@@ -26,60 +32,18 @@ from cymedoids._core.source.distance cimport (
     weight_of,
 )
 from cymedoids._core.steps.assignment cimport find_nearest, settle_labels
-from cymedoids._core.swap.lists cimport List, Neighbour, open_lists, widen_lists
-
+from cymedoids._core.swap.sparse.known cimport (
+    UNKNOWN,
+    forget,
+    forget_beyond,
+    learn,
+    start_search_within,
+)
+from cymedoids._core.swap.sparse.lists cimport List, Neighbour, open_lists, widen_lists
+from cymedoids._core.swap.standing cimport standing_of
 
 cdef enum:
-    SURVEY_PIECE = 512
-    REACH = 2  # a radius reaches to the third nearest medoid
-
-
-cdef inline bint learn(Known* known, int32_t slot, double distance) noexcept nogil:
-    """Add a medoid that is nearer than the horizon. Returns whether it is among the first two."""
-    cdef int place = known.count
-    if place == N_KNOWN:
-        place -= 1
-        if distance >= known.distances[place]:
-            known.horizon = distance
-            return False
-        known.horizon = known.distances[place]
-    else:
-        known.count += 1
-    while place and distance < known.distances[place - 1]:
-        known.distances[place] = known.distances[place - 1]
-        known.slots[place] = known.slots[place - 1]
-        place -= 1
-    known.distances[place], known.slots[place] = distance, slot
-    return place < 2
-
-
-cdef inline bint forget(Known* known, int32_t slot) noexcept nogil:
-    """Returns whether the medoid was among the first two."""
-    cdef bint leading = (known.slots[0] == slot) | ((known.count > 1) & (known.slots[1] == slot))
-    cdef int place, kept = 0
-    for place in range(N_KNOWN):
-        known.distances[kept], known.slots[kept] = known.distances[place], known.slots[place]
-        kept += (known.slots[place] != slot) & (place < known.count)
-    known.count = kept
-    return leading
-
-
-cdef inline void forget_beyond(Known* known, double radius) noexcept nogil:
-    while known.distances[known.count - 1] > radius:
-        known.count -= 1
-        known.horizon = known.distances[known.count]
-
-
-cdef inline double radius_for(const State* state, const Known* known) noexcept nogil:
-    """Wide enough that the second nearest medoid seldom moves out of it."""
-    if state.k <= N_KNOWN:
-        return INFINITY
-    return known.distances[<int>REACH]
-
-
-cdef inline void set_radius(State* state, intp point) noexcept nogil:
-    state.lists.radii[point] = radius_for(state, &state.known[point])
-    forget_beyond(&state.known[point], state.lists.radii[point])
+    REACH = 2  # a radius reaches to the third nearest medoid, so the second seldom leaves it
 
 
 cdef struct Survey:
@@ -93,23 +57,19 @@ cdef void survey_rows(void* job, intp task, Worker* worker) noexcept nogil:
     cdef State* state = survey.state
     cdef Picks rows = part(survey.points, task * survey.height, survey.height)
     cdef bint single = state.source.single
-    cdef int32_t near[SURVEY_PIECE + SELECT_SLACK]
-    cdef intp size = real_size(single), r, p, first, count
-    cdef const char* piece
-    cdef Known known
+    cdef int32_t* near = <int32_t*>scratch(worker, TASK_BUFFER, 4 * (state.k + SELECT_SLACK))
+    cdef intp r, p
+    cdef double bound
+    cdef Known* known
     cdef Tile tile
     if not fetch(worker, state.source, rows, &state.panel, 0, state.k, &tile):
         return
     for r in range(rows.count):
-        known.count, known.horizon, first = 0, INFINITY, 0
-        while first < state.k:  # in growing pieces, as the horizon draws in
-            count = min(max(first, 16), <intp>SURVEY_PIECE, state.k - first)
-            piece = <const char*>tile.rows[r] + first * size
-            for p in range(kernels.select(piece, single, count, known.horizon, near, piece)):
-                if value_at(piece, single, near[p]) < known.horizon:
-                    learn(&known, <int32_t>(first + near[p]), value_at(piece, single, near[p]))
-            first += count
-        state.known[pick(rows, r)] = known
+        known = &state.known[pick(rows, r)]
+        bound = kernels.fourth_bound(tile.rows[r], single, state.k)
+        start_search_within(known, bound)
+        for p in range(kernels.select(tile.rows[r], single, state.k, bound, near)):
+            learn(known, near[p], value_at(tile.rows[r], single, near[p]))
 
 
 cdef void survey(Team* team, State* state, Picks points) noexcept nogil:
@@ -117,14 +77,14 @@ cdef void survey(Team* team, State* state, Picks points) noexcept nogil:
     cdef Survey job = Survey(state, points, tile_rows(state.source, state.k))
     run(
         team, survey_rows, &job, ceil_div(points.count, job.height),
-        points.count * (30 + state.k * (1 + state.source.nanoseconds)),
+        points.count * (60 + state.k * (0.3 + state.source.nanoseconds)),
     )
 
 
 cdef State open_state(
     Team* team, Source* source, intp* medoids, intp k, intp n_fixed
 ) noexcept nogil:
-    """The state of at least two medoids, which it changes in place. Its memory is the team's."""
+    """The state of at least four medoids, which it changes in place. Its memory is the team's."""
     cdef State state
     cdef intp n = source.n_points, point, slot
     state.source, state.medoids, state.k, state.n_fixed = source, medoids, k, n_fixed
@@ -135,9 +95,10 @@ cdef State open_state(
     state.standings = <Standing*>allocate(team, n, sizeof(Standing))
     state.lists = open_lists(team, source)
     state.removal = <double*>allocate(team, k, sizeof(double))
+    state.changed_at = <intp*>allocate_zeros(team, k, sizeof(intp))
     state.tied_slots = <int32_t*>allocate(team, k + SELECT_SLACK, sizeof(int32_t))
     state.offers = <double*>allocate(team, n, sizeof(double))
-    state.unsure = <intp*>allocate(team, n, sizeof(intp))
+    state.unsure = <intp*>allocate(team, 2 * n, sizeof(intp))
     state.new_radii = <double*>allocate(team, n, sizeof(double))
     survey(team, &state, span(0, n))
     if team.status:
@@ -145,7 +106,8 @@ cdef State open_state(
     for slot in range(k):
         state.is_medoid[medoids[slot]] = True
     for point in range(n):
-        set_radius(&state, point)
+        state.lists.radii[point] = state.known[point].distances[<int>REACH]
+        forget_beyond(&state.known[point], state.lists.radii[point])
         state.standings[point] = Standing(0, 0, weight_of(source, point), 0)
         state.offers[point] = INFINITY
     recount(&state)
@@ -155,22 +117,18 @@ cdef State open_state(
 cdef inline void take_stand(State* state, intp point) noexcept nogil:
     cdef Standing* standing = &state.standings[point]
     cdef const Known* known = &state.known[point]
-    standing.first, standing.slot = known.distances[0], known.slots[0]
-    if known.count >= 2:
-        standing.second = known.distances[1]
-    else:
-        standing.second = min(known.horizon, state.lists.radii[point])
-    # No exchange pays if it costs one point more than the whole loss. Counting only that much
-    # changes no decision, and keeps a huge second distance from swamping the sums.
-    if standing.weight * (standing.second - standing.first) > 2 * state.loss:
-        standing.second = standing.first + 2 * state.loss / standing.weight
+    standing[0] = standing_of(
+        known.distances[0], known.distances[1], standing.weight, known.slots[0], state.loss
+    )
     state.removal[standing.slot] += standing.weight * (standing.second - standing.first)
 
 
 cdef inline void change_stand(State* state, intp point) noexcept nogil:
     cdef Standing* standing = &state.standings[point]
     state.removal[standing.slot] -= standing.weight * (standing.second - standing.first)
+    state.changed_at[standing.slot] = state.version
     take_stand(state, point)
+    state.changed_at[standing.slot] = state.version
 
 
 cdef void find_cheapest_removal(State* state) noexcept nogil:
@@ -190,14 +148,6 @@ cdef void recount(State* state) noexcept nogil:
     for point in range(state.source.n_points):
         take_stand(state, point)
     find_cheapest_removal(state)
-
-
-cdef void tighten_radii(State* state) noexcept nogil:
-    """Shrink the radii that worse medoids left behind. Only while no lists are loaded."""
-    cdef intp point
-    for point in range(state.source.n_points):
-        if state.known[point].count > REACH:
-            set_radius(state, point)
 
 
 cdef double weigh_candidate(
@@ -223,7 +173,7 @@ cdef double weigh_candidate(
 
     if slot != NULL and gain > cheapest:
         for p in range(kernels.select(
-            removal, False, state.k, cheapest + tie_width(state.loss), state.tied_slots, removal
+            removal, False, state.k, cheapest + tie_width(state.loss), state.tied_slots
         )):
             s = state.tied_slots[p]
             if p == 0 or state.medoids[s] < state.medoids[slot[0]]:
@@ -247,7 +197,7 @@ cdef void resurvey(Team* team, State* state, intp n_unsure) noexcept nogil:
         point = state.unsure[p]
         known, radius = &state.known[point], state.lists.radii[point]
         if known.distances[1] > radius:
-            radius = radius_for(state, known)
+            radius = known.distances[<int>REACH]
             state.unsure[n_wider], state.new_radii[n_wider] = point, radius
             n_wider += 1
         forget_beyond(known, radius)
@@ -257,35 +207,32 @@ cdef void resurvey(Team* team, State* state, intp n_unsure) noexcept nogil:
     state.version += 1
 
 
-cdef void require_known(Team* team, State* state, int count) noexcept nogil:
-    """Make every point know at least one or two medoids."""
+cdef void require_known(Team* team, State* state, int place) noexcept nogil:
     cdef intp point, n_unsure = 0
     for point in range(state.source.n_points):
         state.unsure[n_unsure] = point
-        n_unsure += state.known[point].count < count
+        n_unsure += state.known[point].slots[place] == UNKNOWN
     if n_unsure:
         resurvey(team, state, n_unsure)
 
 
+cdef void require_second(Team* team, State* state) noexcept nogil:
+    """Make every point know its second medoid, so that no exchange is overrated."""
+    require_known(team, state, 1)
+
+
 cdef void change_source(Team* team, State* state, Source* source) noexcept nogil:
-    """Learn the nearest medoids anew from the true source, which the lists already read."""
-    cdef intp n = source.n_points, point, slot, p
+    """Learn the nearest medoids anew from the true source, which the lists hold."""
+    cdef intp point, slot, p
     cdef Neighbour near
     state.source = source
-    if state.lists.loaded.count < source.n_candidates:
-        survey(team, state, span(0, n))
-        for point in range(n if not team.status else 0):
-            set_radius(state, point)
-        return
-    for point in range(n):
-        state.known[point].count = 0
-        state.known[point].horizon = nextafter(state.lists.radii[point], INFINITY)
+    for point in range(source.n_points):
+        start_search_within(&state.known[point], state.lists.radii[point])
     for slot in range(state.k):
         for p in range(state.lists.of[state.medoids[slot]].count):
             near = state.lists.of[state.medoids[slot]].items[p]
-            if near.distance < state.known[near.point].horizon:
-                learn(&state.known[near.point], <int32_t>slot, near.distance)
-    require_known(team, state, 1)
+            learn(&state.known[near.point], <int32_t>slot, near.distance)
+    require_known(team, state, 0)
 
 
 cdef double true_profit(Team* team, State* state, intp slot, intp candidate) noexcept nogil:
@@ -295,7 +242,9 @@ cdef double true_profit(Team* team, State* state, intp slot, intp candidate) noe
     """
     cdef List entering = state.lists.of[candidate], leaving = state.lists.of[state.medoids[slot]]
     cdef const Standing* standing
+    cdef const Known* known
     cdef double profit = 0, x
+    cdef bint served
     cdef intp p, point, n_unsure = 0
     for p in range(entering.count):
         point, x = entering.items[p].point, entering.items[p].distance
@@ -305,11 +254,10 @@ cdef double true_profit(Team* team, State* state, intp slot, intp candidate) noe
     for p in range(leaving.count):
         point = leaving.items[p].point
         standing, x = &state.standings[point], state.offers[point]
-        if standing.slot == slot:
-            profit += standing.weight * (standing.first - min(x, standing.second))
-            if state.known[point].count < 2 and x >= state.known[point].horizon:
-                state.unsure[n_unsure] = point
-                n_unsure += 1
+        known, served = &state.known[point], standing.slot == slot
+        profit += served * standing.weight * (standing.first - min(x, standing.second))
+        state.unsure[n_unsure] = point
+        n_unsure += served & (known.slots[1] == UNKNOWN) & (x >= known.distances[1])
     for p in range(entering.count):
         state.offers[entering.items[p].point] = INFINITY
     if n_unsure:
@@ -323,8 +271,6 @@ cdef void exchange(Team* team, State* state, intp slot, intp candidate) noexcept
     cdef List entering = state.lists.of[candidate], leaving = state.lists.of[state.medoids[slot]]
     cdef intp p, point, n_touched = 0
     cdef intp* touched = state.unsure
-    cdef double x
-    cdef Known* known
     state.is_medoid[state.medoids[slot]] = False
     state.medoids[slot], state.is_medoid[candidate] = candidate, True
     replace_in_panel(team.caller, state.source, &state.panel, slot, candidate)
@@ -334,10 +280,9 @@ cdef void exchange(Team* team, State* state, intp slot, intp candidate) noexcept
         touched[n_touched] = point
         n_touched += forget(&state.known[point], <int32_t>slot)
     for p in range(entering.count):
-        point, x = entering.items[p].point, entering.items[p].distance
-        known = &state.known[point]
-        if x < known.horizon and learn(known, <int32_t>slot, x):
-            change_stand(state, point)
+        point = entering.items[p].point
+        touched[n_touched] = point
+        n_touched += learn(&state.known[point], <int32_t>slot, entering.items[p].distance)
     for p in range(n_touched):
         change_stand(state, touched[p])
     find_cheapest_removal(state)
@@ -363,7 +308,7 @@ cdef double write_labels(Team* team, State* state, intp* labels) noexcept nogil:
     for point in range(state.source.n_points):
         known = &state.known[point]
         labels[point], state.offers[point] = new_slots[known.slots[0]], known.distances[0]
-        if known.distances[0] >= (known.distances[1] if known.count > 1 else known.horizon):
+        if known.distances[0] >= known.distances[1]:
             state.unsure[n_tied] = point
             n_tied += 1
 

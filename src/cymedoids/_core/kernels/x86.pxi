@@ -1,4 +1,4 @@
-# Transposing a square of 32-byte lines in AVX registers.
+# The primitives that AVX2 and AVX-512 share.
 
 cdef extern from "<immintrin.h>" nogil:
     ctypedef struct __m256:
@@ -13,7 +13,11 @@ cdef extern from "<immintrin.h>" nogil:
     __m256d _mm256_unpacklo_pd(__m256d, __m256d)
     __m256d _mm256_unpackhi_pd(__m256d, __m256d)
     void _mm256_storeu_pd(double*, __m256d)
-    unsigned int _mm_popcnt_u32(unsigned int)
+    int64_t _mm_popcnt_u64(uint64_t)
+
+
+cdef inline intp count_bits(uint64_t mask) noexcept nogil:
+    return _mm_popcnt_u64(mask)
 
 
 cdef inline void transpose_four_floats(

@@ -1,0 +1,96 @@
+# Finding values that are no distances, or no features.
+
+cdef enum:
+    WATCH_BYTES = 64
+
+# A reduction watches the values that it reads anyway, at two integer operations a vector. A lane's
+# sign is set once it has met anything but a number from +0 to the largest distance.
+cdef struct Watch:
+    uint32_t narrow[16]
+    uint64_t wide[8]
+
+
+cdef inline void start_watch(Watch* watch) noexcept nogil:
+    cdef intp lane
+    for lane in range(WATCH_BYTES // 4):
+        watch.narrow[lane] = 0
+    for lane in range(WATCH_BYTES // 8):
+        watch.wide[lane] = 0
+
+
+cdef inline void watch_line(Watch* watch, const real* values, intp count) noexcept nogil:
+    """At most WATCH_BYTES of values. Those that are too large carry into the sign."""
+    cdef uint64_t wide, headroom = 0x7FFFFFFFFFFFFFFFULL - bits_of(largest_distance(False))
+    cdef uint32_t narrow
+    cdef intp lane
+    for lane in range(count):
+        if real is float:
+            narrow = single_bits_of(values[lane])
+            watch.narrow[lane] |= narrow | (narrow + <uint32_t>0x00800000)
+        else:
+            wide = bits_of(values[lane])
+            watch.wide[lane] |= wide | (wide + headroom)
+
+
+cdef inline void watch_values(Watch* watch, const real* values, intp count) noexcept nogil:
+    cdef intp lanes = WATCH_BYTES // sizeof(real), line
+    for line in range(count // lanes):
+        watch_line(watch, values + line * lanes, lanes)
+    watch_line(watch, values + count // lanes * lanes, count % lanes)
+
+
+cdef inline bint has_doubts(const Watch* watch, bint single) noexcept nogil:
+    cdef uint32_t narrow = 0
+    cdef uint64_t wide = 0
+    cdef intp lane
+    for lane in range(WATCH_BYTES // 4 if single else 0):
+        narrow |= watch.narrow[lane]
+    for lane in range(0 if single else WATCH_BYTES // 8):
+        wide |= watch.wide[lane]
+    return (narrow >> 31) | (wide >> 63)
+
+
+cdef inline intp count_within(const real* values, intp count, real low, real high) noexcept nogil:
+    cdef intp j
+    cdef int32_t narrow = 0
+    cdef int64_t wide = 0  # a counter as wide as the values needs no shuffles
+    for j in range(count):
+        if real is float:
+            narrow += (values[j] >= low) & (values[j] <= high)
+        else:
+            wide += (values[j] >= low) & (values[j] <= high)
+    return narrow + wide
+
+
+cdef inline bint all_within_typed(
+    const real* row, intp count, real low, real high, const real* next_row
+) noexcept nogil:
+    cdef intp line = 64 // sizeof(real), piece = 16 * line, start = 0, within = 0, ahead
+    while start + piece <= count:
+        for ahead in range(16):
+            prefetch(next_row + start + ahead * line)
+        within += count_within(row + start, piece, low, high)
+        start += piece
+    for ahead in range((count - start + line - 1) // line):
+        prefetch(next_row + start + ahead * line)
+    return within + count_within(row + start, count - start, low, high) == count
+
+
+cdef bint all_within(
+    const void* row, bint single, intp count, double low, double high, const void* next_row
+) noexcept nogil:
+    """False for NaN too. Meanwhile `next_row` is brought into the cache."""
+    if single:
+        return all_within_typed(
+            <const float*>row, count, <float>low, <float>high, <const float*>next_row
+        )
+    return all_within_typed(<const double*>row, count, low, high, <const double*>next_row)
+
+
+cdef double largest_magnitude(const double* values, intp count) noexcept nogil:
+    """NaN if there is one. Magnitudes order like their bits, and an integer maximum vectorizes."""
+    cdef int64_t top = 0
+    cdef intp j
+    for j in range(count):
+        top = max(top, <int64_t>(bits_of(values[j]) & 0x7FFFFFFFFFFFFFFFULL))
+    return from_bits(top)

@@ -1,0 +1,1 @@
+"""The swap search for few medoids, where most pairs of a point and a candidate matter."""

@@ -1,0 +1,207 @@
+"""Rounds that screen every candidate by the loss table, and exchange by whole columns.
+
+Exchanges are proposed on the guide's columns, and kept if the source's show a lower loss.
+"""
+
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t, int64_t
+from libc.string cimport memcpy, memset
+
+from cymedoids._core.clustering cimport PAM
+from cymedoids._core.dispatch cimport kernels
+from cymedoids._core.kernels.table cimport Nearest, Picks, listing, real_size, span, value_at
+from cymedoids._core.runtime.ordering cimport Ranked, position_of, sort_ranked, tie_width
+from cymedoids._core.runtime.platform cimport ceil_div, intp
+from cymedoids._core.runtime.team cimport (
+    Worker,
+    allocate,
+    allocate_zeros,
+    memory_mark,
+    release_since,
+    report,
+    run,
+    stopped,
+)
+from cymedoids._core.source.distance cimport weight_of
+from cymedoids._core.steps.assignment cimport settle_labels
+from cymedoids._core.swap.dense.columns cimport (
+    ColumnReader,
+    Placement,
+    load_columns,
+    move_medoids,
+    open_placement,
+    open_reader,
+    rank_points,
+    room_for_columns,
+)
+from cymedoids._core.swap.dense.table cimport LossTable, best_exchanges, catch_up, open_table
+from cymedoids._core.swap.guessing cimport may_guess, thinning_for
+from cymedoids._core.swap.shortlist cimport Screening, draw_up_shortlist
+from cymedoids._core.swap.standing cimport Standing, standing_of
+
+cdef enum:
+    DEPTH = 12              # of a shortlist
+    MOST_SHORTLISTED = 256  # columns, unless that leaves a cluster fewer than two
+    FEWEST_THINNED = 400    # points
+
+
+cdef struct Search:
+    Source* source
+    ColumnReader* guide
+    bint classic
+    intp n_fixed
+    intp depth
+    Placement placement
+    Standing* standings
+    LossTable table
+    Screening screening
+    const void** shortlisted  # room for the guide's columns; NULL until it is needed
+    intp* proposal
+
+include "exchanges.pxi"
+
+
+cdef double screen(Team* team, Search* search, intp thinning) noexcept nogil:
+    """Find each candidate's profit by one point in `thinning`, and return the largest."""
+    cdef const Placement* placement = &search.placement
+    cdef Screening* screening = &search.screening
+    cdef Nearest nearest = placement.nearest
+    cdef intp m = search.source.n_candidates, point, slot, j
+    cdef double loss = placement.loss, best = 0
+    if team.status or not loss > 0:
+        return 0
+    for point in range(search.source.n_points):
+        search.standings[point] = standing_of(
+            value_at(nearest.first, nearest.single, point),
+            value_at(nearest.second, nearest.single, point),
+            weight_of(search.source, point),
+            <int32_t>value_at(nearest.slots, nearest.single, point), loss,
+        )
+    catch_up(team, &search.table, search.standings, loss, thinning)
+    best_exchanges(team, &search.table, search.n_fixed, screening.profits, screening.slots)
+    if team.status:
+        return 0
+    screening.loss = loss
+    memset(screening.is_medoid, False, m)
+    for slot in range(placement.k):
+        screening.is_medoid[placement.medoids[slot]] = True
+    for j in range(m):
+        screening.profits[j] = 0 if screening.is_medoid[j] else loss - screening.profits[j]
+        best = max(best, screening.profits[j])
+    return best
+
+
+cdef bint improve(Team* team, Search* search, double best, Clustering* result) noexcept nogil:
+    """Make exchanges after a screening that found some. Returns whether the loss fell."""
+    cdef Placement* placement = &search.placement
+    cdef intp size = placement.k * sizeof(intp), n_swaps
+    cdef double bar = placement.loss - tie_width(placement.loss) / 2
+    memcpy(search.proposal, result.medoids, size)
+    if search.classic:
+        n_swaps = propose_best(search, best, search.proposal)
+    else:
+        n_swaps = propose_many(team, search, search.proposal)
+    if n_swaps == 0:
+        return False
+    move_medoids(team, placement, search.proposal)
+    if team.status or not placement.loss < bar:
+        move_medoids(team, placement, result.medoids)
+        return False
+    memcpy(result.medoids, search.proposal, size)
+    result.n_swaps += n_swaps
+    return True
+
+
+cdef void place(Team* team, Search* search, ColumnReader* reader, intp* medoids) noexcept nogil:
+    cdef intp k = search.screening.k
+    search.placement = open_placement(team, reader, k, room_for_columns(team, reader, k))
+    move_medoids(team, &search.placement, medoids)
+
+
+cdef void warm_up(Team* team, Search* search, intp thinning, Clustering* result) noexcept nogil:
+    """Screen by a growing sample of the points."""
+    cdef double best
+    while thinning > 1:
+        best = screen(team, search, thinning)
+        if best > 0:
+            improve(team, search, best, result)
+        thinning //= 2
+
+
+cdef double write_labels(Team* team, Search* search, Clustering* result) noexcept nogil:
+    """Sort the free medoids, and give the labels and the loss as `assign` would."""
+    cdef Placement* placement = &search.placement
+    cdef intp n = search.source.n_points, k = placement.k, slot, point
+    cdef Ranked* order = <Ranked*>allocate(team, k, sizeof(Ranked))
+    cdef const void** columns = <const void**>allocate(team, k, sizeof(void*))
+    cdef double* costs = <double*>allocate(team, n, sizeof(double))
+    cdef Nearest nearest = placement.nearest
+    if team.status:
+        return 0
+    for slot in range(k):
+        order[slot] = Ranked(placement.medoids[slot], slot)
+    sort_ranked(order + search.n_fixed, k - search.n_fixed)
+    for slot in range(k):
+        result.medoids[slot] = <intp>order[slot].key
+        columns[slot] = placement.columns[order[slot].index]
+    placement.columns = columns
+    rank_points(team, placement, NULL, NULL)
+    if team.status:
+        return 0
+    for point in range(n):
+        result.labels[point] = <intp>value_at(nearest.slots, nearest.single, point)
+        costs[point] = value_at(nearest.first, nearest.single, point)
+    return settle_labels(search.source, listing(result.medoids, k), result.labels, costs)
+
+
+cdef Search open_search(Team* team, Source* source, const Options* options) noexcept nogil:
+    cdef intp k = options.n_clusters, m = source.n_candidates
+    cdef Search search
+    search.source, search.n_fixed, search.classic = source, options.n_fixed, options.method == PAM
+    search.depth = max(2, min(<intp>DEPTH, <intp>MOST_SHORTLISTED // k, m // k // 12))
+    search.standings = <Standing*>allocate(team, source.n_points, sizeof(Standing))
+    search.table = open_table(team, source, k)
+    search.screening = Screening(
+        k, 0, <double*>allocate(team, m, sizeof(double)),
+        <double*>allocate(team, m, sizeof(double)),
+        <char*>allocate(team, m, 1), source.same_points, search.standings,
+    )
+    search.shortlisted, search.proposal = NULL, <intp*>allocate(team, k, sizeof(intp))
+    return search
+
+
+cdef void search_by_table(
+    Team* team, Source* source, const Source* guide, const Options* options, Clustering* result
+) noexcept nogil:
+    """The memory that it takes is the team's."""
+    cdef Search search = open_search(team, source, options)
+    cdef ColumnReader truth = open_reader(team, source), guessed
+    cdef intp thinning = thinning_for(source.n_points, options.n_clusters, 16)
+    cdef bint warm = may_guess(options) and thinning >= 4 and source.n_points >= FEWEST_THINNED
+    cdef bint improved
+    cdef double best
+    search.guide = &truth
+    if guide != source and not search.classic:
+        guessed = open_reader(team, guide)
+        search.guide = &guessed
+    place(team, &search, search.guide if warm else &truth, result.medoids)
+    if warm:
+        warm_up(team, &search, thinning, result)
+    if search.placement.reader != &truth:
+        place(team, &search, &truth, result.medoids)
+
+    while not team.status and not result.converged and result.n_iter != options.max_iter:
+        if result.labels != NULL:
+            report(team, "swap", result.n_iter, 0, search.placement.loss)
+        best = screen(team, &search, 1)
+        improved = best > tie_width(search.placement.loss)
+        if improved:
+            improved = improve(team, &search, best, result)
+            if not improved and search.guide != &truth and not team.status:
+                search.guide, search.shortlisted = &truth, NULL  # the guide misleads
+                continue
+        if not team.status:
+            result.n_iter += 1
+            result.converged = not improved
+    if result.labels != NULL and not team.status:
+        result.loss = write_labels(team, &search, result)

@@ -1,0 +1,1 @@
+"""The swap search for many medoids, where few pairs of a point and a candidate matter."""

@@ -1,0 +1,235 @@
+"""Rounds that screen every candidate by its neighbour list. One pass loads all the lists."""
+
+from libc.math cimport NAN, isnan
+from libc.stdint cimport int64_t
+from libc.string cimport memcpy
+
+from cymedoids._core.clustering cimport PAM
+from cymedoids._core.kernels.table cimport Picks, part, pick, span
+from cymedoids._core.runtime.ordering cimport Ranked, sort_ranked, tie_width
+from cymedoids._core.runtime.platform cimport ceil_div, intp
+from cymedoids._core.runtime.team cimport (
+    TASK_BUFFER,
+    Worker,
+    allocate,
+    memory_mark,
+    release,
+    release_since,
+    report,
+    run,
+    scratch,
+    stopped,
+)
+from cymedoids._core.swap.shortlist cimport Screening, draw_up_shortlist, rank_of
+from cymedoids._core.swap.sparse.lists cimport load_lists, sampled_density
+from cymedoids._core.swap.sparse.pruning cimport load_with_pruning
+from cymedoids._core.swap.sparse.state cimport (
+    State,
+    change_source,
+    exchange,
+    open_state,
+    recount,
+    require_second,
+    true_profit,
+    weigh_candidate,
+    write_labels,
+)
+
+cdef enum:
+    DEPTH = 64  # of a shortlist
+    FEWEST_MEDOIDS = 12
+
+cdef double MOST_BYTES = 2.0 ** 29  # beyond this, the smaller of table and lists is taken
+cdef double BYTES_PER_NEIGHBOUR = 16
+cdef double DENSEST_LISTS = 0.06    # a listed pair costs as much as many pairs in the table
+cdef double FEW_PAIRS = 4e6         # up to here, reading shortlists round after round costs more
+
+
+cdef struct Search:
+    State state
+    Screening screening
+    double* removal  # a copy of the state's to work in
+    intp n_swaps
+
+
+cdef struct Weighing:
+    Search* search
+    Picks candidates
+    intp since
+    intp width
+
+
+cdef void weigh_some(void* job, intp task, Worker* worker) noexcept nogil:
+    cdef Weighing* each = <Weighing*>job
+    cdef const State* state = &each.search.state
+    cdef Picks candidates = part(each.candidates, task * each.width, each.width)
+    cdef double* removal = <double*>scratch(worker, TASK_BUFFER, state.k * sizeof(double))
+    cdef double* profits = each.search.screening.profits
+    cdef intp p, j
+    if stopped(worker):
+        return
+    memcpy(removal, state.removal, state.k * sizeof(double))
+    for p in range(candidates.count):
+        j = pick(candidates, p)
+        if state.source.same_points and state.changed_at[state.standings[j].slot] < each.since:
+            profits[j] = min(profits[j], 0.0)
+            continue
+        profits[j] = 0 if state.is_medoid[j] else weigh_candidate(state, j, removal, NULL)
+
+
+cdef void weigh_all(Team* team, Search* search, Picks candidates, intp since) noexcept nogil:
+    """A candidate whose cluster has not changed since that version is taken to be of no help."""
+    cdef double nanoseconds = 20 + 6.0 * search.state.source.n_points / search.state.k
+    cdef Weighing job = Weighing(search, candidates, since, 1 + <intp>(30e3 / nanoseconds))
+    run(
+        team, weigh_some, &job, ceil_div(candidates.count, job.width),
+        candidates.count * nanoseconds,
+    )
+
+
+cdef void try_candidate(Team* team, Search* search, intp candidate) noexcept nogil:
+    """Make the candidate's best exchange if it helps."""
+    cdef State* state = &search.state
+    cdef double tie = tie_width(state.loss), profit = NAN
+    cdef intp slot = -1
+    while isnan(profit) and not team.status:
+        if not weigh_candidate(state, candidate, search.removal, &slot) > tie or slot < 0:
+            return
+        profit = true_profit(team, state, slot, candidate)
+        if profit > tie:
+            exchange(team, state, slot, candidate)
+            search.n_swaps += 1
+        memcpy(search.removal, state.removal, state.k * sizeof(double))
+
+
+cdef void try_helpful(Team* team, Search* search, Picks candidates) noexcept nogil:
+    """Take exchanges as they come (Schubert and Rousseeuw 2021), the most promising first."""
+    cdef Ranked* helpful = <Ranked*>allocate(team, candidates.count, sizeof(Ranked))
+    cdef intp p, j, count = 0
+    if team.status:
+        return
+    for p in range(candidates.count):
+        j = pick(candidates, p)
+        helpful[count] = Ranked(rank_of(&search.screening, j), j)
+        count += helpful[count].key < 0
+    sort_ranked(helpful, count)
+    for p in range(count):
+        if p % 16 == 0 and stopped(team.caller):
+            break
+        try_candidate(team, search, helpful[p].index)
+    release(team, helpful)
+
+
+cdef void exhaust_shortlist(Team* team, Search* search, Picks weighed, intp depth) noexcept nogil:
+    """Exchange among the best of the candidates until none of those helps.
+
+    A long shortlist is worked through shorter ones.
+    """
+    cdef Picks shortlist = draw_up_shortlist(team, &search.screening, weighed, depth)
+    cdef intp version = -1
+    while search.state.version != version and not team.status:
+        if version >= 0:
+            weigh_all(team, search, shortlist, version)
+        version = search.state.version
+        if depth >= 4:
+            exhaust_shortlist(team, search, shortlist, depth // 3)
+        else:
+            try_helpful(team, search, shortlist)
+    release(team, shortlist.listed)
+
+
+cdef bint run_round(Team* team, Search* search, bint classic) noexcept nogil:
+    """Returns whether anything changed."""
+    cdef State* state = &search.state
+    cdef const double* profits = search.screening.profits
+    cdef intp m = state.source.n_candidates, version, j
+    cdef double best = 0
+    if classic:
+        require_second(team, state)
+    recount(state)
+    version, search.screening.loss = state.version, state.loss
+    if state.loss > 0:
+        weigh_all(team, search, span(0, m), 0)
+    for j in range(m if state.loss > 0 and not team.status else 0):
+        best = max(best, profits[j])
+    if not best > tie_width(state.loss):
+        return False
+    memcpy(search.removal, state.removal, state.k * sizeof(double))
+    if classic:  # as in R: of the best exchanges, that of the lowest candidate
+        j = 0
+        while state.is_medoid[j] or not profits[j] >= best - tie_width(state.loss):
+            j += 1
+        try_candidate(team, search, j)
+    else:
+        exhaust_shortlist(team, search, span(0, m), max(2, min(m // state.k // 6, <intp>DEPTH)))
+    return state.version != version
+
+
+cdef double table_bytes(const Source* source, intp k) noexcept nogil:
+    """What the other search would take, for its table and its columns."""
+    return 8.0 * k * (source.n_candidates + 4 * source.n_points)
+
+
+cdef bint lists_may_pay(const Source* source, const Options* options) noexcept nogil:
+    cdef intp k = options.n_clusters
+    if options.method == PAM:  # its one exchange a round changes few rows of the table
+        return k >= 2 / DENSEST_LISTS and table_bytes(source, k) > 2 * MOST_BYTES
+    return k >= 2 / DENSEST_LISTS or (k >= FEWEST_MEDOIDS and k * k >= source.n_points)
+
+
+cdef bint lists_pay(const State* state) noexcept nogil:
+    """Ties make lists long."""
+    cdef double pairs = <double>state.source.n_points * state.source.n_candidates
+    cdef double density = state.lists.density
+    cdef double lists = density * pairs * BYTES_PER_NEIGHBOUR
+    if max(table_bytes(state.source, state.k), lists) > MOST_BYTES:
+        return lists < table_bytes(state.source, state.k)
+    return density < DENSEST_LISTS or pairs <= FEW_PAIRS
+
+
+cdef bint search_by_lists(
+    Team* team, Source* source, Source* guide, const Options* options, Clustering* result
+) noexcept nogil:
+    """Returns False, with nothing done, if the lists would be too long to pay."""
+    cdef int64_t mark = memory_mark(team)
+    cdef intp k = options.n_clusters, m = source.n_candidates, j
+    cdef Search search
+    cdef State* state = &search.state
+    cdef bint changed
+    if not lists_may_pay(source, options):
+        return False
+    search.state = open_state(team, guide, result.medoids, k, options.n_fixed)
+    if not team.status:
+        state.lists.density = sampled_density(team, &state.lists)
+    if not team.status and not lists_pay(state):
+        release_since(team, mark)
+        return False
+    search.removal, search.n_swaps = <double*>allocate(team, k, sizeof(double)), 0
+    search.screening = Screening(
+        k, 0, <double*>allocate(team, m, sizeof(double)),
+        <double*>allocate(team, m, sizeof(double)),
+        state.is_medoid, source.same_points, state.standings,
+    )
+    if team.status:
+        return True
+    for j in range(m):
+        search.screening.slots[j] = j % k  # any spread will do for the shortlist
+    if result.labels != NULL:
+        report(team, "swap", 0, 0, state.loss)
+    state.lists.source = source
+    if not load_with_pruning(team, state):
+        load_lists(team, &state.lists)
+    if guide != source and not team.status:
+        change_source(team, state, source)
+
+    while not team.status and not result.converged and result.n_iter != options.max_iter:
+        if result.labels != NULL and result.n_iter:
+            report(team, "swap", result.n_iter, 0, state.loss)
+        changed = run_round(team, &search, options.method == PAM)
+        if not team.status:
+            result.n_iter += 1
+            result.converged = not changed
+    result.n_swaps += search.n_swaps
+    if result.labels != NULL and not team.status:
+        result.loss = write_labels(team, state, result.labels)
+    return True
