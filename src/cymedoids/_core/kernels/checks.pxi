@@ -1,25 +1,23 @@
 # Finding values that are no distances, or no features.
 
 cdef enum:
-    WATCH_BYTES = 64
+    WATCH_LANES = 16
 
 # A reduction watches the values that it reads anyway, at two integer operations a vector. A lane's
 # sign is set once it has met anything but a number from +0 to the largest distance.
 cdef struct Watch:
-    uint32_t narrow[16]
-    uint64_t wide[8]
+    uint32_t narrow[WATCH_LANES]
+    uint64_t wide[WATCH_LANES]
 
 
 cdef inline void start_watch(Watch* watch) noexcept nogil:
     cdef intp lane
-    for lane in range(WATCH_BYTES // 4):
-        watch.narrow[lane] = 0
-    for lane in range(WATCH_BYTES // 8):
-        watch.wide[lane] = 0
+    for lane in range(WATCH_LANES):
+        watch.narrow[lane], watch.wide[lane] = 0, 0
 
 
-cdef inline void watch_line(Watch* watch, const real* values, intp count) noexcept nogil:
-    """At most WATCH_BYTES of values. Those that are too large carry into the sign."""
+cdef inline void watch_lanes(Watch* watch, const real* values, intp count) noexcept nogil:
+    """Values that are too large carry into the sign."""
     cdef uint64_t wide, headroom = 0x7FFFFFFFFFFFFFFFULL - bits_of(largest_distance(False))
     cdef uint32_t narrow
     cdef intp lane
@@ -33,21 +31,20 @@ cdef inline void watch_line(Watch* watch, const real* values, intp count) noexce
 
 
 cdef inline void watch_values(Watch* watch, const real* values, intp count) noexcept nogil:
-    cdef intp lanes = WATCH_BYTES // sizeof(real), line
+    cdef intp lanes = WATCH_LANES, line
     for line in range(count // lanes):
-        watch_line(watch, values + line * lanes, lanes)
-    watch_line(watch, values + count // lanes * lanes, count % lanes)
+        watch_lanes(watch, values + line * lanes, lanes)
+    watch_lanes(watch, values + count // lanes * lanes, count % lanes)
 
 
 cdef inline bint has_doubts(const Watch* watch, bint single) noexcept nogil:
     cdef uint32_t narrow = 0
     cdef uint64_t wide = 0
     cdef intp lane
-    for lane in range(WATCH_BYTES // 4 if single else 0):
+    for lane in range(WATCH_LANES):
         narrow |= watch.narrow[lane]
-    for lane in range(0 if single else WATCH_BYTES // 8):
         wide |= watch.wide[lane]
-    return (narrow >> 31) | (wide >> 63)
+    return narrow >> 31 if single else wide >> 63
 
 
 cdef inline intp count_within(const real* values, intp count, real low, real high) noexcept nogil:

@@ -5,8 +5,11 @@ cdef enum:
     MASK_BITS = 64
 
 
-cdef inline intp append_bits(uint64_t mask, intp base, int32_t* out) noexcept nogil:
-    """The first few are written whether or not they are set, which spares a hard branch."""
+cdef inline intp append_bits(uint64_t mask, intp base, volatile int32_t* out) noexcept nogil:
+    """The first few are written whether or not they are set, which spares a hard branch.
+
+    Without `volatile`, compilers would assemble those in a vector, which is slower.
+    """
     cdef intp count = count_bits(mask), p
     for p in range(<intp>SELECT_SLACK):
         out[p] = <int32_t>(base + lowest_bit(mask | 1ULL << 63))

@@ -43,6 +43,7 @@ cdef enum:
     DEPTH = 12              # of a shortlist
     MOST_SHORTLISTED = 256  # columns, unless that leaves a cluster fewer than two
     FEWEST_THINNED = 400    # points
+    FEWEST_DRIFTING = 1500  # points; a screening of fewer costs no more
 
 
 cdef struct Search:
@@ -61,31 +62,35 @@ cdef struct Search:
 include "exchanges.pxi"
 
 
-cdef double screen(Team* team, Search* search, intp thinning) noexcept nogil:
-    """Find each candidate's profit by one point in `thinning`, and return the largest."""
+cdef void take_stock(Search* search) noexcept nogil:
+    """Bring the standings up to date with the placement, and what the screening says of it."""
     cdef const Placement* placement = &search.placement
-    cdef Screening* screening = &search.screening
     cdef Nearest nearest = placement.nearest
-    cdef intp m = search.source.n_candidates, point, slot, j
-    cdef double loss = placement.loss, best = 0
-    if team.status or not loss > 0:
-        return 0
+    cdef intp point, slot
     for point in range(search.source.n_points):
         search.standings[point] = standing_of(
             value_at(nearest.first, nearest.single, point),
             value_at(nearest.second, nearest.single, point),
             weight_of(search.source, point),
-            <int32_t>value_at(nearest.slots, nearest.single, point), loss,
+            <int32_t>value_at(nearest.slots, nearest.single, point), placement.loss,
         )
+    search.screening.loss = placement.loss
+    memset(search.screening.is_medoid, False, search.source.n_candidates)
+    for slot in range(placement.k):
+        search.screening.is_medoid[placement.medoids[slot]] = True
+
+
+cdef double screen(Team* team, Search* search, intp thinning) noexcept nogil:
+    """Find each candidate's profit by one point in `thinning`, and return the largest."""
+    cdef Screening* screening = &search.screening
+    cdef double loss = search.placement.loss, best = 0
+    cdef intp j
+    if team.status or not loss > 0:
+        return 0
+    take_stock(search)
     catch_up(team, &search.table, search.standings, loss, thinning)
     best_exchanges(team, &search.table, search.n_fixed, screening.profits, screening.slots)
-    if team.status:
-        return 0
-    screening.loss = loss
-    memset(screening.is_medoid, False, m)
-    for slot in range(placement.k):
-        screening.is_medoid[placement.medoids[slot]] = True
-    for j in range(m):
+    for j in range(search.source.n_candidates if not team.status else 0):
         screening.profits[j] = 0 if screening.is_medoid[j] else loss - screening.profits[j]
         best = max(best, screening.profits[j])
     return best
@@ -112,6 +117,21 @@ cdef bint improve(Team* team, Search* search, double best, Clustering* result) n
     return True
 
 
+cdef void drift(Team* team, Search* search, Clustering* result) noexcept nogil:
+    """Try the medoids' nearest neighbours for as long as that helps.
+
+    In few dimensions, medoids push one another along in small steps, which need no screening.
+    """
+    cdef bint moved = search.source.same_points and search.source.n_points >= FEWEST_DRIFTING
+    cdef intp j
+    while moved and not team.status and search.placement.loss > 0:
+        take_stock(search)
+        for j in range(search.source.n_points):
+            search.screening.profits[j] = -search.standings[j].first
+            search.screening.slots[j] = search.standings[j].slot
+        moved = improve(team, search, 0, result)
+
+
 cdef void place(Team* team, Search* search, ColumnReader* reader, intp* medoids) noexcept nogil:
     cdef intp k = search.screening.k
     search.placement = open_placement(team, reader, k, room_for_columns(team, reader, k))
@@ -123,8 +143,8 @@ cdef void warm_up(Team* team, Search* search, intp thinning, Clustering* result)
     cdef double best
     while thinning > 1:
         best = screen(team, search, thinning)
-        if best > 0:
-            improve(team, search, best, result)
+        if best > 0 and improve(team, search, best, result) and thinning <= 4:
+            drift(team, search, result)
         thinning //= 2
 
 
@@ -200,6 +220,8 @@ cdef void search_by_table(
             if not improved and search.guide != &truth and not team.status:
                 search.guide, search.shortlisted = &truth, NULL  # the guide misleads
                 continue
+            if improved and not search.classic:
+                drift(team, &search, result)
         if not team.status:
             result.n_iter += 1
             result.converged = not improved
