@@ -105,11 +105,11 @@ def test_solver_parameters(rng):
 
 
 def test_criterion_and_method_follow_the_size(rng, monkeypatch):
-    X = groups(rng, 3)
+    X = groups(rng, 3, 240)
     assert cm.choose_k(X).criterion == "silhouette"
     sites = cm.choose_k(cm.pairwise(X, X[::30]), metric="costs")
     assert (sites.k, sites.criterion) == (3, "medoid_silhouette")
-    monkeypatch.setattr(plan, "MOST_ROWS_FOR_ALL_PAIRS", 89)
+    monkeypatch.setattr(plan, "MOST_ROWS_FOR_ALL_PAIRS", len(X) - 1)
     choice = cm.choose_k(X)
     assert (choice.criterion, choice.best.method) == ("medoid_silhouette", "sample")
     assert cm.choose_k(cm.pairwise(X), metric="precomputed").best.method == "swap"

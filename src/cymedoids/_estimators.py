@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cache
 from importlib import import_module
 from inspect import signature
 from typing import Any, Self
@@ -34,6 +35,16 @@ OBJECT_METRICS = ("gower", "dtw", "pattern")  # their rows need not be vectors o
 
 def _dask() -> Any:
     return import_module("cymedoids._dask")
+
+
+def _is_plain(X: Any) -> bool:
+    """An array that scikit-learn would only check and index, at the cost of a small fit."""
+    return type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype.kind == "f"
+
+
+@cache
+def _parameter_names(estimator: type) -> tuple[str, ...]:
+    return tuple(signature(estimator).parameters)
 
 
 class MedoidEstimator(
@@ -87,7 +98,7 @@ class MedoidEstimator(
 
     def _parameters(self, estimator: type) -> dict[str, Any]:
         """Those that `estimator` declares; `get_params` would add a subclass's own."""
-        return {name: getattr(self, name) for name in signature(estimator).parameters}
+        return {name: getattr(self, name) for name in _parameter_names(estimator)}
 
     def _takes_objects(self) -> bool:
         return is_function(self.metric) or self.metric in OBJECT_METRICS
@@ -118,14 +129,14 @@ class MedoidEstimator(
             self,
             X,
             reset=reset,
-            skip_check_array=library_reads_it or self._takes_objects(),
+            skip_check_array=library_reads_it or _is_plain(X) or self._takes_objects(),
             ensure_all_finite=False,  # the library names the cell, and needs no pass for it
         )
 
     def _medoid_rows(self, X: Any, medoids: NDArray[np.intp]) -> Any:
         if self.metric in MATRIX_METRICS:
             return None
-        if issparse(X) or isinstance(X, Patterns):
+        if _is_plain(X) or issparse(X) or isinstance(X, Patterns):
             return X[medoids]
         if isinstance(X, Mapping):
             columns = {name: _safe_indexing(column, medoids) for name, column in X.items()}

@@ -71,7 +71,7 @@ def make_plan(
     if method == "auto" and criterion != "silhouette" and not affords_swap(distances, largest_k):
         method = "sample"
     if criterion == "silhouette" or (has_time and method not in ("sample", "alternate")):
-        dataset = dataset._replace(distances=stored_if_expensive(call, distances, math.inf))
+        dataset = dataset._replace(distances=stored_if_expensive(call, distances))
     has_matrix = isinstance(dataset.metric, MatrixMetric) or dataset.distances is not distances
     if method == "auto" and not is_small and not has_matrix:
         method = "sample"

@@ -83,12 +83,16 @@ cdef inline void add_column(const real* values, const Term* column, double* sums
         group[r] = totals[r]
 
 
-cdef inline void sum_by_group_typed(
+cdef inline bint sum_by_group_typed(
     const real** rows, const real** next_rows, intp count, const Term* columns, double* sums
 ) noexcept nogil:
     cdef real turned[BAND_PIECE * BAND_ROWS]
     cdef intp side = 32 // sizeof(real), start = 0, j, r
+    cdef Watch watch
+    start_watch(&watch)
     while start + BAND_PIECE <= count:
+        for r in range(BAND_ROWS):
+            watch_values(&watch, rows[r] + start, BAND_PIECE)
         for j in range(BAND_PIECE // side):
             for r in range(BAND_ROWS // side):
                 transpose_square(
@@ -102,16 +106,20 @@ cdef inline void sum_by_group_typed(
         start += BAND_PIECE
     for j in range(start, count):
         for r in range(BAND_ROWS):
-            turned[r] = rows[r][j]
+            turned[r] = turned[BAND_ROWS + r] = rows[r][j]
+        watch_values(&watch, turned, 2 * BAND_ROWS)
         add_column(turned, columns + j, sums)
+    return has_doubts(&watch, real is float)
 
 
-cdef void sum_by_group(
-    const void** rows, const void** next_rows, bint single, intp count,
+cdef bint sum_by_group(
+    const void** rows, const void** ahead, bint single, intp count,
     const Term* columns, double* sums,
 ) noexcept nogil:
-    """sums[columns[j].group, r] += columns[j].weight * rows[r][j], for BAND_ROWS rows."""
+    """sums[columns[j].group, r] += columns[j].weight * rows[r][j], for BAND_ROWS rows.
+
+    Returns whether some value may not be a valid distance.
+    """
     if single:
-        sum_by_group_typed(<const float**>rows, <const float**>next_rows, count, columns, sums)
-    else:
-        sum_by_group_typed(<const double**>rows, <const double**>next_rows, count, columns, sums)
+        return sum_by_group_typed(<const float**>rows, <const float**>ahead, count, columns, sums)
+    return sum_by_group_typed(<const double**>rows, <const double**>ahead, count, columns, sums)

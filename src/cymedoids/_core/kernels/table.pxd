@@ -134,7 +134,7 @@ cdef struct Kernels:
         const void** rows, const void** next_rows, bint single, intp count,
         const Term* terms, intp n_terms, double* low, double* high,
     ) noexcept nogil
-    void (*sum_by_group)(
+    bint (*sum_by_group)(
         const void** rows, const void** next_rows, bint single, intp count,
         const Term* columns, double* sums,
     ) noexcept nogil

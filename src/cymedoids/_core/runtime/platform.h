@@ -69,10 +69,10 @@ static inline double cm_seconds(void) {
 static inline void *cm_allocate(size_t bytes) {
     const size_t huge_page = (size_t)2 << 20;
     void *block;
-    if (bytes >= huge_page) bytes = (bytes + huge_page - 1) / huge_page * huge_page;
+    /* Faulting in small pages would cost more than the work that is done on them. */
+    if (bytes >= huge_page / 2) bytes = (bytes + huge_page - 1) / huge_page * huge_page;
     if (posix_memalign(&block, bytes >= huge_page ? huge_page : 64, bytes) != 0) return NULL;
 #ifdef MADV_HUGEPAGE
-    /* Faulting in small pages would cost more than the work that is done on them. */
     if (bytes >= huge_page) madvise(block, bytes, MADV_HUGEPAGE);
 #endif
     return block;

@@ -12,7 +12,7 @@ from libc.string cimport memcpy, memset
 from cymedoids._core.alternate cimport reassign
 from cymedoids._core.clustering cimport RANDOM
 from cymedoids._core.kernels.table cimport Picks, listing, pick, span
-from cymedoids._core.runtime.ordering cimport position_of, Ranked, sort_indices, tie_width
+from cymedoids._core.runtime.ordering cimport Ranked, position_of, sort_indices, tie_width
 from cymedoids._core.runtime.rng cimport random_bits
 from cymedoids._core.runtime.team cimport (
     OUT_OF_TIME,

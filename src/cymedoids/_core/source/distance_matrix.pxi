@@ -98,8 +98,8 @@ cdef void copy_condensed(
     )
 
     columns, out = part(columns, before, after - before), out + before * size
-    if rows.count > 8 and columns.count > 8:
-        half = round_up(rows.count // 2, 8)
+    if rows.count > 1 and columns.count > (8 if rows.count > 8 else 32):
+        half = round_up(rows.count // 2, 8) if rows.count > 8 else rows.count // 2
         copy_condensed(worker, source, part(rows, 0, half), columns, out, out_stride)
         out += half * out_stride * size
         copy_condensed(worker, source, part(rows, half, rows.count), columns, out, out_stride)

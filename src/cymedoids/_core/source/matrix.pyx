@@ -20,6 +20,7 @@ from cymedoids._core.runtime.platform cimport ceil_div, real
 from cymedoids._core.runtime.team cimport Worker, run, try_allocate
 from cymedoids._core.source.distance cimport (
     CONDENSED,
+    FEATURES,
     MATRIX,
     MAX_TILE_ROWS,
     Panel,
@@ -37,6 +38,7 @@ from cymedoids._core.source.handle cimport Distances, wrap_source
 from cymedoids._core.source.making cimport matrix_source
 
 cdef double EXPENSIVE_NANOSECONDS = 1.0  # several times the cost of storing and reading a distance
+cdef double FEW_PAIRS = 5e5              # these stay in the cache, which beats any kernel
 cdef double LARGE_TILE_NANOSECONDS = 2.0
 cdef intp ROW_CACHE_BYTES = 400_000  # for the features of a tile's points
 cdef double MOST_BYTES_KEPT = 2.0 ** 31
@@ -119,6 +121,8 @@ cdef bint fits_in_store(intp n_points, intp n_candidates, bint single) noexcept 
 
 
 cdef bint worth_keeping(const Source* source) noexcept nogil:
+    if source.kind == FEATURES and <double>source.n_points * source.n_candidates <= FEW_PAIRS:
+        return True
     return source.nanoseconds >= EXPENSIVE_NANOSECONDS and fits_in_store(
         source.n_points, source.n_candidates, source.single
     )
@@ -179,11 +183,11 @@ def write_matrix(Call call, Distances distances, real[:, ::1] out):
         fill_matrix(&call.team, source, &out[0, 0], out.shape[1])
 
 
-def stored_if_expensive(Call call, Distances distances, double most_seconds):
+def stored_if_expensive(Call call, Distances distances):
     """`keep_if_expensive` for several calls: the matrix lives as long as the returned distances."""
     cdef Source source = distances.source
     cdef unsigned char[::1] values
-    if not 0 < seconds_to_keep(&source) <= most_seconds:
+    if not worth_keeping(&source):
         return distances
     try:
         values = np.empty(source.n_points * source.n_candidates * real_size(source.single), "u1")

@@ -26,8 +26,9 @@ from cymedoids._core.source.distance cimport (
     MATRIX,
     Panel,
     Tile,
+    check_tile,
     close_panel,
-    fetch,
+    fetch_unchecked,
     look_ahead,
     note_full_pass,
     open_panel,
@@ -71,12 +72,13 @@ cdef void sum_rows(
     Worker* worker, const Silhouette* each, Picks points, double* sums
 ) noexcept nogil:
     cdef const Source* source = each.source
-    cdef intp n = source.n_points, width = tile_columns(source), first = 0, r
+    cdef intp n = source.n_points, width = tile_columns(source), first = 0, count, r
     cdef Picks next_band = part(span(0, n), points.first + BAND_ROWS, points.count)
     cdef Panel everybody = open_panel(worker, source, span(0, n))
     cdef Tile tile
     while first < n:
-        if not fetch(worker, source, points, &everybody, first, min(width, n - first), &tile):
+        count = min(width, n - first)
+        if not fetch_unchecked(worker, source, points, &everybody, first, count, &tile):
             break
         if first + width < n:
             look_ahead(source, points, &everybody, first + width, &tile)
@@ -84,10 +86,11 @@ cdef void sum_rows(
             look_ahead(source, next_band, &everybody, 0, &tile)
         for r in range(points.count, BAND_ROWS):
             tile.rows[r] = tile.next_rows[r] = tile.rows[0]
-        kernels.sum_by_group(
+        if kernels.sum_by_group(
             <const void**>tile.rows, <const void**>tile.next_rows, source.single,
-            min(width, n - first), each.terms + first, sums,
-        )
+            count, each.terms + first, sums,
+        ):
+            check_tile(worker.team, source, points, part(everybody.ids, first, count), &tile)
         first += width
     close_panel(worker.team, &everybody)
 

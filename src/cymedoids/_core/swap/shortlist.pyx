@@ -15,6 +15,7 @@ cdef Picks draw_up_shortlist(
     cdef intp k = screening.k, p, j, home, place, count = 0
     cdef Ranked* tops = <Ranked*>allocate(team, depth * k, sizeof(Ranked))
     cdef intp* sizes = <intp*>allocate_zeros(team, k, sizeof(intp))
+    cdef double* bars = <double*>allocate(team, k, sizeof(double))  # the profit of each top's last
     cdef char* chosen = <char*>allocate_zeros(team, candidates.count, 1)
     cdef intp* shortlist = <intp*>allocate(team, (depth + 1) * k + 1, sizeof(intp))
     cdef double key
@@ -26,7 +27,10 @@ cdef Picks draw_up_shortlist(
         if screening.is_medoid[j]:
             continue
         home = screening.standings[j].slot if screening.same_points else <intp>screening.slots[j]
-        top, place, key = tops + home * depth, sizes[home], rank_of(screening, j)
+        top, place = tops + home * depth, sizes[home]
+        if place == depth and screening.profits[j] <= bars[home]:
+            continue
+        key = rank_of(screening, j)
         if place == depth:
             place -= 1
             if not key < top[place].key:
@@ -38,10 +42,12 @@ cdef Picks draw_up_shortlist(
             top[place] = top[place - 1]
             place -= 1
         top[place], chosen[p] = Ranked(key, p), True
+        bars[home] = screening.profits[pick(candidates, top[sizes[home] - 1].index)]
     for p in range(candidates.count):
         shortlist[count] = pick(candidates, p)
         count += chosen[p] | screening.is_medoid[pick(candidates, p)]
     release(team, tops)
     release(team, sizes)
+    release(team, bars)
     release(team, chosen)
     return listing(shortlist, count)

@@ -28,6 +28,7 @@ cdef struct Trial:
     Picks shortlist
     const void** columns
     char* leads        # it is its cluster's most promising
+    intp* medoids      # by slot
     Placement placement
     double* removal    # by slot: how much the loss rose without it, when last seen
     void* costs        # by point, without the slot at hand
@@ -57,7 +58,7 @@ cdef void list_offers(Trial* trial, intp slot, bint cheapest) noexcept nogil:
 
 
 cdef inline double loss_with(const Trial* trial, const void* column) noexcept nogil:
-    cdef const Source* source = trial.placement.reader.source
+    cdef const Source* source = trial.placement.store.source
     return kernels.sum_smaller(trial.costs, column, source.single, source.weights, source.n_points)
 
 
@@ -71,7 +72,7 @@ cdef void weigh_offers(void* job, intp task, Worker* worker) noexcept nogil:
 cdef bint improve_slot(Team* team, Trial* trial, intp slot) noexcept nogil:
     """Give the slot to the best of its offers, if that helps."""
     cdef Placement* placement = &trial.placement
-    cdef const Source* source = placement.reader.source
+    cdef const Source* source = placement.store.source
     cdef const void* leaving = placement.columns[slot]
     cdef double bar = placement.loss - tie_width(placement.loss)
     cdef intp best = -1, offer
@@ -87,51 +88,46 @@ cdef bint improve_slot(Team* team, Trial* trial, intp slot) noexcept nogil:
             best, bar = trial.offers[offer], trial.losses[offer] - tie_width(placement.loss)
     if best < 0:
         return False
-    trial.screening.is_medoid[placement.medoids[slot]] = False
-    placement.medoids[slot] = trial.shortlist.listed[best]
-    placement.columns[slot] = trial.columns[best]
-    trial.screening.is_medoid[placement.medoids[slot]] = True
+    trial.screening.is_medoid[trial.medoids[slot]] = False
+    trial.medoids[slot], placement.columns[slot] = trial.shortlist.listed[best], trial.columns[best]
+    trial.screening.is_medoid[trial.medoids[slot]] = True
     rank_points(team, placement, leaving, placement.columns[slot])
     return True
 
 
-cdef Trial open_trial(Team* team, Search* search, const intp* medoids) noexcept nogil:
+cdef Trial open_trial(Team* team, Search* search, intp* medoids) noexcept nogil:
     cdef const Screening* screening = &search.screening
     cdef intp k = screening.k, slot, p
     cdef Picks everybody = span(0, search.source.n_candidates)
     cdef Picks shortlist = draw_up_shortlist(team, screening, everybody, search.depth)
     cdef Picks leaders = draw_up_shortlist(team, screening, shortlist, 1)
-    cdef Trial trial = Trial(
-        screening, shortlist, search.shortlisted, <char*>allocate_zeros(team, shortlist.count, 1),
-        open_placement(team, search.guide, k, <const void**>allocate(team, k, sizeof(void*))),
-        <double*>allocate(team, k, sizeof(double)),
-        allocate(team, search.source.n_points, real_size(search.source.single)),
-        <intp*>allocate(team, shortlist.count, sizeof(intp)),
-        <double*>allocate(team, shortlist.count, sizeof(double)), 0,
-    )
-    load_columns(team, search.guide, shortlist, trial.columns)
-    if team.status:
-        return trial
-    for p in range(leaders.count):
-        trial.leads[position_of(shortlist, leaders.listed[p])] = True
-    for slot in range(k):
-        trial.placement.medoids[slot], trial.removal[slot] = medoids[slot], INFINITY
-        trial.placement.columns[slot] = trial.columns[position_of(shortlist, medoids[slot])]
-    rank_points(team, &trial.placement, NULL, NULL)
+    cdef Trial trial
+    trial.screening, trial.shortlist, trial.medoids = screening, shortlist, medoids
+    trial.columns = <const void**>allocate(team, shortlist.count, sizeof(void*))
+    trial.leads = <char*>allocate_zeros(team, shortlist.count, 1)
+    trial.placement = open_placement(team, search.guide, k)
+    trial.removal = <double*>allocate(team, k, sizeof(double))
+    trial.costs = allocate(team, 1, column_bytes(search.source))
+    trial.offers = <intp*>allocate(team, shortlist.count, sizeof(intp))
+    trial.losses = <double*>allocate(team, shortlist.count, sizeof(double))
+    hold_columns(team, search.guide, shortlist, trial.columns)
+    place_medoids(team, &trial.placement, medoids)
+    if not team.status:
+        for p in range(leaders.count):
+            trial.leads[position_of(shortlist, leaders.listed[p])] = True
+        for slot in range(k):
+            trial.removal[slot] = INFINITY
     return trial
 
 
 cdef intp propose_many(Team* team, Search* search, intp* medoids) noexcept nogil:
     """Exchange among the best of the candidates until none of those helps. Returns how often."""
-    cdef intp k = search.screening.k, slot = search.n_fixed, n_settled = 0, n_swaps = 0
-    if search.shortlisted == NULL:
-        search.shortlisted = room_for_columns(team, search.guide, (search.depth + 1) * k)
     cdef int64_t mark = memory_mark(team)
+    cdef intp k = search.screening.k, slot = search.n_fixed, n_settled = 0, n_swaps = 0
     cdef Trial trial = open_trial(team, search, medoids)
     while n_settled < k - search.n_fixed and not stopped(team.caller):
         n_settled += 1
         if improve_slot(team, &trial, slot):
-            medoids[slot] = trial.placement.medoids[slot]
             n_settled, n_swaps = 1, n_swaps + 1
         slot = slot + 1 if slot + 1 < k else search.n_fixed
     release_since(team, mark)

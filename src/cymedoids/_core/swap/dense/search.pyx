@@ -10,7 +10,7 @@ from libc.string cimport memcpy, memset
 from cymedoids._core.clustering cimport PAM
 from cymedoids._core.dispatch cimport kernels
 from cymedoids._core.kernels.table cimport Nearest, Picks, listing, real_size, span, value_at
-from cymedoids._core.runtime.ordering cimport Ranked, position_of, sort_ranked, tie_width
+from cymedoids._core.runtime.ordering cimport position_of, sort_indices, tie_width
 from cymedoids._core.runtime.platform cimport ceil_div, intp
 from cymedoids._core.runtime.team cimport (
     Worker,
@@ -24,15 +24,12 @@ from cymedoids._core.runtime.team cimport (
 )
 from cymedoids._core.source.distance cimport weight_of
 from cymedoids._core.steps.assignment cimport settle_labels
-from cymedoids._core.swap.dense.columns cimport (
-    ColumnReader,
+from cymedoids._core.swap.dense.columns cimport ColumnStore, column_bytes, hold_columns, open_store
+from cymedoids._core.swap.dense.placement cimport (
     Placement,
-    load_columns,
-    move_medoids,
     open_placement,
-    open_reader,
+    place_medoids,
     rank_points,
-    room_for_columns,
 )
 from cymedoids._core.swap.dense.table cimport LossTable, best_exchanges, catch_up, open_table
 from cymedoids._core.swap.guessing cimport may_guess, thinning_for
@@ -48,7 +45,8 @@ cdef enum:
 
 cdef struct Search:
     Source* source
-    ColumnReader* guide
+    ColumnStore* guide
+    intp* medoids
     bint classic
     intp n_fixed
     intp depth
@@ -56,8 +54,8 @@ cdef struct Search:
     Standing* standings
     LossTable table
     Screening screening
-    const void** shortlisted  # room for the guide's columns; NULL until it is needed
     intp* proposal
+    intp n_swaps
 
 include "exchanges.pxi"
 
@@ -77,7 +75,7 @@ cdef void take_stock(Search* search) noexcept nogil:
     search.screening.loss = placement.loss
     memset(search.screening.is_medoid, False, search.source.n_candidates)
     for slot in range(placement.k):
-        search.screening.is_medoid[placement.medoids[slot]] = True
+        search.screening.is_medoid[search.medoids[slot]] = True
 
 
 cdef double screen(Team* team, Search* search, intp thinning) noexcept nogil:
@@ -96,28 +94,28 @@ cdef double screen(Team* team, Search* search, intp thinning) noexcept nogil:
     return best
 
 
-cdef bint improve(Team* team, Search* search, double best, Clustering* result) noexcept nogil:
+cdef bint improve(Team* team, Search* search, double best) noexcept nogil:
     """Make exchanges after a screening that found some. Returns whether the loss fell."""
     cdef Placement* placement = &search.placement
     cdef intp size = placement.k * sizeof(intp), n_swaps
     cdef double bar = placement.loss - tie_width(placement.loss) / 2
-    memcpy(search.proposal, result.medoids, size)
+    memcpy(search.proposal, search.medoids, size)
     if search.classic:
         n_swaps = propose_best(search, best, search.proposal)
     else:
         n_swaps = propose_many(team, search, search.proposal)
     if n_swaps == 0:
         return False
-    move_medoids(team, placement, search.proposal)
+    place_medoids(team, placement, search.proposal)
     if team.status or not placement.loss < bar:
-        move_medoids(team, placement, result.medoids)
+        place_medoids(team, placement, search.medoids)
         return False
-    memcpy(result.medoids, search.proposal, size)
-    result.n_swaps += n_swaps
+    memcpy(search.medoids, search.proposal, size)
+    search.n_swaps += n_swaps
     return True
 
 
-cdef void drift(Team* team, Search* search, Clustering* result) noexcept nogil:
+cdef void drift(Team* team, Search* search) noexcept nogil:
     """Try the medoids' nearest neighbours for as long as that helps.
 
     In few dimensions, medoids push one another along in small steps, which need no screening.
@@ -129,49 +127,32 @@ cdef void drift(Team* team, Search* search, Clustering* result) noexcept nogil:
         for j in range(search.source.n_points):
             search.screening.profits[j] = -search.standings[j].first
             search.screening.slots[j] = search.standings[j].slot
-        moved = improve(team, search, 0, result)
+        moved = improve(team, search, 0)
 
 
-cdef void place(Team* team, Search* search, ColumnReader* reader, intp* medoids) noexcept nogil:
-    cdef intp k = search.screening.k
-    search.placement = open_placement(team, reader, k, room_for_columns(team, reader, k))
-    move_medoids(team, &search.placement, medoids)
-
-
-cdef void warm_up(Team* team, Search* search, intp thinning, Clustering* result) noexcept nogil:
+cdef void warm_up(Team* team, Search* search, intp thinning) noexcept nogil:
     """Screen by a growing sample of the points."""
     cdef double best
     while thinning > 1:
         best = screen(team, search, thinning)
-        if best > 0 and improve(team, search, best, result) and thinning <= 4:
-            drift(team, search, result)
+        if best > 0 and improve(team, search, best) and thinning <= 4:
+            drift(team, search)
         thinning //= 2
 
 
-cdef double write_labels(Team* team, Search* search, Clustering* result) noexcept nogil:
+cdef double write_labels(Team* team, Search* search, intp* labels) noexcept nogil:
     """Sort the free medoids, and give the labels and the loss as `assign` would."""
-    cdef Placement* placement = &search.placement
-    cdef intp n = search.source.n_points, k = placement.k, slot, point
-    cdef Ranked* order = <Ranked*>allocate(team, k, sizeof(Ranked))
-    cdef const void** columns = <const void**>allocate(team, k, sizeof(void*))
+    cdef intp n = search.source.n_points, k = search.placement.k, point
     cdef double* costs = <double*>allocate(team, n, sizeof(double))
-    cdef Nearest nearest = placement.nearest
-    if team.status:
-        return 0
-    for slot in range(k):
-        order[slot] = Ranked(placement.medoids[slot], slot)
-    sort_ranked(order + search.n_fixed, k - search.n_fixed)
-    for slot in range(k):
-        result.medoids[slot] = <intp>order[slot].key
-        columns[slot] = placement.columns[order[slot].index]
-    placement.columns = columns
-    rank_points(team, placement, NULL, NULL)
+    cdef Nearest nearest = search.placement.nearest
+    sort_indices(search.medoids + search.n_fixed, k - search.n_fixed)
+    place_medoids(team, &search.placement, search.medoids)
     if team.status:
         return 0
     for point in range(n):
-        result.labels[point] = <intp>value_at(nearest.slots, nearest.single, point)
+        labels[point] = <intp>value_at(nearest.slots, nearest.single, point)
         costs[point] = value_at(nearest.first, nearest.single, point)
-    return settle_labels(search.source, listing(result.medoids, k), result.labels, costs)
+    return settle_labels(search.source, listing(search.medoids, k), labels, costs)
 
 
 cdef Search open_search(Team* team, Source* source, const Options* options) noexcept nogil:
@@ -186,7 +167,7 @@ cdef Search open_search(Team* team, Source* source, const Options* options) noex
         <double*>allocate(team, m, sizeof(double)),
         <char*>allocate(team, m, 1), source.same_points, search.standings,
     )
-    search.shortlisted, search.proposal = NULL, <intp*>allocate(team, k, sizeof(intp))
+    search.proposal, search.n_swaps = <intp*>allocate(team, k, sizeof(intp)), 0
     return search
 
 
@@ -195,20 +176,21 @@ cdef void search_by_table(
 ) noexcept nogil:
     """The memory that it takes is the team's."""
     cdef Search search = open_search(team, source, options)
-    cdef ColumnReader truth = open_reader(team, source), guessed
-    cdef intp thinning = thinning_for(source.n_points, options.n_clusters, 16)
-    cdef bint warm = may_guess(options) and thinning >= 4 and source.n_points >= FEWEST_THINNED
+    cdef intp k = options.n_clusters, thinning = thinning_for(source.n_points, k, 16)
+    cdef intp capacity = k if search.classic else min((search.depth + 1) * k, source.n_candidates)
+    cdef ColumnStore truth = open_store(team, source, capacity), guessed
     cdef bint improved
     cdef double best
-    search.guide = &truth
+    search.guide, search.medoids = &truth, result.medoids
     if guide != source and not search.classic:
-        guessed = open_reader(team, guide)
+        guessed = open_store(team, guide, capacity)
         search.guide = &guessed
-    place(team, &search, search.guide if warm else &truth, result.medoids)
-    if warm:
-        warm_up(team, &search, thinning, result)
-    if search.placement.reader != &truth:
-        place(team, &search, &truth, result.medoids)
+    search.placement = open_placement(team, search.guide, k)
+    if may_guess(options) and thinning >= 4 and source.n_points >= FEWEST_THINNED:
+        place_medoids(team, &search.placement, search.medoids)
+        warm_up(team, &search, thinning)
+    search.placement.store = &truth
+    place_medoids(team, &search.placement, search.medoids)
 
     while not team.status and not result.converged and result.n_iter != options.max_iter:
         if result.labels != NULL:
@@ -216,14 +198,15 @@ cdef void search_by_table(
         best = screen(team, &search, 1)
         improved = best > tie_width(search.placement.loss)
         if improved:
-            improved = improve(team, &search, best, result)
+            improved = improve(team, &search, best)
             if not improved and search.guide != &truth and not team.status:
-                search.guide, search.shortlisted = &truth, NULL  # the guide misleads
+                search.guide = &truth  # the guide misleads
                 continue
             if improved and not search.classic:
-                drift(team, &search, result)
+                drift(team, &search)
         if not team.status:
             result.n_iter += 1
             result.converged = not improved
+    result.n_swaps += search.n_swaps
     if result.labels != NULL and not team.status:
-        result.loss = write_labels(team, &search, result)
+        result.loss = write_labels(team, &search, result.labels)

@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, int64_t
 
 from cymedoids._core.kernels.table cimport Picks
 from cymedoids._core.runtime.platform cimport intp
@@ -21,9 +21,13 @@ cdef struct Lists:
     double density    # roughly the share of all pairs that they hold
     List* of          # by candidate
     Panel panel       # of all the candidates
+    Neighbour* store  # one block for most of their items, so that it can be in huge pages
+    intp store_size
+    int64_t stored
 
 cdef Lists open_lists(Team* team, Source* source) noexcept nogil
 cdef double sampled_density(Team* team, const Lists* lists) noexcept nogil
+cdef void prepare_loading(Team* team, Lists* lists) noexcept nogil
 cdef void collect(
     Worker* worker, Lists* lists, Picks points, Picks candidates, const Panel* panel, intp first
 ) noexcept nogil

@@ -13,7 +13,7 @@ from cymedoids._core.kernels.table cimport (
     span,
     value_at,
 )
-from cymedoids._core.runtime.platform cimport ceil_div, round_up
+from cymedoids._core.runtime.platform cimport atomic_add, ceil_div, round_up
 from cymedoids._core.runtime.rng cimport random_below
 from cymedoids._core.runtime.team cimport (
     SECOND_TASK_BUFFER,
@@ -21,6 +21,7 @@ from cymedoids._core.runtime.team cimport (
     allocate,
     run,
     scratch,
+    try_allocate,
 )
 from cymedoids._core.source.distance cimport (
     Tile,
@@ -72,6 +73,22 @@ cdef double sampled_density(Team* team, const Lists* lists) noexcept nogil:
                 near += value_at(tile.rows[r], source.single, c) <= lists.radii[points[r]]
     close_panel(team, &panel)
     return near / <double>(SAMPLED_POINTS * SAMPLED_CANDIDATES)
+
+
+cdef void prepare_loading(Team* team, Lists* lists) noexcept nogil:
+    """Once the source and the density are set. Pages of the store that stay unused cost nothing."""
+    cdef const Source* source = lists.source
+    cdef intp m = source.n_candidates
+    lists.panel = open_panel(team.caller, source, span(0, m))
+    lists.store_size = m * with_slack(<intp>(1.25 * lists.density * source.n_points))
+    lists.store = <Neighbour*>try_allocate(team, lists.store_size, sizeof(Neighbour))
+
+
+cdef Neighbour* claim(Team* team, Lists* lists, intp count) noexcept nogil:
+    cdef intp start = atomic_add(&lists.stored, count)
+    if lists.store != NULL and start + count <= lists.store_size:
+        return lists.store + start
+    return <Neighbour*>allocate(team, count, sizeof(Neighbour))
 
 
 cdef struct Found:
@@ -132,7 +149,7 @@ cdef void collect(
         ):
             return
 
-    room = <Neighbour*>allocate(worker.team, with_slack(n_found) + 4 * count, sizeof(Neighbour))
+    room = claim(worker.team, lists, with_slack(n_found) + 4 * count)
     if room == NULL:
         return
     for c in range(count):
@@ -169,7 +186,6 @@ cdef void load_lists(Team* team, Lists* lists) noexcept nogil:
     cdef intp m = source.n_candidates, width = task_columns(team, source, m)
     cdef intp pieces = ceil_div(width, WIDEST_LOAD)
     cdef Loading job = Loading(lists, round_up(ceil_div(width, pieces), COLUMN_STEP))
-    lists.panel = open_panel(team.caller, source, span(0, m))
     run(
         team, load_columns, &job, ceil_div(m, job.width),
         (source.nanoseconds + 0.2) * source.n_points * m,
@@ -177,10 +193,13 @@ cdef void load_lists(Team* team, Lists* lists) noexcept nogil:
     note_full_pass(team, source)
 
 
-cdef void append(Team* team, List* members, intp point, double distance) noexcept nogil:
+cdef void append(
+    Team* team, Lists* lists, intp candidate, intp point, double distance
+) noexcept nogil:
+    cdef List* members = &lists.of[candidate]
     cdef Neighbour* grown
     if members.count == members.capacity:
-        grown = <Neighbour*>allocate(team, members.count + members.count // 2, sizeof(Neighbour))
+        grown = claim(team, lists, members.count + members.count // 2)
         if grown == NULL:
             return
         memcpy(grown, members.items, members.count * sizeof(Neighbour))
@@ -210,6 +229,6 @@ cdef void widen_lists(Team* team, Lists* lists, Picks points, const double* radi
             )):
                 distance = value_at(tile.rows[r], source.single, near[p])
                 if distance > lists.radii[point]:
-                    append(team, &lists.of[near[p]], point, distance)
+                    append(team, lists, near[p], point, distance)
     for p in range(points.count):
         lists.radii[pick(points, p)] = radii[p]

@@ -96,7 +96,6 @@ cdef bint load_with_pruning(Team* team, State* state) noexcept nogil:
             2 * state.lists.radii[point] + state.known[point].distances[0]
         )
     pruning.clusters = group_by(team, homes, n, k)
-    state.lists.panel = open_panel(team.caller, state.source, span(0, n))
     if team.status:
         return False
 
@@ -104,7 +103,6 @@ cdef bint load_with_pruning(Team* team, State* state) noexcept nogil:
         kept += points_near(team.caller, &pruning, state.known[probe * n // PROBES].slots[0], homes)
     pruned += kept / PROBES * (pair * (n + k * COLUMN_STEP / 2.0) + ROW_NANOSECONDS * k)
     if pruned > plain:
-        close_panel(team, &state.lists.panel)
         return False
     run(team, load_cluster, &pruning, k, pruned)
     return True

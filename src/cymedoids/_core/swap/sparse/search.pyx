@@ -21,7 +21,7 @@ from cymedoids._core.runtime.team cimport (
     stopped,
 )
 from cymedoids._core.swap.shortlist cimport Screening, draw_up_shortlist, rank_of
-from cymedoids._core.swap.sparse.lists cimport load_lists, sampled_density
+from cymedoids._core.swap.sparse.lists cimport load_lists, prepare_loading, sampled_density
 from cymedoids._core.swap.sparse.pruning cimport load_with_pruning
 from cymedoids._core.swap.sparse.state cimport (
     State,
@@ -217,6 +217,7 @@ cdef bint search_by_lists(
     if result.labels != NULL:
         report(team, "swap", 0, 0, state.loss)
     state.lists.source = source
+    prepare_loading(team, &state.lists)
     if not load_with_pruning(team, state):
         load_lists(team, &state.lists)
     if guide != source and not team.status:
