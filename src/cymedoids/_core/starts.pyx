@@ -68,7 +68,7 @@ cdef Coverage open_coverage(Team* team, const Source* source) noexcept nogil:
     cdef Coverage coverage
     cdef intp n = source.n_points, point
     coverage.flipped, coverage.n_counted = transposed(source), 0
-    coverage.points = open_panel(team.caller, &coverage.flipped, span(0, n))
+    coverage.points = open_panel(team, &coverage.flipped, span(0, n))
     coverage.width = max(task_columns(team, &coverage.flipped, n), 1024)
     coverage.standings = <Standing*>allocate(team, n, sizeof(Standing))
     for point in range(n if not team.status else 0):
@@ -192,7 +192,7 @@ cdef void take_plus_plus(Team* team, Choice* choice) noexcept nogil:
     cdef double total
     cdef intp point, candidate
     if not source.same_points:
-        candidates = open_panel(team.caller, source, span(0, source.n_candidates))
+        candidates = open_panel(team, source, span(0, source.n_candidates))
     while choice.count < choice.k:
         total = cover(team, &coverage, choice)
         report(team, "k-medoids++", choice.count, choice.k, total if choice.count else NAN)

@@ -69,7 +69,7 @@ cdef void start_prices(
     )
     cdef int64_t mark = memory_mark(team)
     cdef NearestTwo job = NearestTwo(
-        source, open_panel(team.caller, source, listing(best.medoids, best.k)),
+        source, open_panel(team, source, listing(best.medoids, best.k)),
         tile_rows(source, best.k), <intp*>allocate(team, n, sizeof(intp)),
         zeros(team, n), zeros(team, n),
     )

@@ -34,7 +34,7 @@ cdef void scan_columns(
     Team* team, const Source* source, Picks columns, VisitTile visit, void* job
 ) noexcept nogil:
     cdef Scan scan = Scan(
-        source, open_panel(team.caller, source, columns),
+        source, open_panel(team, source, columns),
         min(<intp>SCAN_WIDTH, task_columns(team, source, columns.count)), visit, job,
     )
     run(

@@ -14,10 +14,11 @@ cdef enum:
     MESSAGE_SIZE = 320
     MAX_THREADS = 256
 
-# A worker's reusable buffers. `fetch` owns the first two; tasks are free to use the others.
+# A worker's reusable buffers. The source owns the first three; tasks are free to use the others.
 cdef enum Buffer:
     TILE_BUFFER
     ROW_BUFFER
+    PANEL_BUFFER
     TASK_BUFFER
     SECOND_TASK_BUFFER
     N_BUFFERS

@@ -24,7 +24,7 @@ from cymedoids._core.source.distance cimport (
     FEATURES,
     Panel,
     Tile,
-    close_panel,
+    borrow_panel,
     fetch,
     open_panel,
     tile_rows,
@@ -87,7 +87,7 @@ cdef void assign_cluster(void* job, intp task, Worker* worker) noexcept nogil:
     for p in range(NEARBY):
         nearby[p] = pick(search.medoids, slots[p])
 
-    cdef Panel panel = open_panel(worker, source, listing(nearby, NEARBY))
+    cdef Panel panel = borrow_panel(worker, source, listing(nearby, NEARBY))
     while first < members.count:
         rows = part(members, first, height)
         if not fetch(worker, source, rows, &panel, 0, NEARBY, &tile):
@@ -98,7 +98,6 @@ cdef void assign_cluster(void* job, intp task, Worker* worker) noexcept nogil:
             if as_length(source, search.costs[point]) + as_length(source, cost) < horizon:
                 search.labels[point], search.costs[point] = slots[best], cost
         first += height
-    close_panel(worker.team, &panel)
 
 
 cdef void assign_nearby(
@@ -110,7 +109,7 @@ cdef void assign_nearby(
     cdef intp n = source.n_points, k = medoids.count, n_probed, n_settled = 0, count = 0, p
     cdef double work = <double>n * NEARBY * (1 + source.nanoseconds)
     cdef Search search = Search(
-        source, old_medoids, medoids, open_panel(team.caller, source, medoids),
+        source, old_medoids, medoids, open_panel(team, source, medoids),
         group_by(team, labels, n, k), 0, labels, costs,
     )
     if team.status:

@@ -35,7 +35,7 @@ from cymedoids._core.source.distance cimport (
     Panel,
     Source,
     Tile,
-    close_panel,
+    borrow_panel,
     fetch,
     open_panel,
     reads_across,
@@ -92,7 +92,7 @@ cdef class ClusterSums:
                 check_distances(self.team, &self.source)
                 self.source = subset(self.team, &self.source, points, points)
             keep_if_expensive(self.team, &self.source)
-            self.everyone = open_panel(self.team.caller, &self.source, span(0, points.count))
+            self.everyone = open_panel(self.team, &self.source, span(0, points.count))
         self.flipped = transposed(&self.source)
         self.flipped.weights = self.source.weights
         self.finish(memory_mark(self.team))
@@ -174,8 +174,8 @@ cdef class ClusterSums:
 
     def hold_medoids(self, const intp[::1] medoids):
         cdef Picks picks = listing(&medoids[0], medoids.shape[0])
-        self.medoids = open_panel(self.team.caller, &self.source, picks)
-        self.flipped_medoids = open_panel(self.team.caller, &self.flipped, picks)
+        self.medoids = open_panel(self.team, &self.source, picks)
+        self.flipped_medoids = open_panel(self.team, &self.flipped, picks)
         self.finish(memory_mark(self.team))
 
     def replace_medoid(self, intp position, intp point):

@@ -52,7 +52,7 @@ cdef void survey_points(void* job, intp task, Worker* worker) noexcept nogil:
     cdef Picks points = part(each.points, first, each.width)
     cdef double* sums = <double*>scratch(worker, TASK_BUFFER, (size + each.width) * sizeof(double))
     cdef intp* own_label = <intp*>(sums + size)
-    cdef Panel panel = open_panel(worker, each.source, points)
+    cdef Panel panel = borrow_panel(worker, each.source, points)
     if worker.team.status:
         return
     for p in range(points.count):
@@ -72,7 +72,6 @@ cdef void survey_points(void* job, intp task, Worker* worker) noexcept nogil:
                 each, b * each.batch + group, sums + group * each.width, own_label,
                 first, points.count,
             )
-    close_panel(worker.team, &panel)
 
 
 cdef Plan* plan_batches(

@@ -44,7 +44,7 @@ cdef struct Source:
 # Candidates, prepared to be the columns of tiles.
 cdef struct Panel:
     Picks ids                   # in the underlying data
-    void* blocks                # packed features
+    void* blocks                # packed features, and after them any list of ids
 
 cdef struct Tile:
     const void* rows[<int>MAX_TILE_ROWS + 1]   # the last is free for the caller
@@ -55,7 +55,8 @@ cdef Source transposed(const Source* source) noexcept nogil
 
 cdef Source with_cheap_columns(Team* team, const Source* source) noexcept nogil
 
-cdef Panel open_panel(Worker* worker, const Source* source, Picks candidates) noexcept nogil
+cdef Panel open_panel(Team* team, const Source* source, Picks candidates) noexcept nogil
+cdef Panel borrow_panel(Worker* worker, const Source* source, Picks candidates) noexcept nogil
 cdef void replace_in_panel(
     Worker* worker, const Source* source, Panel* panel, intp position, intp candidate
 ) noexcept nogil

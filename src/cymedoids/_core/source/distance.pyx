@@ -34,6 +34,7 @@ from cymedoids._core.runtime.rng cimport random_below
 from cymedoids._core.runtime.team cimport (
     BAD_INPUT,
     MESSAGE_SIZE,
+    PANEL_BUFFER,
     ROW_BUFFER,
     TILE_BUFFER,
     allocate,
@@ -144,7 +145,7 @@ cdef Source with_cheap_columns(Team* team, const Source* source) noexcept nogil:
     for r in range(SYMMETRY_SAMPLE):
         sample[r] = random_below(&state, source.n_points)
     cdef Picks picks = listing(sample, SYMMETRY_SAMPLE)
-    cdef Panel panel = open_panel(team.caller, source, picks)
+    cdef Panel panel = open_panel(team, source, picks)
     if fetch(team.caller, source, picks, &panel, 0, picks.count, &tile):
         for r in range(picks.count):
             for c in range(r):
@@ -158,17 +159,39 @@ cdef Source with_cheap_columns(Team* team, const Source* source) noexcept nogil:
     return result
 
 
-cdef Panel open_panel(Worker* worker, const Source* source, Picks candidates) noexcept nogil:
-    cdef Panel panel = Panel(candidates, NULL)
+cdef Panel fill_panel(
+    Worker* worker, const Source* source, Picks candidates, char* room
+) noexcept nogil:
+    """`room` has `panel_bytes`, or is NULL after a failure."""
+    cdef Panel panel = Panel(candidates, room)
+    cdef intp* ids = <intp*>(room + packed_bytes(source, candidates.count))
     if source.serial:
         outermost(worker.team).serial = True
+    if worker.team.status:
+        return panel
     if candidates.listed != NULL or source.candidate_ids != NULL:
-        panel.ids = listing(
-            listed_ids(worker.team, source.candidate_ids, candidates), candidates.count
-        )
-    if source.kind == FEATURES and not worker.team.status:
+        resolve(source.candidate_ids, candidates, ids)
+        panel.ids = listing(ids, candidates.count)
+    if source.kind == FEATURES:
         pack_panel(worker, source, &panel)
     return panel
+
+
+cdef intp panel_bytes(const Source* source, Picks candidates) noexcept nogil:
+    cdef bint listed = candidates.listed != NULL or source.candidate_ids != NULL
+    return packed_bytes(source, candidates.count) + listed * candidates.count * sizeof(intp)
+
+
+cdef Panel open_panel(Team* team, const Source* source, Picks candidates) noexcept nogil:
+    """Its memory belongs to the team."""
+    cdef void* room = allocate(team, 1, panel_bytes(source, candidates))
+    return fill_panel(team.caller, source, candidates, <char*>room)
+
+
+cdef Panel borrow_panel(Worker* worker, const Source* source, Picks candidates) noexcept nogil:
+    """A panel for one task, which lasts until the worker borrows another."""
+    cdef void* room = scratch(worker, PANEL_BUFFER, panel_bytes(source, candidates))
+    return fill_panel(worker, source, candidates, <char*>room)
 
 
 cdef void replace_in_panel(
@@ -181,7 +204,6 @@ cdef void replace_in_panel(
 
 
 cdef void close_panel(Team* team, Panel* panel) noexcept nogil:
-    release(team, panel.ids.listed)
     release(team, panel.blocks)
     panel[0] = Panel(span(0, 0), NULL)
 

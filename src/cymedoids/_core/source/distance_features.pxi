@@ -36,10 +36,20 @@ cdef void pack_rows_of_bits(
 
 
 cdef void prefetch_rows(const Array* features, Picks rows) noexcept nogil:
-    cdef intp size = element_size(features.element), r, line
+    cdef intp size = element_size(features.element), length = features.n_columns * size, r, line
     for r in range(rows.count if features.column_stride == size else 0):
-        for line in range(ceil_div(features.n_columns * size, 64)):
+        for line in range(ceil_div(length, 64)):
             prefetch(row_of(features, pick(rows, r)) + 64 * line)
+        prefetch(row_of(features, pick(rows, r)) + length - 1)
+
+
+cdef inline bint needs_no_encoding(const Source* source, const Array* features) noexcept nogil:
+    return (
+        source.metric.encoding == AS_GIVEN
+        and source.metric.input_scale == 1
+        and features.element == (FLOAT32 if source.single else FLOAT64)
+        and features.column_stride == real_size(source.single)
+    )
 
 
 cdef void encode_rows(
@@ -77,9 +87,13 @@ cdef void pack_candidates(
     cdef char* rows = <char*>scratch(worker, ROW_BUFFER, encoding_bytes(source, count))
     if rows == NULL:
         return
-    encode_rows(source, &source.candidates, part(panel.ids, first, count), rows)
-    for r in range(count):
-        lines[r] = rows + r * width * size
+    if needs_no_encoding(source, &source.candidates):
+        for r in range(count):
+            lines[r] = row_of(&source.candidates, pick(panel.ids, first + r))
+    else:
+        encode_rows(source, &source.candidates, part(panel.ids, first, count), rows)
+        for r in range(count):
+            lines[r] = rows + r * width * size
     kernels.copy_lines(
         lines, count, FLOAT32 if source.single else FLOAT64, size, span(0, width), True,
         source.single,
@@ -87,18 +101,23 @@ cdef void pack_candidates(
     )
 
 
+cdef intp packed_bytes(const Source* source, intp count) noexcept nogil:
+    cdef intp n_blocks = ceil_div(count, BLOCK_BYTES // real_size(source.single))
+    return n_blocks * source.metric.width * BLOCK_BYTES if source.kind == FEATURES else 0
+
+
 cdef void pack_panel(Worker* worker, const Source* source, Panel* panel) noexcept nogil:
-    cdef intp lanes = BLOCK_BYTES // real_size(source.single), b
-    cdef intp n_blocks = ceil_div(panel.ids.count, lanes)
+    cdef intp lanes = BLOCK_BYTES // real_size(source.single), count = panel.ids.count, first = 0
     cdef intp block_size = source.metric.width * BLOCK_BYTES
-    panel.blocks = allocate(worker.team, n_blocks, block_size)
-    if panel.blocks == NULL or n_blocks == 0:
-        return
-    memset(<char*>panel.blocks + (n_blocks - 1) * block_size, 0, block_size)
-    for b in range(n_blocks):
-        if b % 8 == 7 and stopped(worker):
+    if count % lanes:
+        memset(<char*>panel.blocks + count // lanes * block_size, 0, block_size)
+    prefetch_rows(&source.candidates, part(panel.ids, 0, lanes))
+    while first < count:
+        if first // lanes % 64 == 63 and stopped(worker):
             return
-        pack_candidates(worker, source, panel, b * lanes, min(lanes, panel.ids.count - b * lanes))
+        prefetch_rows(&source.candidates, part(panel.ids, first + lanes, lanes))
+        pack_candidates(worker, source, panel, first, min(lanes, count - first))
+        first += lanes
 
 
 cdef bint worker_stopped(void* worker) noexcept nogil:
@@ -117,6 +136,14 @@ cdef void compute_features(
         ceil_div(count, lanes), out, out_stride, rows + encoded_bytes(source, points.count),
         worker_stopped, worker,
     )
-    if rows != NULL and points.count:
+    if rows == NULL or points.count == 0:
+        return
+    if points.listed == NULL and needs_no_encoding(source, &source.points) and (
+        source.points.row_stride == source.metric.width * real_size(source.single)
+    ):
+        tile.points = row_of(&source.points, points.first)
+    else:
+        if points.listed != NULL and source.metric.encoding == AS_GIVEN:
+            prefetch_rows(&source.points, points)
         encode_rows(source, &source.points, points, rows)
-        kernels.feature_distances(&tile)
+    kernels.feature_distances(&tile)

@@ -9,7 +9,7 @@ from libc.stdio cimport snprintf
 from libc.string cimport memset
 
 from cymedoids._core.dispatch cimport kernels
-from cymedoids._core.kernels.table cimport FLOAT32, real_size, span
+from cymedoids._core.kernels.table cimport FLOAT32, FLOAT64, real_size, span
 from cymedoids._core.runtime.platform cimport ceil_div
 from cymedoids._core.runtime.team cimport (
     BAD_INPUT,
@@ -119,6 +119,9 @@ cdef void scan_rows(void* job, intp task, Worker* worker) noexcept nogil:
     cdef const char* lines[SCAN_ROWS]
     cdef intp width = features.n_columns, step, first, count, r
     cdef double* values = <double*>scratch(worker, TASK_BUFFER, SCAN_ROWS * width * sizeof(double))
+    cdef bint in_place = features.element == FLOAT64 and not scan.skip_missing and (
+        features.column_stride == sizeof(double) and features.row_stride == width * sizeof(double)
+    )
     cdef double largest
     cdef char* message
     if stopped(worker):
@@ -130,10 +133,13 @@ cdef void scan_rows(void* job, intp task, Worker* worker) noexcept nogil:
             return
         for r in range(count):
             lines[r] = features.data + (first + r) * features.row_stride
-        kernels.copy_lines(
-            lines, count, features.element, features.column_stride, span(0, width),
-            False, False, values, width,
-        )
+        if in_place:
+            values = <double*>lines[0]
+        else:
+            kernels.copy_lines(
+                lines, count, features.element, features.column_stride, span(0, width),
+                False, False, values, width,
+            )
         for r in range(count * width if scan.skip_missing else 0):
             values[r] = values[r] if values[r] == values[r] else 0
         largest = kernels.largest_magnitude(values, count * width)

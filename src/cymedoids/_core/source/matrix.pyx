@@ -105,7 +105,7 @@ cdef void fill_matrix(Team* team, Source* source, void* out, intp out_stride) no
     """Write every distance, in the source's precision. `out_stride` counts elements."""
     cdef Pass job
     job.source, job.out, job.out_stride = source, <char*>out, out_stride
-    job.panel = open_panel(team.caller, source, span(0, source.n_candidates))
+    job.panel = open_panel(team, source, span(0, source.n_candidates))
     shape_tiles(&job, team.n_threads)
     job.mirror = source.symmetric and (out == NULL or source.nanoseconds > EXPENSIVE_NANOSECONDS)
     run(

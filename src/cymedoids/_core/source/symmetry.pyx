@@ -59,7 +59,7 @@ cdef void find_symmetry(Team* team, Source* source) noexcept nogil:
         or job.along.points.column_stride != real_size(source.single)
     ):
         return
-    job.everyone = open_panel(team.caller, source, span(0, n))
+    job.everyone = open_panel(team, source, span(0, n))
     run(team, compare_band, &job, ceil_div(n, SIDE), 2 * source.nanoseconds * n * n)
     if not job.differs and not team.status:
         job.along.weights, job.along.symmetric = source.weights, True

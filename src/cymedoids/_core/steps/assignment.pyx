@@ -1,14 +1,26 @@
 """Assigning points to their nearest medoids."""
 
 from cymedoids._core.dispatch cimport kernels
-from cymedoids._core.kernels.table cimport listing, part, pick, span, value_at
+from cymedoids._core.kernels.table cimport (
+    COLUMN_STEP,
+    Nearest,
+    listing,
+    part,
+    pick,
+    real_size,
+    span,
+    value_at,
+)
 from cymedoids._core.runtime.call cimport Call
-from cymedoids._core.runtime.platform cimport ceil_div
-from cymedoids._core.runtime.team cimport Worker, allocate, release, run
+from cymedoids._core.runtime.platform cimport ceil_div, round_up
+from cymedoids._core.runtime.team cimport TASK_BUFFER, Task, Worker, allocate, release, run, scratch
 from cymedoids._core.source.distance cimport (
+    FEATURES,
     MATRIX,
+    MAX_TILE_ROWS,
     Panel,
     Tile,
+    borrow_panel,
     close_panel,
     fetch,
     open_panel,
@@ -21,43 +33,80 @@ from cymedoids._core.source.handle cimport Distances
 from cymedoids._core.source.matrix cimport check_distances
 
 
+cdef enum:
+    MOST_FEATURES_ACROSS = 64  # packing longer rows into lanes costs more than it saves
+
+
 cdef struct Assignment:
-    const Source* source
+    Source source
     Picks points
-    Panel medoids
-    intp height
+    Picks medoids
+    Panel panel
+    intp share  # the points of one task
     intp* labels
     double* costs
 
 
-cdef void assign_rows(void* job, intp task, Worker* worker) noexcept nogil:
+cdef void assign_by_rows(void* job, intp task, Worker* worker) noexcept nogil:
+    """A row for each point, with lanes across the medoids."""
     cdef Assignment* each = <Assignment*>job
-    cdef intp first = task * each.height, k = each.medoids.ids.count, r, label
-    cdef Picks rows = part(each.points, first, each.height)
+    cdef intp first = task * each.share, k = each.medoids.count, r, label
+    cdef Picks rows = part(each.points, first, each.share)
     cdef Tile tile
-    if fetch(worker, each.source, rows, &each.medoids, 0, k, &tile):
+    if fetch(worker, &each.source, rows, &each.panel, 0, k, &tile):
         for r in range(rows.count):
             label = kernels.first_smallest(tile.rows[r], each.source.single, k)
             each.labels[first + r] = label
             each.costs[first + r] = value_at(tile.rows[r], each.source.single, label)
 
 
+cdef void assign_by_columns(void* job, intp task, Worker* worker) noexcept nogil:
+    """The source is transposed: a row for each medoid, with lanes across the points."""
+    cdef Assignment* each = <Assignment*>job
+    cdef bint single = each.source.single
+    cdef intp first = task * each.share, size = each.share * real_size(single), p
+    cdef Picks points = part(each.points, first, each.share)
+    cdef Panel panel = borrow_panel(worker, &each.source, points)
+    cdef char* room = <char*>scratch(worker, TASK_BUFFER, 3 * size)
+    cdef Tile tile
+    if not fetch(worker, &each.source, each.medoids, &panel, 0, points.count, &tile):
+        return
+    cdef Nearest nearest = Nearest(single, room, room + size, room + 2 * size)
+    kernels.rank_columns(
+        &nearest, <const void**>tile.rows, each.medoids.count, span(0, points.count), NULL, NULL
+    )
+    for p in range(points.count):
+        each.labels[first + p] = <intp>value_at(nearest.slots, single, p)
+        each.costs[first + p] = value_at(nearest.first, single, p)
+
+
+cdef bint has_quick_columns(const Source* source, Picks points) noexcept nogil:
+    if source.kind == FEATURES:
+        return source.metric.width <= MOST_FEATURES_ACROSS and points.count >= 4 * COLUMN_STEP
+    return source.kind == MATRIX and reads_across(source)
+
+
 cdef void find_nearest(
     Team* team, const Source* source, Picks points, Picks medoids, intp* labels, double* costs
 ) noexcept nogil:
     """For points[p]: the position of its nearest medoid, the first on a tie, and the distance."""
-    cdef Source flipped = transposed(source)
-    if source.kind == MATRIX and source.symmetric and not reads_across(source):
-        source = &flipped  # a medoid's row lies together; its column costs a cache miss a point
+    cdef intp k = medoids.count
     cdef Assignment job = Assignment(
-        source, points, open_panel(team.caller, source, medoids),
-        tile_rows(source, medoids.count), labels, costs,
+        source[0], points, medoids, Panel(span(0, 0), NULL), tile_rows(source, k), labels, costs
     )
+    cdef Task task = assign_by_rows
+    if source.kind == MATRIX and source.symmetric and not reads_across(source):
+        job.source = transposed(source)  # a medoid's row lies together, unlike its column
+    if k <= MAX_TILE_ROWS and has_quick_columns(&job.source, points):
+        job.source, task = transposed(&job.source), assign_by_columns
+        job.share = round_up(job.share, COLUMN_STEP)
+    else:
+        job.panel = open_panel(team, &job.source, medoids)
     run(
-        team, assign_rows, &job, ceil_div(points.count, job.height),
-        points.count * (10 + (1 + source.nanoseconds) * medoids.count),
+        team, task, &job, ceil_div(points.count, job.share),
+        points.count * (5 + (0.2 + source.nanoseconds) * k),
     )
-    close_panel(team, &job.medoids)
+    close_panel(team, &job.panel)
 
 
 cdef double settle_labels(

@@ -14,9 +14,8 @@ from cymedoids._core.runtime.team cimport TASK_BUFFER, Team, Worker, allocate, r
 from cymedoids._core.source.distance cimport (
     Panel,
     Source,
-    close_panel,
+    borrow_panel,
     note_full_pass,
-    open_panel,
     task_columns,
     transposed,
     weight_of,
@@ -74,7 +73,7 @@ cdef void score_points(void* job, intp task, Worker* worker) noexcept nogil:
     cdef double* by_cell = <double*>scratch(
         worker, TASK_BUFFER, (each.n_cells + each.n_clusters) * row_bytes
     )
-    cdef Panel panel = open_panel(worker, &each.flipped, points)
+    cdef Panel panel = borrow_panel(worker, &each.flipped, points)
     if worker.team.status:
         return
     memset(by_cell, 0, each.n_cells * row_bytes)
@@ -82,7 +81,6 @@ cdef void score_points(void* job, intp task, Worker* worker) noexcept nogil:
         worker, &each.flipped, &each.plan, &panel, 0, points.count,
         Totals(by_cell, each.width, NULL, 0),
     )
-    close_panel(worker.team, &panel)
     for clustering in range(each.n_clusterings):
         score_clustering(each, clustering, points, by_cell, by_cell + each.n_cells * each.width)
 

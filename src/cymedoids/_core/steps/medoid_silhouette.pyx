@@ -50,7 +50,7 @@ def write_medoid_silhouettes(
     cdef Scoring job
     with call, nogil:
         job = Scoring(
-            source, open_panel(call.team.caller, source, listing(&medoids[0], k)),
+            source, open_panel(&call.team, source, listing(&medoids[0], k)),
             tile_rows(source, k), &out[0],
         )
         run(

@@ -26,12 +26,11 @@ from cymedoids._core.source.distance cimport (
     MATRIX,
     Panel,
     Tile,
+    borrow_panel,
     check_tile,
-    close_panel,
     fetch_unchecked,
     look_ahead,
     note_full_pass,
-    open_panel,
     reads_across,
     task_columns,
     tile_columns,
@@ -62,10 +61,9 @@ cdef struct Silhouette:
 cdef void sum_columns(
     Worker* worker, const Silhouette* each, Picks points, double* sums
 ) noexcept nogil:
-    cdef Panel panel = open_panel(worker, &each.flipped, points)
+    cdef Panel panel = borrow_panel(worker, &each.flipped, points)
     cdef Totals totals = Totals(sums, each.width, NULL, 0)
     add_plan(worker, &each.flipped, &each.plan, &panel, 0, points.count, totals)
-    close_panel(worker.team, &panel)
 
 
 cdef void sum_rows(
@@ -74,7 +72,7 @@ cdef void sum_rows(
     cdef const Source* source = each.source
     cdef intp n = source.n_points, width = tile_columns(source), first = 0, count, r
     cdef Picks next_band = part(span(0, n), points.first + BAND_ROWS, points.count)
-    cdef Panel everybody = open_panel(worker, source, span(0, n))
+    cdef Panel everybody = borrow_panel(worker, source, span(0, n))
     cdef Tile tile
     while first < n:
         count = min(width, n - first)
@@ -92,7 +90,6 @@ cdef void sum_rows(
         ):
             check_tile(worker.team, source, points, part(everybody.ids, first, count), &tile)
         first += width
-    close_panel(worker.team, &everybody)
 
 
 cdef void score_band(Worker* worker, const Silhouette* each, Picks points) noexcept nogil:

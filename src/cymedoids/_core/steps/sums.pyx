@@ -15,12 +15,11 @@ from cymedoids._core.runtime.team cimport allocate, release, run
 from cymedoids._core.source.distance cimport (
     MAX_TILE_ROWS,
     Tile,
+    borrow_panel,
     check_tile,
-    close_panel,
     fetch_unchecked,
     look_ahead,
     note_full_pass,
-    open_panel,
     reads_across,
     task_columns,
     tile_columns,
@@ -133,7 +132,7 @@ cdef void total_distances(
     Worker* worker, const Source* source, Picks points, Picks candidates, double* out
 ) noexcept nogil:
     """out[c] = the weighted sum of d(point, candidates[c]), for at most one tile's width."""
-    cdef Panel panel = open_panel(worker, source, candidates)
+    cdef Panel panel = borrow_panel(worker, source, candidates)
     cdef intp window = tile_rows(source, min(tile_columns(source), source.n_candidates)), w, r
     cdef Term terms[MAX_TILE_ROWS]
     cdef Picks rows
@@ -147,7 +146,6 @@ cdef void total_distances(
             terms, rows.count, Totals(out, 0, NULL, 0),
         ):
             break
-    close_panel(worker.team, &panel)
 
 
 cdef struct SumJob:

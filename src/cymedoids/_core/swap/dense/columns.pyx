@@ -35,7 +35,7 @@ cdef intp column_bytes(const Source* source) noexcept nogil:
 cdef ColumnStore open_store(Team* team, const Source* source, intp capacity) noexcept nogil:
     cdef ColumnStore store
     store.source, store.flipped, store.capacity = source, transposed(source), capacity
-    store.points = open_panel(team.caller, &store.flipped, span(0, source.n_points))
+    store.points = open_panel(team, &store.flipped, span(0, source.n_points))
     store.copies = not is_view(&store.flipped) or store.points.ids.listed != NULL
     store.columns = <const void**>allocate(team, capacity, sizeof(void*))
     store.holders = <intp*>allocate(team, capacity, sizeof(intp))

@@ -31,7 +31,7 @@ cdef LossTable open_table(Team* team, Source* source, intp n_slots) noexcept nog
     table.shared = <double*>allocate(team, (n_slots + 1) * table.stride, sizeof(double))
     table.by_slot = table.shared + table.stride if n_slots and table.shared != NULL else NULL
     table.booked = <Standing*>allocate(team, source.n_points, sizeof(Standing))
-    table.candidates = open_panel(team.caller, source, span(0, source.n_candidates))
+    table.candidates = open_panel(team, source, span(0, source.n_candidates))
     return table
 
 

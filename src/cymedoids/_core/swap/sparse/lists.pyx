@@ -64,7 +64,7 @@ cdef double sampled_density(Team* team, const Lists* lists) noexcept nogil:
         points[r] = random_below(&state, source.n_points)
     for c in range(SAMPLED_CANDIDATES):
         candidates[c] = random_below(&state, source.n_candidates)
-    cdef Panel panel = open_panel(team.caller, source, listing(candidates, SAMPLED_CANDIDATES))
+    cdef Panel panel = open_panel(team, source, listing(candidates, SAMPLED_CANDIDATES))
     if fetch(
         team.caller, source, listing(points, SAMPLED_POINTS), &panel, 0, SAMPLED_CANDIDATES, &tile
     ):
@@ -79,7 +79,7 @@ cdef void prepare_loading(Team* team, Lists* lists) noexcept nogil:
     """Once the source and the density are set. Pages of the store that stay unused cost nothing."""
     cdef const Source* source = lists.source
     cdef intp m = source.n_candidates
-    lists.panel = open_panel(team.caller, source, span(0, m))
+    lists.panel = open_panel(team, source, span(0, m))
     lists.store_size = m * with_slack(<intp>(1.25 * lists.density * source.n_points))
     lists.store = <Neighbour*>try_allocate(team, lists.store_size, sizeof(Neighbour))
 

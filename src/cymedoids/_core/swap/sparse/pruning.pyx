@@ -9,14 +9,7 @@ from cymedoids._core.kernels.table cimport COLUMN_STEP, Picks, listing, part, sp
 from cymedoids._core.runtime.ordering cimport Groups, group_by, members_of
 from cymedoids._core.runtime.platform cimport ceil_div, intp
 from cymedoids._core.runtime.team cimport Worker, allocate, release, run
-from cymedoids._core.source.distance cimport (
-    FEATURES,
-    Panel,
-    Tile,
-    close_panel,
-    fetch,
-    open_panel,
-)
+from cymedoids._core.source.distance cimport FEATURES, Panel, Tile, borrow_panel, fetch
 from cymedoids._core.swap.sparse.lists cimport collect
 
 cdef enum:
@@ -70,9 +63,8 @@ cdef void load_cluster(void* job, intp slot, Worker* worker) noexcept nogil:
     points = listing(near, points_near(worker, pruning, slot, near))
     for p in range(ceil_div(members.count, PIECE)):
         piece = part(members, p * PIECE, PIECE)
-        panel = open_panel(worker, state.source, piece)
+        panel = borrow_panel(worker, state.source, piece)
         collect(worker, &state.lists, points, piece, &panel, 0)
-        close_panel(worker.team, &panel)
     release(worker.team, near)
 
 

@@ -89,7 +89,7 @@ cdef State open_state(
     cdef intp n = source.n_points, point, slot
     state.source, state.medoids, state.k, state.n_fixed = source, medoids, k, n_fixed
     state.version = 0
-    state.panel = open_panel(team.caller, source, listing(medoids, k))
+    state.panel = open_panel(team, source, listing(medoids, k))
     state.is_medoid = <char*>allocate_zeros(team, source.n_candidates, 1)
     state.known = <Known*>allocate(team, n, sizeof(Known))
     state.standings = <Standing*>allocate(team, n, sizeof(Standing))
