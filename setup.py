@@ -33,10 +33,8 @@ GCC_KERNEL_FLAGS = [
     "-fno-tree-loop-distribute-patterns",
     "-fno-predictive-commoning",
 ]
-# Clang leaves half-unrolled loops over lanes scalar. For narrow vectors it should unroll none of
-# them, and for wide ones all, so that their sums stay in registers.
-CLANG_NARROW_FLAGS = ["-mllvm", "-unroll-full-max-count=8", "-ffp-contract=fast"]
-CLANG_WIDE_FLAGS = ["-mllvm", "-unroll-threshold=3000", "-ffp-contract=fast"]
+# So would Clang. It then leaves them scalar, or gathers what lies side by side.
+CLANG_KERNEL_FLAGS = ["-mllvm", "-unroll-full-max-count=8", "-ffp-contract=fast"]
 # Only features that `_core/dispatch.pyx` asks the processor for.
 AVX2_FLAGS = ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mpopcnt"]
 AVX512_FLAGS = ["-mavx512f", "-mavx512vl", "-mavx512bw", "-mavx512dq", "-mprefer-vector-width=512"]
@@ -92,8 +90,7 @@ def add_flags(extension: Extension, target: Target) -> None:
     if target.compiler == "gcc":
         extension.extra_compile_args += GCC_KERNEL_FLAGS
     elif target.compiler != "msvc":
-        tuning = CLANG_WIDE_FLAGS if module in X86_LEVELS else CLANG_NARROW_FLAGS
-        extension.extra_compile_args += for_driver(tuning, target)
+        extension.extra_compile_args += for_driver(CLANG_KERNEL_FLAGS, target)
     if module in X86_LEVELS:
         # An -arch among the extra arguments replaces all others. ARM never loads these modules.
         extension.extra_link_args = ["-arch", "x86_64"] if target.universal else []

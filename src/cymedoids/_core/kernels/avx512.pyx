@@ -1,7 +1,14 @@
 """The kernels for x86-64 with AVX-512. Importing this on an older processor would crash."""
 
-cdef enum:
-    BLOCK_ROWS = 8
+cdef extern from *:
+    """
+    #ifdef __clang__ /* which does not keep the sums of eight rows in registers */
+    #define BLOCK_ROWS 4
+    #else
+    #define BLOCK_ROWS 8
+    #endif
+    """
+    enum: BLOCK_ROWS
 
 include "kernels.pxi"
 include "x86.pxi"
