@@ -21,6 +21,14 @@ def letter(n: int = 20_000) -> np.ndarray:
     return np.loadtxt(path, delimiter=",", skiprows=1, usecols=range(1, 17), max_rows=n)
 
 
+def air_quality(n: int) -> np.ndarray:
+    """The first whole hours of Beijing's air quality (Chen 2017), standardized, in time order."""
+    readings = np.genfromtxt(OUTSIDE_DATA / "beijing_hourly.csv", delimiter=",", skip_header=1)
+    readings = readings[:, np.isfinite(readings).mean(axis=0) > 0.5]
+    readings = readings[np.isfinite(readings).all(axis=1)][:n]
+    return (readings - readings.mean(axis=0)) / readings.std(axis=0)
+
+
 def blobs(n: int, n_features: int, n_centres: int = 50, seed: int = 0) -> np.ndarray:
     """Overlapping Gaussian groups of unequal size and spread."""
     rng = np.random.default_rng(seed)

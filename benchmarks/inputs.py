@@ -9,6 +9,7 @@ import kmedoids
 import numpy as np
 from harness import blobs, duration, extra_megabytes, header, row, timed
 from peers import best_matrix, best_swap, over_seeds
+from scipy import sparse
 from scipy.spatial.distance import squareform
 from sklearn.metrics import pairwise_distances_argmin
 
@@ -77,6 +78,12 @@ def shapes():
         for k in (2, 20, n // 10):
             other = building + best_swap(D, k).seconds
             compare(f"{n:,} × {n_features:,}, {dtype}", k, swap_seconds(X, D, k), other)
+    for n in (500, N):
+        X = sparse.random_array((n, 20_000), density=0.004, format="csr", rng=3)
+        building, D = best_matrix(X, "cosine")
+        for k in (2, 20, n // 10):
+            seconds = swap_seconds(X, D, k, metric="cosine")
+            compare(f"{n:,} × 20,000, sparse", k, seconds, building + best_swap(D, k).seconds)
 
 
 def predict():

@@ -14,6 +14,7 @@ from pathlib import Path
 import dask.array as da
 import kmedoids
 import numpy as np
+from exact import highs
 from harness import blobs, duration, header, row, timed
 from onebatch import OneBatchPAM
 from peers import best_matrix, best_swap
@@ -85,7 +86,9 @@ class Job:
         )
 
     def exact(self):
-        return self.clustering("exact"), None
+        """HiGHS takes n² variables, which it cannot handle at the larger sizes."""
+        other = highs(self.matrix()[1], K, 120)[0] if len(self.X) <= 300 else None
+        return self.clustering("exact"), other
 
     def sfc(self):
         ours = {"function": partial(cm.sfc, self.X), "estimator": partial(cm.SFC().fit, self.X)}

@@ -1,13 +1,23 @@
 """The solvers and the silhouette beside the fastest peer, and beside one read of the matrix.
 
-python benchmarks/solvers.py [swap] [pam] [features] [alternate] [silhouette] [pruning] [memory]
+python benchmarks/solvers.py [PART ...]    # the parts are listed at the end
 """
 
 import sys
 
 import kmedoids
 import numpy as np
-from harness import blobs, duration, extra_megabytes, geometric_mean, header, letter, row, timed
+from harness import (
+    air_quality,
+    blobs,
+    duration,
+    extra_megabytes,
+    geometric_mean,
+    header,
+    letter,
+    row,
+    timed,
+)
 from peers import Score, best_matrix, best_swap, loss_of, over_seeds
 
 import cymedoids as cm
@@ -32,21 +42,41 @@ def ours(data, D, k, **options):
     return over_seeds(lambda seed: cm.kmedoids(data, k, random_state=seed, **options).medoids, D)
 
 
-def swap():
+def swap_on(matrices, ks):
     header(*COLUMNS)
     ratios = []
-    for name, X, dtypes in [
+    for name, D in matrices:
+        for k in ks:
+            mine = ours(D, D, k, metric="precomputed", method="swap")
+            ratios.append(compare(f"{name}, {D.dtype}", k, mine, best_swap(D, k), D))
+    print(f"\nGeometric mean {geometric_mean(ratios):.1f}×, lowest {min(ratios):.1f}×")
+
+
+def swap():
+    kinds = [
         ("letter 2,000", letter(2000), ("float32", "float64")),
         ("uniform 5,000 × 2", uniform(5000, 2), ("float32", "float64")),
         ("letter 10,000", letter(10_000), ("float32", "float64")),
         ("blobs 20,000 × 32", blobs(20_000, 32), ("float32",)),
-    ]:
-        for dtype in dtypes:
-            D = cm.pairwise(X.astype(dtype))
-            for k in (10, 100, 500):
-                mine = ours(D, D, k, metric="precomputed", method="swap")
-                ratios.append(compare(f"{name}, {dtype}", k, mine, best_swap(D, k), D))
-    print(f"\nGeometric mean {geometric_mean(ratios):.1f}×, lowest {min(ratios):.1f}×")
+    ]
+    matrices = ((name, cm.pairwise(X.astype(d))) for name, X, dtypes in kinds for d in dtypes)
+    swap_on(matrices, (10, 100, 500))
+
+
+def unseen():
+    """Kinds of data, metrics, sizes and k on which none of the search's constants was chosen."""
+    rng = np.random.default_rng(8)
+    kinds = [
+        ("air 3,500", air_quality(3500), "euclidean", "float64"),
+        ("lognormal 7,000 × 4", rng.lognormal(size=(7000, 4)), "manhattan", "float32"),
+        ("normal 8,000 × 64", rng.normal(size=(8000, 64)), "cosine", "float32"),
+        ("air 14,000", air_quality(14_000), "manhattan", "float32"),
+    ]
+    matrices = (
+        (f"{name}, {metric}", cm.pairwise(X.astype(dtype), metric=metric))
+        for name, X, metric, dtype in kinds
+    )
+    swap_on(matrices, (6, 35, 250))
 
 
 def pam():
@@ -142,7 +172,7 @@ def memory():
 
 
 if __name__ == "__main__":
-    parts = (swap, pam, features, alternate, silhouette, pruning, memory)
+    parts = (swap, unseen, pam, features, alternate, silhouette, pruning, memory)
     for part in parts:
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             print(f"\n## {part.__name__}")

@@ -97,41 +97,29 @@ cdef struct Found:
     int32_t column
 
 
-cdef void collect(
-    Worker* worker, Lists* lists, Picks points, Picks candidates, const Panel* panel, intp first
+cdef intp find_near(
+    Worker* worker, const Lists* lists, Picks points, const Panel* panel, intp first, intp count,
+    int32_t* sizes,
 ) noexcept nogil:
-    """Make the lists of `candidates`, which are panel[first:], from these points alone.
+    """Fill the second task buffer with what is near, row by row, and count it by column.
 
-    What is near is gathered row by row, and then dealt out to the columns.
+    `sizes` is followed by room for `select`. Returns the total, which is worthless after a failure.
     """
     cdef const Source* source = lists.source
-    cdef intp count = candidates.count, height = tile_rows(source, 2 * count)
-    cdef Picks rows
-    cdef intp expected = <intp>(1.5 * lists.density * points.count) * count
-    cdef intp n_found = 0, n_near, w, r, p, c, point
-    cdef bint single = source.single, doubtful
-    cdef Neighbour** ends = <Neighbour**>scratch(
-        worker, TASK_BUFFER, count * sizeof(Neighbour*) + (2 * count + SELECT_SLACK) * 4
-    )
-    cdef int32_t* sizes = <int32_t*>(ends + count)
-    cdef int32_t* near = sizes + count
-    cdef Found* found = NULL
-    cdef Neighbour* room
-    cdef const void* row
-    cdef Tile tile
-    if ends == NULL:
-        return
-    memset(sizes, 0, count * sizeof(int32_t))
+    cdef intp height = tile_rows(source, 2 * count), n_found = 0, n_near, w, r, p, point
     # Growing it step by step would touch twice the memory.
-    scratch(worker, SECOND_TASK_BUFFER, expected * sizeof(Found))
-
+    cdef intp capacity = <intp>(1.25 * lists.density * points.count + 1) * count
+    cdef Found* found = <Found*>scratch(worker, SECOND_TASK_BUFFER, capacity * sizeof(Found))
+    cdef int32_t* near = sizes + count
+    cdef int32_t c
+    cdef bint single = source.single, doubtful
+    cdef const void* row
+    cdef Picks rows
+    cdef Tile tile
     for w in range(ceil_div(points.count, height)):
         rows = part(points, w * height, height)
-        found = <Found*>scratch(
-            worker, SECOND_TASK_BUFFER, (n_found + rows.count * count) * sizeof(Found)
-        )
         if not fetch_unchecked(worker, source, rows, panel, first, count, &tile):
-            return
+            break
         look_ahead(source, part(points, (w + 1) * height, height), panel, first, &tile)
         tile.rows[rows.count], doubtful = tile.next_rows[0], False
         for r in range(rows.count):
@@ -139,18 +127,36 @@ cdef void collect(
             n_near = kernels.select_in_pass(
                 row, single, count, lists.radii[point], near, tile.rows[r + 1], &doubtful
             )
+            if n_found + n_near > capacity:
+                capacity += capacity // 2 + n_near
+                found = <Found*>scratch(worker, SECOND_TASK_BUFFER, capacity * sizeof(Found))
+                if found == NULL:
+                    return 0
             for p in range(n_near):
                 c = near[p]
                 found[n_found + p] = Found(value_at(row, single, c), <int32_t>point, c)
                 sizes[c] += 1
             n_found += n_near
-        if doubtful and not check_tile(
-            worker.team, source, rows, part(panel.ids, first, count), &tile
-        ):
-            return
+        if doubtful:
+            check_tile(worker.team, source, rows, part(panel.ids, first, count), &tile)
+    return n_found
 
-    room = claim(worker.team, lists, with_slack(n_found) + 4 * count)
-    if room == NULL:
+
+cdef void collect(
+    Worker* worker, Lists* lists, Picks points, Picks candidates, const Panel* panel, intp first
+) noexcept nogil:
+    """Make the lists of `candidates`, which are panel[first:], from these points alone."""
+    cdef intp count = candidates.count, p, c
+    cdef Neighbour** ends = <Neighbour**>scratch(
+        worker, TASK_BUFFER, count * sizeof(Neighbour*) + (2 * count + SELECT_SLACK) * 4
+    )
+    if ends == NULL:
+        return
+    cdef int32_t* sizes = <int32_t*>memset(ends + count, 0, count * sizeof(int32_t))
+    cdef intp n_found = find_near(worker, lists, points, panel, first, count, sizes)
+    cdef const Found* found = <Found*>scratch(worker, SECOND_TASK_BUFFER, 0)
+    cdef Neighbour* room = claim(worker.team, lists, with_slack(n_found) + 4 * count)
+    if worker.team.status:
         return
     for c in range(count):
         lists.of[pick(candidates, c)] = List(room, sizes[c], <int32_t>with_slack(sizes[c]))

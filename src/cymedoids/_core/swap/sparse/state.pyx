@@ -1,4 +1,4 @@
-"""The medoids of a swap search and where each point stands; weighing and making one exchange."""
+"""The medoids of a swap search and where each point stands."""
 
 from libc.math cimport INFINITY, NAN, fabs
 from libc.string cimport memcpy, memset
@@ -45,40 +45,8 @@ from cymedoids._core.swap.standing cimport standing_of
 cdef enum:
     REACH = 2  # a radius reaches to the third nearest medoid, so the second seldom leaves it
 
-
-cdef struct Survey:
-    State* state
-    Picks points
-    intp height
-
-
-cdef void survey_rows(void* job, intp task, Worker* worker) noexcept nogil:
-    cdef Survey* survey = <Survey*>job
-    cdef State* state = survey.state
-    cdef Picks rows = part(survey.points, task * survey.height, survey.height)
-    cdef bint single = state.source.single
-    cdef int32_t* near = <int32_t*>scratch(worker, TASK_BUFFER, 4 * (state.k + SELECT_SLACK))
-    cdef intp r, p
-    cdef double bound
-    cdef Known* known
-    cdef Tile tile
-    if not fetch(worker, state.source, rows, &state.panel, 0, state.k, &tile):
-        return
-    for r in range(rows.count):
-        known = &state.known[pick(rows, r)]
-        bound = kernels.fourth_bound(tile.rows[r], single, state.k)
-        start_search_within(known, bound)
-        for p in range(kernels.select(tile.rows[r], single, state.k, bound, near)):
-            learn(known, near[p], value_at(tile.rows[r], single, near[p]))
-
-
-cdef void survey(Team* team, State* state, Picks points) noexcept nogil:
-    """Find these points' nearest medoids among all of them."""
-    cdef Survey job = Survey(state, points, tile_rows(state.source, state.k))
-    run(
-        team, survey_rows, &job, ceil_div(points.count, job.height),
-        points.count * (60 + state.k * (0.3 + state.source.nanoseconds)),
-    )
+include "survey.pxi"
+include "exchange.pxi"
 
 
 cdef State open_state(
@@ -148,145 +116,6 @@ cdef void recount(State* state) noexcept nogil:
     for point in range(state.source.n_points):
         take_stand(state, point)
     find_cheapest_removal(state)
-
-
-cdef double weigh_candidate(
-    const State* state, intp candidate, double* removal, intp* slot
-) noexcept nogil:
-    """The most that the loss falls if a loaded candidate takes a medoid's place.
-
-    `removal` is a copy of the state's to work in, and is left as it was. If the loss does fall
-    and `slot` is not NULL, it is set: on a tie, to that of the lowest medoid.
-    """
-    cdef List near = state.lists.of[candidate]
-    cdef const Standing* standing
-    cdef double gain = 0, cheapest = state.cheapest_removal, x, served, left
-    cdef intp p, s
-    for p in range(near.count):
-        standing, x = &state.standings[near.items[p].point], near.items[p].distance
-        served = x if x > standing.first else standing.first
-        gain += standing.weight * (served - x)
-        served = served if served < standing.second else standing.second
-        left = removal[standing.slot] - standing.weight * (standing.second - served)
-        removal[standing.slot] = left
-        cheapest = left if left < cheapest else cheapest
-
-    if slot != NULL and gain > cheapest:
-        for p in range(kernels.select(
-            removal, False, state.k, cheapest + tie_width(state.loss), state.tied_slots
-        )):
-            s = state.tied_slots[p]
-            if p == 0 or state.medoids[s] < state.medoids[slot[0]]:
-                slot[0] = s
-    if state.k < 8 * near.count:
-        memcpy(removal, state.removal, state.k * sizeof(double))
-    else:
-        for p in range(near.count):
-            s = state.standings[near.items[p].point].slot
-            removal[s] = state.removal[s]
-    return gain - cheapest
-
-
-cdef void resurvey(Team* team, State* state, intp n_unsure) noexcept nogil:
-    """Find the second medoid of the unsure points, widening their radii where needed."""
-    cdef intp p, point, n_wider = 0
-    cdef double radius
-    cdef Known* known
-    survey(team, state, listing(state.unsure, n_unsure))
-    for p in range(n_unsure if not team.status else 0):
-        point = state.unsure[p]
-        known, radius = &state.known[point], state.lists.radii[point]
-        if known.distances[1] > radius:
-            radius = known.distances[<int>REACH]
-            state.unsure[n_wider], state.new_radii[n_wider] = point, radius
-            n_wider += 1
-        forget_beyond(known, radius)
-        change_stand(state, point)
-    widen_lists(team, &state.lists, listing(state.unsure, n_wider), state.new_radii)
-    find_cheapest_removal(state)
-    state.version += 1
-
-
-cdef void require_known(Team* team, State* state, int place) noexcept nogil:
-    cdef intp point, n_unsure = 0
-    for point in range(state.source.n_points):
-        state.unsure[n_unsure] = point
-        n_unsure += state.known[point].slots[place] == UNKNOWN
-    if n_unsure:
-        resurvey(team, state, n_unsure)
-
-
-cdef void require_second(Team* team, State* state) noexcept nogil:
-    """Make every point know its second medoid, so that no exchange is overrated."""
-    require_known(team, state, 1)
-
-
-cdef void change_source(Team* team, State* state, Source* source) noexcept nogil:
-    """Learn the nearest medoids anew from the true source, which the lists hold."""
-    cdef intp point, slot, p
-    cdef Neighbour near
-    state.source = source
-    for point in range(source.n_points):
-        start_search_within(&state.known[point], state.lists.radii[point])
-    for slot in range(state.k):
-        for p in range(state.lists.of[state.medoids[slot]].count):
-            near = state.lists.of[state.medoids[slot]].items[p]
-            learn(&state.known[near.point], <int32_t>slot, near.distance)
-    require_known(team, state, 0)
-
-
-cdef double true_profit(Team* team, State* state, intp slot, intp candidate) noexcept nogil:
-    """How far one exchange lowers the loss, from the distances alone and no running sum.
-
-    NaN if that hung on an unknown second medoid. It is known afterwards, so weigh again.
-    """
-    cdef List entering = state.lists.of[candidate], leaving = state.lists.of[state.medoids[slot]]
-    cdef const Standing* standing
-    cdef const Known* known
-    cdef double profit = 0, x
-    cdef bint served
-    cdef intp p, point, n_unsure = 0
-    for p in range(entering.count):
-        point, x = entering.items[p].point, entering.items[p].distance
-        standing = &state.standings[point]
-        state.offers[point] = x
-        profit += standing.weight * (standing.slot != slot) * max(standing.first - x, 0.0)
-    for p in range(leaving.count):
-        point = leaving.items[p].point
-        standing, x = &state.standings[point], state.offers[point]
-        known, served = &state.known[point], standing.slot == slot
-        profit += served * standing.weight * (standing.first - min(x, standing.second))
-        state.unsure[n_unsure] = point
-        n_unsure += served & (known.slots[1] == UNKNOWN) & (x >= known.distances[1])
-    for p in range(entering.count):
-        state.offers[entering.items[p].point] = INFINITY
-    if n_unsure:
-        resurvey(team, state, n_unsure)
-        return NAN
-    return profit
-
-
-cdef void exchange(Team* team, State* state, intp slot, intp candidate) noexcept nogil:
-    """Put the candidate in the slot, after `true_profit` has judged that."""
-    cdef List entering = state.lists.of[candidate], leaving = state.lists.of[state.medoids[slot]]
-    cdef intp p, point, n_touched = 0
-    cdef intp* touched = state.unsure
-    state.is_medoid[state.medoids[slot]] = False
-    state.medoids[slot], state.is_medoid[candidate] = candidate, True
-    replace_in_panel(team.caller, state.source, &state.panel, slot, candidate)
-
-    for p in range(leaving.count):
-        point = leaving.items[p].point
-        touched[n_touched] = point
-        n_touched += forget(&state.known[point], <int32_t>slot)
-    for p in range(entering.count):
-        point = entering.items[p].point
-        touched[n_touched] = point
-        n_touched += learn(&state.known[point], <int32_t>slot, entering.items[p].distance)
-    for p in range(n_touched):
-        change_stand(state, touched[p])
-    find_cheapest_removal(state)
-    state.version += 1
 
 
 cdef double write_labels(Team* team, State* state, intp* labels) noexcept nogil:
