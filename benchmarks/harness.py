@@ -23,8 +23,8 @@ def letter(n: int = 20_000) -> np.ndarray:
 
 def air_quality(n: int) -> np.ndarray:
     """The first whole hours of Beijing's air quality (Chen 2017), standardized, in time order."""
-    readings = np.genfromtxt(OUTSIDE_DATA / "beijing_hourly.csv", delimiter=",", skip_header=1)
-    readings = readings[:, np.isfinite(readings).mean(axis=0) > 0.5]
+    path = OUTSIDE_DATA / "beijing_hourly.csv"
+    readings = np.genfromtxt(path, delimiter=",", skip_header=1, usecols=[*range(5, 15), 16])
     readings = readings[np.isfinite(readings).all(axis=1)][:n]
     return (readings - readings.mean(axis=0)) / readings.std(axis=0)
 

@@ -311,6 +311,8 @@ BAD_DATA = [
     ("is for features", c.data(D, "precomputed", candidates=X)),
     (r"\[7, 1\] is NaN", c.data(changed(X, (7, 1), np.nan))),
     (r"\[7, 1\] is infinite", c.data(X, candidates=changed(X, (7, 1), np.inf))),
+    (r"\[7, 1\].*would be rounded", c.data(changed(X.astype(np.int64), (7, 1), 2**53 + 1))),
+    ("would be rounded", c.data(X, candidates=changed(X.astype(np.int64), (7, 1), 2**63 - 1))),
     ("must be square", c.data(X, "precomputed")),
     ("diagonal", c.data(D + 1, "precomputed")),
     (r"\[8, 31\]", c.data(changed(D, (8, 31), np.nan), "precomputed")),

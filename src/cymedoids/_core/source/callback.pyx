@@ -2,7 +2,7 @@
 
 from libc.stdio cimport snprintf
 
-from cymedoids._core.kernels.table cimport pick
+from cymedoids._core.kernels.table cimport largest_distance, pick
 from cymedoids._core.runtime.team cimport BAD_INPUT, MESSAGE_SIZE, fail, stopped
 from cymedoids._core.source.making cimport computed_source, rounding_noise
 
@@ -32,7 +32,7 @@ cdef inline bint checked_distance(
     cdef const Callback* callback = <const Callback*>source.context
     cdef double value = callback.function(point, candidate, callback.user)
     cdef bint itself = callback.same_points and point == candidate
-    if not -source.noise <= value <= (source.noise if itself else 1e280):
+    if not -source.noise <= value <= (source.noise if itself else largest_distance(False)):
         refuse(team, point, candidate, itself, value)
         return False
     out[0] = 0 if itself or value < 0 else value

@@ -11,6 +11,7 @@ The parameters, of which those with a default may be left off the end:
 
 from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY, M_PI, fabs, floor, frexp, isnan, ldexp
+from libc.stdint cimport int64_t
 from libc.stdio cimport snprintf
 from libc.string cimport strcmp
 
@@ -75,6 +76,24 @@ cdef void refuse_cell(
             message, MESSAGE_SIZE, "the feature at [%zd, %zd] is %.12g: %s",
             row, column, cell(features, row, column), rule,
         )
+
+
+cdef void check_integers(Team* team, const Array* features) noexcept nogil:
+    """Refuse an int64 that float64 would round. Python sends none: see `_metrics/integers.py`."""
+    cdef intp row, column
+    cdef int64_t value
+    for row in range(features.n_rows if features.element == INT64 else 0):
+        for column in range(features.n_columns):
+            value = (<const int64_t*>(
+                features.data + row * features.row_stride + column * features.column_stride
+            ))[0]
+            if <double>value >= 2.0 ** 63 or <int64_t><double>value != value:
+                refuse_cell(
+                    team, features, row, column,
+                    "an integer beyond 2**53 would be rounded; subtract an offset or use a "
+                    "coarser unit",
+                )
+                return
 
 
 cdef double parameter(const Metric* metric, intp position, double default) noexcept nogil:
@@ -147,16 +166,10 @@ cdef void set_bits(Source* source, FeatureKernel kernel) noexcept nogil:
     use(source, kernel, 0.5, 0.12)
 
 
-cdef void set_hamming(Team* team, Source* source, double largest) noexcept nogil:
+cdef void set_hamming(Source* source, double largest) noexcept nogil:
     if source.points.element == source.candidates.element == UINT8 and largest <= 1:
         set_bits(source, HAMMING_BITS)
         return
-    if INT64 in (source.points.element, source.candidates.element):
-        require(
-            team, largest < 2.0 ** 53,
-            "under metric='hamming', number the distinct values so that all are below 2**53",
-            largest,
-        )
     source.triangle = True
     use(source, MISMATCHES, 0.4, 0.035)
 
@@ -272,6 +285,10 @@ cdef void set_metric(Team* team, Source* source, const char* name, double larges
     metric.encoding = AS_GIVEN
     metric.width = metric.n_features = source.points.n_columns
     metric.input_scale = metric.output_scale = 1
+    if largest >= 2.0 ** 53 and strcmp(name, "jaccard") != 0:  # which asks only what is zero
+        check_integers(team, &source.points)
+        if not source.same_points:
+            check_integers(team, &source.candidates)
 
     if strcmp(name, "euclidean") == 0:
         set_minkowski(team, source, 2, largest)
@@ -294,7 +311,7 @@ cdef void set_metric(Team* team, Source* source, const char* name, double larges
         source.triangle = True
         use(source, RATIOS, 0.32, 0.17)
     elif strcmp(name, "hamming") == 0:
-        set_hamming(team, source, largest)
+        set_hamming(source, largest)
     elif strcmp(name, "jaccard") == 0:
         set_bits(source, JACCARD_BITS)
     elif strcmp(name, "haversine") == 0:

@@ -253,7 +253,6 @@ def sparse_distances(
         1 + 0.03 * len(points[2]) / n_points,
     )
     source.single, source.symmetric = single, same_points
-    source.triangle = data.job.kernel != SQUARES
     source.checked = output_scale <= 1  # or else the distances may be too large
     return wrap_source(source, [data])
 

@@ -3,14 +3,14 @@
 from libc.stdint cimport int64_t
 from libc.string cimport memcmp
 
-from cymedoids._core.kernels.table cimport FLOAT32, FLOAT64, Picks, part, real_size, span
+from cymedoids._core.kernels.table cimport Picks, part, real_size, span
 from cymedoids._core.runtime.platform cimport atomic_exchange, atomic_load, ceil_div, intp
 from cymedoids._core.runtime.team cimport Worker, run
 from cymedoids._core.source.distance cimport (
-    MATRIX,
     Panel,
     Tile,
     fetch,
+    is_view,
     note_full_pass,
     open_panel,
     reads_across,
@@ -52,12 +52,7 @@ cdef void find_symmetry(Team* team, Source* source) noexcept nogil:
     cdef Comparison job
     job.along = transposed(source) if reads_across(source) else source[0]
     job.across, job.differs = transposed(&job.along), 0
-    if (
-        source.kind != MATRIX
-        or source.symmetric
-        or source.points.element != (FLOAT32 if source.single else FLOAT64)
-        or job.along.points.column_stride != real_size(source.single)
-    ):
+    if source.symmetric or not is_view(&job.along):
         return
     job.everyone = open_panel(team, source, span(0, n))
     run(team, compare_band, &job, ceil_div(n, SIDE), 2 * source.nanoseconds * n * n)
