@@ -6,7 +6,7 @@ from libc.string cimport memcpy
 
 from cymedoids._core.clustering cimport PAM
 from cymedoids._core.kernels.table cimport Picks, part, pick, span
-from cymedoids._core.runtime.ordering cimport Ranked, sort_ranked, tie_width
+from cymedoids._core.runtime.ordering cimport Ranked, sort_indices, sort_ranked, tie_width
 from cymedoids._core.runtime.platform cimport ceil_div, intp
 from cymedoids._core.runtime.team cimport (
     TASK_BUFFER,
@@ -37,12 +37,11 @@ from cymedoids._core.swap.sparse.state cimport (
 
 cdef enum:
     DEPTH = 64  # of a shortlist
-    FEWEST_MEDOIDS = 12
+    FEWEST_MEDOIDS = 4  # that a state can have
 
 cdef double MOST_BYTES = 2.0 ** 29  # beyond this, the smaller of table and lists is taken
 cdef double BYTES_PER_NEIGHBOUR = 16
-cdef double DENSEST_LISTS = 0.06    # a listed pair costs as much as many pairs in the table
-cdef double FEW_PAIRS = 4e6         # up to here, reading shortlists round after round costs more
+cdef double UPKEEP = 280            # knowing a point's medoids costs as much as so many neighbours
 
 
 cdef struct Search:
@@ -170,21 +169,18 @@ cdef double table_bytes(const Source* source, intp k) noexcept nogil:
     return 8.0 * k * (source.n_candidates + 4 * source.n_points)
 
 
-cdef bint lists_may_pay(const Source* source, const Options* options) noexcept nogil:
+cdef bint lists_pay(const Source* source, const Options* options, double density) noexcept nogil:
+    """For each point, they cost in proportion to its neighbours, and the other search to k."""
     cdef intp k = options.n_clusters
+    cdef double neighbours = density * source.n_candidates, table = table_bytes(source, k)
+    cdef double lists = neighbours * source.n_points * BYTES_PER_NEIGHBOUR
+    if k < FEWEST_MEDOIDS:
+        return False
     if options.method == PAM:  # its one exchange a round changes few rows of the table
-        return k >= 2 / DENSEST_LISTS and table_bytes(source, k) > 2 * MOST_BYTES
-    return k >= 2 / DENSEST_LISTS or (k >= FEWEST_MEDOIDS and k * k >= source.n_points)
-
-
-cdef bint lists_pay(const State* state) noexcept nogil:
-    """Ties make lists long."""
-    cdef double pairs = <double>state.source.n_points * state.source.n_candidates
-    cdef double density = state.lists.density
-    cdef double lists = density * pairs * BYTES_PER_NEIGHBOUR
-    if max(table_bytes(state.source, state.k), lists) > MOST_BYTES:
-        return lists < table_bytes(state.source, state.k)
-    return density < DENSEST_LISTS or pairs <= FEW_PAIRS
+        return table > 2 * MOST_BYTES and lists < table
+    if max(table, lists) > MOST_BYTES:
+        return lists < table
+    return UPKEEP + neighbours < k * (13 if source.single else 20)
 
 
 cdef bint search_by_lists(
@@ -196,12 +192,13 @@ cdef bint search_by_lists(
     cdef Search search
     cdef State* state = &search.state
     cdef bint changed
-    if not lists_may_pay(source, options):
+    if not lists_pay(source, options, 1.0 / k):  # the least that is likely; ties give far more
         return False
+    sort_indices(result.medoids + options.n_fixed, k - options.n_fixed)  # read in memory order
     search.state = open_state(team, guide, result.medoids, k, options.n_fixed)
     if not team.status:
         state.lists.density = sampled_density(team, &state.lists)
-    if not team.status and not lists_pay(state):
+    if not team.status and not lists_pay(source, options, state.lists.density):
         release_since(team, mark)
         return False
     search.removal, search.n_swaps = <double*>allocate(team, k, sizeof(double)), 0
