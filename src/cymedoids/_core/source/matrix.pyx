@@ -17,7 +17,7 @@ from cymedoids._core.kernels.table cimport (
 )
 from cymedoids._core.runtime.call cimport Call
 from cymedoids._core.runtime.platform cimport ceil_div, real
-from cymedoids._core.runtime.team cimport Worker, run, try_allocate
+from cymedoids._core.runtime.team cimport Worker, run, stopped, try_allocate
 from cymedoids._core.source.distance cimport (
     CONDENSED,
     FEATURES,
@@ -75,6 +75,8 @@ cdef void pass_over_rows(void* job, intp task, Worker* worker) noexcept nogil:
             skipped = max(0, rows.first + rows.count - first)
             # A few columns at a time, so that each line of the output is finished while cached.
             while each.mirror and skipped < count:
+                if skipped % 256 == 0 and stopped(worker):  # each line may touch a fresh huge page
+                    return
                 kernels.copy_lines(
                     <const char**>tile.rows, rows.count, FLOAT32 if source.single else FLOAT64,
                     size, part(span(0, count), skipped, 64 // size), True, source.single,

@@ -93,13 +93,14 @@ cdef void sum_rows(
 
 
 cdef void score_band(Worker* worker, const Silhouette* each, Picks points) noexcept nogil:
-    cdef intp count = points.count, size = each.n_clusters * each.width * sizeof(double), c, p, own
+    cdef intp count = points.count, size = (each.n_clusters + 1) * each.width * sizeof(double), c, p
     cdef double* sums = <double*>scratch(worker, TASK_BUFFER, size)
     cdef double* out = each.out + points.first
     cdef const intp* labels = each.labels + points.first
-    cdef double mean, within
+    cdef double mean, nearest, weight, within
     if worker.team.status:
         return
+    cdef double* own_sums = sums + each.n_clusters * each.width
     memset(sums, 0, size)
     if each.by_rows:
         sum_rows(worker, each, points, sums)
@@ -107,15 +108,16 @@ cdef void score_band(Worker* worker, const Silhouette* each, Picks points) noexc
         sum_columns(worker, each, points, sums)
 
     for p in range(count):
-        out[p] = INFINITY
+        own_sums[p], out[p] = sums[labels[p] * each.width + p], INFINITY
+        sums[labels[p] * each.width + p] = INFINITY
     for c in range(each.n_clusters):
-        for p in range(count if each.cluster_weights[c] > 0 else 0):
-            mean = sums[c * each.width + p] / each.cluster_weights[c]
-            out[p] = mean if mean < out[p] and labels[p] != c else out[p]
+        weight = each.cluster_weights[c]
+        for p in range(count if weight > 0 else 0):
+            mean, nearest = sums[c * each.width + p] / weight, out[p]
+            out[p] = mean if mean < nearest else nearest
     for p in range(count):
-        own = labels[p]
         within = mean_within(
-            max(sums[own * each.width + p], 0.0), each.cluster_weights[own],
+            max(own_sums[p], 0.0), each.cluster_weights[labels[p]],
             weight_of(each.source, points.first + p),
         )
         out[p] = silhouette_value(within, max(out[p], 0.0))
