@@ -102,6 +102,16 @@ def test_a_point_is_decimal_when_said_or_shown(read):
     assert read("x;y\n375;2.5\n1.309;3\n").numbers("x")[1] == 1.309
 
 
+def test_one_column_with_decimal_commas_is_not_two_of_integers(read):
+    for header in ("x\n", ""):
+        table = read(header + "8,5\n1,25\n", decimal=",")
+        assert [table.numbers(name).tolist() for name in table.names] == [[8.5, 1.25]]
+    with pytest.raises(TableError, match="line 2, column 'x' holds '8,5'") as caught:
+        read("x\n8,5\n1,25\n").numbers("x")
+    assert caught.value.option == ("decimal", ",")
+    assert read("x,y\n8,5\n1,25\n", decimal=",").names == ["x", "y"]
+
+
 def test_headers(read):
     assert read("5,2\n3,4\n").columns["column1"].tolist() == [5, 3]
     assert read("land,2019,2020\nPeru,1,2\n").names == ["land", "2019", "2020"]

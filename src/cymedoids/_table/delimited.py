@@ -123,7 +123,7 @@ class DelimitedTable(Table):
             )
         if not start:
             raise TableError(f"{self.source_name} is empty")
-        self.delimiter = delimiter or layout.find_delimiter(start)
+        self.delimiter = delimiter or layout.find_delimiter(start, self.decimal)
         lines: list[int] = []
         rows: list[list[str]] = []
         for block in self.blocks():

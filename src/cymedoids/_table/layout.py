@@ -14,8 +14,10 @@ from .table import TableError
 _DELIMITERS = "\t;|,"
 
 
-def find_delimiter(lines: Sequence[str]) -> str:
+def find_delimiter(lines: Sequence[str], decimal: str) -> str:
     """Return the delimiter that cuts the most lines into the same number of cells."""
+    if _is_column_with_decimal_commas(lines, decimal):
+        return ";"  # which goes with them
     text = "".join(lines).encode()
 
     def fit(delimiter: str) -> float:
@@ -79,6 +81,18 @@ def column_names(header: Sequence[str], place: str) -> list[str]:
     if count > 1:
         raise TableError(f"{place}: {count} columns of the header are named {name!r}; rename them")
     return names
+
+
+def _is_column_with_decimal_commas(lines: Sequence[str], decimal: str) -> bool:
+    """Such a column also reads as two of integers, so its first line or `decimal` must tell."""
+    has_name = not any(delimiter in lines[0] for delimiter in _DELIMITERS)
+    numbers = lines[1:] if has_name else lines
+    return (
+        (has_name or decimal == ",")
+        and any("," in line for line in numbers)
+        and not any("\t" in line for line in numbers)  # which a number may be padded with
+        and cells.parse_numbers(numbers, ",") is not None
+    )
 
 
 def _recurring_words(rows: Sequence[list[str]]) -> list[str]:
