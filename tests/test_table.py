@@ -123,6 +123,14 @@ def test_headers(read):
         assert read(unclear, header=False).n_rows == 2
 
 
+def test_the_header_of_an_unnamed_series_is_not_a_row(read):
+    assert read(",0\n0,1.5\n1,2.5\n").numbers("0").tolist() == [1.5, 2.5]
+    assert read(",0,1\n0,1.5,7\n1,2.5,8\n").numbers("1").tolist() == [7, 8]
+    with pytest.raises(TableError, match="header may be missing"):
+        read("0\n1.5\n2.0\n")
+    assert read("0\n1\n2.5\n").n_rows == 3
+
+
 def test_delimiter(read):
     assert read("x:y\n1:2\n", delimiter=":").names == ["x", "y"]
     assert read("5.0 2.0\n3.0 4.0\n").columns["column2"].tolist() == [2, 4]

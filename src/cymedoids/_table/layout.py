@@ -63,7 +63,9 @@ def has_header(rows: Sequence[list[str]], place: str) -> bool:
     numbers = [cell for cell, kind in zip(first, kinds, strict=True) if kind == "number"]
     if _are_column_labels(numbers) and ("text" in kinds or numbers[0] == "0"):
         return True
-    if numbers and "text" not in kinds and not _ascend(numbers):
+    if numbers and first == ["", *map(str, range(len(numbers)))]:
+        return True  # an unnamed data frame or series, with its index
+    if numbers and "text" not in kinds and not (_ascend(numbers) or _is_lone_zero(rows)):
         return False
     suspects = numbers or _recurring_words(rows)
     if suspects:
@@ -111,6 +113,11 @@ def _are_column_labels(numbers: Sequence[str]) -> bool:
     steps = {b - a for a, b in pairwise(values)}
     years = 1800 <= values[0] < values[-1] <= 2200 and len(steps) == 1 and steps <= {1, 5, 10}
     return years or (len(values) > 3 and values == list(range(len(values))))
+
+
+def _is_lone_zero(rows: Sequence[list[str]]) -> bool:
+    """Whether a 0 stands above fractions, as pandas heads a column that has no name."""
+    return rows[0] == ["0"] and len(rows) > 1 and all("." in row[0] for row in rows[1:])
 
 
 def _ascend(numbers: Sequence[str]) -> bool:
