@@ -81,6 +81,7 @@ def test_an_error_names_the_option_that_reads_the_file(read, content, cause, opt
         ("x,x\n1,2\n", "2 columns of the header are named 'x'"),
         ("x,y\n1,2\n\n3\n", "line 4 has 1 cell"),
         ("x,y\n1,5,2,5\n3,5,4,5\n", "decimal commas"),
+        ("# x y\n1.5 2\n3.5 4\n", "line 2 has 2 cells, but the header has 3. Remove notes"),
         ('x,y\n1,2\n3,"a\n4,b\n', "line 3 opens a quote"),
         ("x,y\n1,2\n\noops,3\n4,5\n", "line 4, column 'x' holds 'oops'"),
         ("x,y\n1,2\ninf,3\n", "line 3, column 'x' is infinite"),

@@ -30,7 +30,8 @@ def find_delimiter(lines: Sequence[str], decimal: str) -> str:
     if fit(best):
         return best
     last = lines[-1].split()
-    if len(last) > 1 and all(cells.is_number(cell, ".") for cell in last) and fit(" ") == 2:
+    are_numbers = len(last) > 1 and all(cells.is_number(cell, ".") for cell in last)
+    if are_numbers and (fit(" ") == 2 or lines[0].startswith("# ")):
         return " "  # as numpy.savetxt writes
     return ","
 
