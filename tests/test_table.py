@@ -132,6 +132,15 @@ def test_the_header_of_an_unnamed_series_is_not_a_row(read):
     assert read("0\n1\n2.5\n").n_rows == 3
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("row", ["{},1,2", "1,{},2", "1,2,{}"])
+@pytest.mark.parametrize("between", [[], ["Lima"]])
+def test_ditto_marks_do_not_swallow_rows(read, row, between, end):
+    rows = map(row.format, ["Oslo", '"', *between, '"', "Rome"])
+    with pytest.raises(TableError, match="line 3 has a lone quote"):
+        read(end.join(["a,b,c", *rows]))
+
+
 def test_delimiter(read):
     assert read("x:y\n1:2\n", delimiter=":").names == ["x", "y"]
     assert read("5.0 2.0\n3.0 4.0\n").columns["column2"].tolist() == [2, 4]

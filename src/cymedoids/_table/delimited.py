@@ -200,6 +200,7 @@ class DelimitedTable(Table):
         columns = block.parse(Call(self._n_threads), self.decimal, numbers)
         uneven = np.flatnonzero(block.widths != self._width)
         if len(uneven) == 0:
+            self._refuse_ditto_marks(block)
             return columns
         line, width = block.lines[uneven[0]], block.widths[uneven[0]]
         cause = "Remove notes and titles around the table, and keep the separators of empty cells"
@@ -212,6 +213,20 @@ class DelimitedTable(Table):
             f"{self._place(line)} has {width} cells, but the "
             f"{'header' if self.header else 'first row'} has {self._width}. {cause}"
         )
+
+    def _refuse_ditto_marks(self, block: Block) -> None:
+        """Two lone quotes in a column make one valid cell of the rows between them."""
+        lines = block.lines
+        tall = np.flatnonzero(np.diff(lines, append=block.next_line) > 1)
+        for record in tall[:_ROWS_FOR_LAYOUT].tolist():
+            for cell in block.cells(record):
+                n_breaks = cell.count("\n") or cell.count("\r")
+                is_lone = self.delimiter in (cell[:1], cell[-1:])
+                if is_lone and 0 < n_breaks * (self._width - 1) == cell.count(self.delimiter):
+                    raise TableError(
+                        f"{self._place(lines[record])} has a lone quote, which takes the rows up "
+                        "to the next one into its cell. If it is a ditto mark, write the value"
+                    )
 
 
 class _WordReader:
