@@ -81,6 +81,7 @@ def test_an_error_names_the_option_that_reads_the_file(read, content, cause, opt
         ("x,x\n1,2\n", "2 columns of the header are named 'x'"),
         ("x,y\n1,2\n\n3\n", "line 4 has 1 cell"),
         ("x,y\n1,5,2,5\n3,5,4,5\n", "decimal commas"),
+        ("# x y\n1.5 2\n3.5 4\n", "line 2 has 2 cells, but the header has 3. Remove notes"),
         ('x,y\n1,2\n3,"a\n4,b\n', "line 3 opens a quote"),
         ("x,y\n1,2\n\noops,3\n4,5\n", "line 4, column 'x' holds 'oops'"),
         ("x,y\n1,2\ninf,3\n", "line 3, column 'x' is infinite"),
@@ -102,6 +103,16 @@ def test_a_point_is_decimal_when_said_or_shown(read):
     assert read("x;y\n375;2.5\n1.309;3\n").numbers("x")[1] == 1.309
 
 
+def test_one_column_with_decimal_commas_is_not_two_of_integers(read):
+    for header in ("x\n", ""):
+        table = read(header + "8,5\n1,25\n", decimal=",")
+        assert [table.numbers(name).tolist() for name in table.names] == [[8.5, 1.25]]
+    with pytest.raises(TableError, match="line 2, column 'x' holds '8,5'") as caught:
+        read("x\n8,5\n1,25\n").numbers("x")
+    assert caught.value.option == ("decimal", ",")
+    assert read("x,y\n8,5\n1,25\n", decimal=",").names == ["x", "y"]
+
+
 def test_headers(read):
     assert read("5,2\n3,4\n").columns["column1"].tolist() == [5, 3]
     assert read("land,2019,2020\nPeru,1,2\n").names == ["land", "2019", "2020"]
@@ -111,6 +122,23 @@ def test_headers(read):
             read(unclear)
         assert read(unclear, header=True).n_rows == 1
         assert read(unclear, header=False).n_rows == 2
+
+
+def test_the_header_of_an_unnamed_series_is_not_a_row(read):
+    assert read(",0\n0,1.5\n1,2.5\n").numbers("0").tolist() == [1.5, 2.5]
+    assert read(",0,1\n0,1.5,7\n1,2.5,8\n").numbers("1").tolist() == [7, 8]
+    with pytest.raises(TableError, match="header may be missing"):
+        read("0\n1.5\n2.0\n")
+    assert read("0\n1\n2.5\n").n_rows == 3
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("row", ["{},1,2", "1,{},2", "1,2,{}"])
+@pytest.mark.parametrize("between", [[], ["Lima"]])
+def test_ditto_marks_do_not_swallow_rows(read, row, between, end):
+    rows = map(row.format, ["Oslo", '"', *between, '"', "Rome"])
+    with pytest.raises(TableError, match="line 3 has a lone quote"):
+        read(end.join(["a,b,c", *rows]))
 
 
 def test_delimiter(read):

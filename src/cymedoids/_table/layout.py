@@ -14,8 +14,10 @@ from .table import TableError
 _DELIMITERS = "\t;|,"
 
 
-def find_delimiter(lines: Sequence[str]) -> str:
+def find_delimiter(lines: Sequence[str], decimal: str) -> str:
     """Return the delimiter that cuts the most lines into the same number of cells."""
+    if _is_column_with_decimal_commas(lines, decimal):
+        return ";"  # which goes with them
     text = "".join(lines).encode()
 
     def fit(delimiter: str) -> float:
@@ -28,7 +30,8 @@ def find_delimiter(lines: Sequence[str]) -> str:
     if fit(best):
         return best
     last = lines[-1].split()
-    if len(last) > 1 and all(cells.is_number(cell, ".") for cell in last) and fit(" ") == 2:
+    are_numbers = len(last) > 1 and all(cells.is_number(cell, ".") for cell in last)
+    if are_numbers and (fit(" ") == 2 or lines[0].startswith("# ")):
         return " "  # as numpy.savetxt writes
     return ","
 
@@ -61,7 +64,9 @@ def has_header(rows: Sequence[list[str]], place: str) -> bool:
     numbers = [cell for cell, kind in zip(first, kinds, strict=True) if kind == "number"]
     if _are_column_labels(numbers) and ("text" in kinds or numbers[0] == "0"):
         return True
-    if numbers and "text" not in kinds and not _ascend(numbers):
+    if numbers and first == ["", *map(str, range(len(numbers)))]:
+        return True  # an unnamed data frame or series, with its index
+    if numbers and "text" not in kinds and not (_ascend(numbers) or _is_lone_zero(rows)):
         return False
     suspects = numbers or _recurring_words(rows)
     if suspects:
@@ -81,6 +86,18 @@ def column_names(header: Sequence[str], place: str) -> list[str]:
     return names
 
 
+def _is_column_with_decimal_commas(lines: Sequence[str], decimal: str) -> bool:
+    """Such a column also reads as two of integers, so its first line or `decimal` must tell."""
+    has_name = not any(delimiter in lines[0] for delimiter in _DELIMITERS)
+    numbers = lines[1:] if has_name else lines
+    return (
+        (has_name or decimal == ",")
+        and any("," in line for line in numbers)
+        and not any("\t" in line for line in numbers)  # which a number may be padded with
+        and cells.parse_numbers(numbers, ",") is not None
+    )
+
+
 def _recurring_words(rows: Sequence[list[str]]) -> list[str]:
     """The first row's cells that stand again below, in a table with no number to go by."""
     if any(cells.kind_of_cell(cell.strip()) == "number" for row in rows[1:] for cell in row):
@@ -97,6 +114,11 @@ def _are_column_labels(numbers: Sequence[str]) -> bool:
     steps = {b - a for a, b in pairwise(values)}
     years = 1800 <= values[0] < values[-1] <= 2200 and len(steps) == 1 and steps <= {1, 5, 10}
     return years or (len(values) > 3 and values == list(range(len(values))))
+
+
+def _is_lone_zero(rows: Sequence[list[str]]) -> bool:
+    """Whether a 0 stands above fractions, as pandas heads a column that has no name."""
+    return rows[0] == ["0"] and len(rows) > 1 and all("." in row[0] for row in rows[1:])
 
 
 def _ascend(numbers: Sequence[str]) -> bool:
