@@ -1,6 +1,6 @@
 """The forms that input comes in, odd shapes and small calls, beside the fastest alternative.
 
-python benchmarks/inputs.py [forms] [shapes] [predict] [small] [kernels] [threads] [growth]
+python benchmarks/inputs.py [PART ...]    # the parts are listed at the end
 """
 
 import sys
@@ -86,6 +86,21 @@ def shapes():
             compare(f"{n:,} × 20,000, sparse", k, seconds, building + best_swap(D, k).seconds)
 
 
+def ties():
+    """Most points tie among many medoids, or half of all the points lie in one place."""
+    header(*COLUMNS)
+    rng = np.random.default_rng(9)
+    points, spread = rng.normal(size=(N, 2)), np.where(np.arange(N) % 2, 1.0, 0.0)[:, None]
+    for name, D in [
+        ("2 categories of 3,000", cm.pairwise(rng.integers(0, 3000, (N, 2)), metric="hamming")),
+        ("capped distances", np.minimum(cm.pairwise(points), 0.1)),
+        ("half are duplicates", cm.pairwise(points * spread)),
+        ("half are in a tight group", cm.pairwise(points * (spread + 1e-3))),
+    ]:
+        for k in (20, 150, N // 10):
+            compare(name, k, swap_seconds(D, D, k, metric="precomputed"), best_swap(D, k).seconds)
+
+
 def predict():
     header(*COLUMNS)
     for n, n_features, k in [(1, 8, 10), (10**6, 2, 10), (10**6, 16, 100), (10**5, 300, 100)]:
@@ -157,7 +172,7 @@ def growth():
 
 
 if __name__ == "__main__":
-    for part in (forms, shapes, predict, small, kernels, threads, growth):
+    for part in (forms, shapes, ties, predict, small, kernels, threads, growth):
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             print(f"\n## {part.__name__}")
             part()

@@ -75,3 +75,45 @@ def test_values_that_only_look_doubtful_are_accepted(rng, k, kernel_level):
     assert cm.kmedoids(np.where(D == 0, -0.0, D), k, metric="precomputed").loss == expected.loss
     D[5, 77] = 1e280
     assert_local_optimum(D, k)
+
+
+def tied_matrix(kind, rng, n):
+    if kind == "categories":
+        return cm.pairwise(rng.integers(0, n // 2, (n, 2)), metric="hamming")
+    if kind == "capped":
+        return np.minimum(cm.pairwise(rng.random((n, 2))), 0.04)
+    points = rng.normal(size=(n, 2))
+    points[::2] *= {"duplicates": 0, "tight group": 1e-4}[kind]
+    return cm.pairwise(points)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("k", [15, 60, 300])
+@pytest.mark.parametrize("kind", ["categories", "capped", "duplicates", "tight group"])
+def test_points_that_tie_among_many_medoids_take_few_rounds(rng, kind, k, dtype):
+    """The last two kinds also outgrow their lists, as medoids leave the dense group."""
+    D = tied_matrix(kind, rng, 700).astype(dtype)
+    assert assert_local_optimum(D, k, rng.uniform(1, 2, len(D)), fixed=[5]).n_iter < 15
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_tied_slots_are_chosen_alike_in_every_layout(seed):
+    D = cm.pairwise(np.random.default_rng(seed).integers(0, 20, (600, 3)), metric="hamming")
+    square, condensed = (
+        cm.kmedoids(layout, 15, metric="precomputed")
+        for layout in (D, D[np.triu_indices(len(D), 1)])
+    )
+    assert square.medoids.tolist() == condensed.medoids.tolist()
+
+
+@pytest.mark.parametrize("init", ["random", "k-medoids++"])
+@pytest.mark.parametrize("k", [8, 90])
+@pytest.mark.parametrize("factor", [1, 0.5])
+def test_a_nearly_symmetric_matrix_gives_one_result_in_both_orders(rng, factor, k, init):
+    D = cm.pairwise(rng.normal(size=(1100, 2)))
+    D[:, :3] *= factor
+    by_rows, by_columns = (
+        cm.kmedoids(layout, k, metric="precomputed", init=init)
+        for layout in (D, np.asfortranarray(D))
+    )
+    assert by_rows.medoids.tolist() == by_columns.medoids.tolist()

@@ -35,8 +35,10 @@ from cymedoids._core.runtime.team cimport (
 from cymedoids._core.sample.plan cimport is_too_small_to_sample, swap_is_affordable
 from cymedoids._core.sample.search cimport sample_search
 from cymedoids._core.source.callables cimport remember_pairs
+from cymedoids._core.source.distance cimport MATRIX, reads_across
 from cymedoids._core.source.handle cimport Distances
 from cymedoids._core.source.matrix cimport check_distances, keep_if_expensive, seconds_to_keep
+from cymedoids._core.source.symmetry cimport find_symmetry
 from cymedoids._core.starts cimport choose_start
 from cymedoids._core.steps.assignment cimport assign
 from cymedoids._core.swap.search cimport swap_search
@@ -167,6 +169,8 @@ cdef void solve(
     cdef intp k = options.n_clusters, run = 1
     cdef Clustering trial
     cdef bint in_time
+    if source.kind == MATRIX and source.same_points and reads_across(&source):
+        find_symmetry(team, &source)  # its columns are then read as rows, which is much faster
     if options.time_limit < INFINITY:
         set_time_limit(team, options.time_limit)
     if options.method == EXACT:  # begins with a whole swap search; `max_iter` counts its nodes

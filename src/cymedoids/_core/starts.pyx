@@ -25,7 +25,7 @@ from cymedoids._core.source.distance cimport (
     task_columns,
     transposed,
     weight_of,
-    with_cheap_columns,
+    guide_of,
 )
 from cymedoids._core.steps.sums cimport distance_sums
 from cymedoids._core.swap.dense.table cimport LossTable, catch_up, open_table
@@ -186,7 +186,7 @@ cdef intp nearest_free_candidate(
 cdef void take_plus_plus(Team* team, Choice* choice) noexcept nogil:
     """Serve points that are drawn by their distance (Arthur and Vassilvitskii 2007)."""
     cdef const Source* source = choice.source
-    cdef Source guide = with_cheap_columns(team, source)
+    cdef Source guide = guide_of(team, source)
     cdef Coverage coverage = open_coverage(team, &guide)
     cdef Panel candidates = coverage.points
     cdef double total

@@ -144,12 +144,12 @@ cdef intp first_smallest(const void* row, bint single, intp count) noexcept nogi
 
 
 cdef void lower_to(
-    double* least, double* owner, const double* row, intp count, double number
+    double* least, double* owner, const double* row, intp count, double number, double margin
 ) noexcept nogil:
-    """Where row < least: least = row, and owner = number."""
+    """Where row < least: least = row, and if that is by more than the margin, owner = number."""
     cdef intp j
     cdef double old, old_owner
     for j in range(count):
         old, old_owner = least[j], owner[j]
-        owner[j] = number if row[j] < old else old_owner
+        owner[j] = number if row[j] + margin < old else old_owner
         least[j] = row[j] if row[j] < old else old

@@ -148,7 +148,7 @@ cdef struct Kernels:
     double (*fourth_bound)(const void* row, bint single, intp count) noexcept nogil
     intp (*first_smallest)(const void* row, bint single, intp count) noexcept nogil
     void (*lower_to)(
-        double* least, double* owner, const double* row, intp count, double number
+        double* least, double* owner, const double* row, intp count, double number, double margin
     ) noexcept nogil
     void (*rank_columns)(
         const Nearest* nearest, const void** columns, intp k, Picks points,

@@ -53,7 +53,7 @@ cdef struct Tile:
 cdef Source subset(Team* team, const Source* source, Picks points, Picks candidates) noexcept nogil
 cdef Source transposed(const Source* source) noexcept nogil
 
-cdef Source with_cheap_columns(Team* team, const Source* source) noexcept nogil
+cdef Source guide_of(Team* team, const Source* source) noexcept nogil
 
 cdef Panel open_panel(Team* team, const Source* source, Picks candidates) noexcept nogil
 cdef Panel borrow_panel(Worker* worker, const Source* source, Picks candidates) noexcept nogil

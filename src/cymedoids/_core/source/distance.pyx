@@ -125,11 +125,12 @@ cdef Source transposed(const Source* source) noexcept nogil:
     return result
 
 
-cdef Source with_cheap_columns(Team* team, const Source* source) noexcept nogil:
-    """The source or, if it is a matrix stored by rows that looks symmetric, its transpose.
+cdef Source guide_of(Team* team, const Source* source) noexcept nogil:
+    """The source or, if it is a matrix that looks symmetric, its transpose.
 
-    A column of such a matrix costs a cache miss for each value. Only a sample is compared, so the
-    transpose, which is `flipped`, is good for guesses and never for answers.
+    A column of a matrix stored by rows costs a cache miss for each value. Only a sample is
+    compared, so the transpose, which is `flipped`, is good for guesses and never for answers. A
+    matrix stored by columns gains nothing, but must guess alike to get the same result.
     """
     cdef intp sample[SYMMETRY_SAMPLE]
     cdef Source result = source[0]
@@ -139,8 +140,6 @@ cdef Source with_cheap_columns(Team* team, const Source* source) noexcept nogil:
     cdef intp r, c
     cdef Tile tile
     if not (source.kind == MATRIX and source.same_points and source.n_points >= 1024):
-        return result
-    if reads_across(source):
         return result
     for r in range(SYMMETRY_SAMPLE):
         sample[r] = random_below(&state, source.n_points)

@@ -14,7 +14,7 @@ from cymedoids._core.kernels.table cimport listing
 from cymedoids._core.runtime.ordering cimport sort_indices, tie_width
 from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.runtime.team cimport allocate, allocate_zeros, memory_mark, release_since
-from cymedoids._core.source.distance cimport subset, with_cheap_columns
+from cymedoids._core.source.distance cimport subset, guide_of
 from cymedoids._core.steps.assignment cimport assign
 from cymedoids._core.steps.sums cimport distance_sums
 from cymedoids._core.swap.dense.search cimport search_by_table
@@ -84,7 +84,7 @@ cdef void search_exchanges(
     Team* team, Source* source, const Options* options, Clustering* result
 ) noexcept nogil:
     """For at least two medoids. A result without labels is a rehearsal's."""
-    cdef Source mirror = with_cheap_columns(team, source)
+    cdef Source mirror = guide_of(team, source)
     cdef Source* guide = &mirror if mirror.flipped != source.flipped else source
     if may_guess(options) and (options.start == AUTO_START or options.start == RANDOM):
         rehearse(team, source, options, result)

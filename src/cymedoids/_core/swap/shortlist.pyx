@@ -5,6 +5,14 @@ from cymedoids._core.runtime.ordering cimport Ranked
 from cymedoids._core.runtime.team cimport allocate, allocate_zeros, release
 
 
+cdef inline intp home_of(const Screening* screening, intp candidate) noexcept nogil:
+    """Candidates that tie between medoids are spread out, or the first would have them all."""
+    if not screening.same_points:
+        return <intp>screening.slots[candidate]
+    cdef const Standing* standing = &screening.standings[candidate]
+    return standing.slot if standing.first < standing.second else candidate % screening.k
+
+
 cdef Picks draw_up_shortlist(
     Team* team, const Screening* screening, Picks candidates, intp depth
 ) noexcept nogil:
@@ -26,7 +34,7 @@ cdef Picks draw_up_shortlist(
         j = pick(candidates, p)
         if screening.is_medoid[j]:
             continue
-        home = screening.standings[j].slot if screening.same_points else <intp>screening.slots[j]
+        home = home_of(screening, j)
         top, place = tops + home * depth, sizes[home]
         if place == depth and screening.profits[j] <= bars[home]:
             continue

@@ -87,7 +87,10 @@ cdef double screen(Team* team, Search* search, intp thinning) noexcept nogil:
         return 0
     take_stock(search)
     catch_up(team, &search.table, search.standings, loss, thinning)
-    best_exchanges(team, &search.table, search.n_fixed, screening.profits, screening.slots)
+    best_exchanges(
+        team, &search.table, search.n_fixed, 0 if search.classic else tie_width(loss),
+        screening.profits, screening.slots,
+    )
     for j in range(search.source.n_candidates if not team.status else 0):
         screening.profits[j] = 0 if screening.is_medoid[j] else loss - screening.profits[j]
         best = max(best, screening.profits[j])

@@ -21,5 +21,6 @@ cdef void catch_up(
     Team* team, LossTable* table, const Standing* standings, double loss, intp thinning
 ) noexcept nogil
 cdef void best_exchanges(
-    Team* team, const LossTable* table, intp first_slot, double* losses, double* slots
+    Team* team, const LossTable* table, intp first_slot, double margin,
+    double* losses, double* slots,
 ) noexcept nogil

@@ -114,6 +114,7 @@ cdef void catch_up(
 cdef struct Scan:
     const LossTable* table
     intp first_slot
+    double margin
     double* losses
     double* slots
 
@@ -128,16 +129,20 @@ cdef void scan_columns(void* job, intp task, Worker* worker) noexcept nogil:
     for slot in range(scan.first_slot, table.n_slots):
         kernels.lower_to(
             scan.losses + first, scan.slots + first,
-            table.by_slot + slot * table.stride + first, count, slot,
+            table.by_slot + slot * table.stride + first, count, slot, scan.margin,
         )
     for j in range(first, first + count):
         scan.losses[j] += table.shared[j]
 
 
 cdef void best_exchanges(
-    Team* team, const LossTable* table, intp first_slot, double* losses, double* slots
+    Team* team, const LossTable* table, intp first_slot, double margin,
+    double* losses, double* slots,
 ) noexcept nogil:
-    """For each candidate, the lowest loss that an exchange reaches, and the slot that it takes."""
-    cdef Scan job = Scan(table, first_slot, losses, slots)
+    """For each candidate, the lowest loss that an exchange reaches, and the slot that it takes.
+
+    Within the margin the lower slot wins, since the rounding of the sums differs by memory layout.
+    """
+    cdef Scan job = Scan(table, first_slot, margin, losses, slots)
     cdef intp m = table.source.n_candidates
     run(team, scan_columns, &job, ceil_div(m, SCAN_WIDTH), 0.15 * m * table.n_slots)

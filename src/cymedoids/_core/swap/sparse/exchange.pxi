@@ -43,7 +43,7 @@ cdef double true_profit(Team* team, State* state, intp slot, intp candidate) noe
 
     NaN if that hung on an unknown second medoid. It is known afterwards, so weigh again.
     """
-    cdef List entering = state.lists.of[candidate], leaving = state.lists.of[state.medoids[slot]]
+    cdef List entering = state.lists.of[candidate], leaving = points_knowing(state, slot)
     cdef const Standing* standing
     cdef const Known* known
     cdef double profit = 0, x
@@ -71,7 +71,7 @@ cdef double true_profit(Team* team, State* state, intp slot, intp candidate) noe
 
 cdef void exchange(Team* team, State* state, intp slot, intp candidate) noexcept nogil:
     """Put the candidate in the slot, after `true_profit` has judged that."""
-    cdef List entering = state.lists.of[candidate], leaving = state.lists.of[state.medoids[slot]]
+    cdef List entering = state.lists.of[candidate], leaving = points_knowing(state, slot)
     cdef intp p, point, n_touched = 0
     cdef intp* touched = state.unsure
     state.is_medoid[state.medoids[slot]] = False

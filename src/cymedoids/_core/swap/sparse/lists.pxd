@@ -24,6 +24,7 @@ cdef struct Lists:
     Neighbour* store  # one block for most of their items, so that it can be in huge pages
     intp store_size
     int64_t stored
+    double allowance  # how many more items widening may add
 
 cdef Lists open_lists(Team* team, Source* source) noexcept nogil
 cdef double sampled_density(Team* team, const Lists* lists) noexcept nogil
@@ -33,3 +34,8 @@ cdef void collect(
 ) noexcept nogil
 cdef void load_lists(Team* team, Lists* lists) noexcept nogil
 cdef void widen_lists(Team* team, Lists* lists, Picks points, const double* radii) noexcept nogil
+
+
+cdef inline bint is_outgrown(const Lists* lists) noexcept nogil:
+    """Widening has given up, and the lists are of no more use."""
+    return lists.allowance < 0

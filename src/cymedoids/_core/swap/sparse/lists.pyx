@@ -41,6 +41,9 @@ cdef enum:
     SAMPLED_POINTS = 128
     SAMPLED_CANDIDATES = 64
 
+cdef double PAIRS_PER_APPEND = 100  # that a pass reads in the same time
+cdef double FEW_APPENDS = 4e6
+
 
 cdef Lists open_lists(Team* team, Source* source) noexcept nogil:
     """Nothing is loaded, and the radii are the caller's to set."""
@@ -79,6 +82,8 @@ cdef void prepare_loading(Team* team, Lists* lists) noexcept nogil:
     """Once the source and the density are set. Pages of the store that stay unused cost nothing."""
     cdef const Source* source = lists.source
     cdef intp m = source.n_candidates
+    cdef double pairs = <double>m * source.n_points
+    lists.allowance = lists.density * pairs / 2 + min(pairs / PAIRS_PER_APPEND, FEW_APPENDS)
     lists.panel = open_panel(team, source, span(0, m))
     lists.store_size = m * with_slack(<intp>(1.25 * lists.density * source.n_points))
     lists.store = <Neighbour*>try_allocate(team, lists.store_size, sizeof(Neighbour))
@@ -213,10 +218,11 @@ cdef void append(
     members.items[members.count].distance = distance
     members.items[members.count].point = <int32_t>point
     members.count += 1
+    lists.allowance -= 1
 
 
 cdef void widen_lists(Team* team, Lists* lists, Picks points, const double* radii) noexcept nogil:
-    """Raise the radius of points[p] to radii[p]."""
+    """Raise the radius of points[p] to radii[p], unless loading afresh would be quicker."""
     cdef const Source* source = lists.source
     cdef intp count = source.n_candidates, height = tile_rows(source, count), w, r, p, point
     cdef int32_t* near = <int32_t*>scratch(team.caller, TASK_BUFFER, (count + SELECT_SLACK) * 4)
@@ -225,6 +231,8 @@ cdef void widen_lists(Team* team, Lists* lists, Picks points, const double* radi
     cdef Tile tile
     for w in range(ceil_div(points.count, height)):
         rows = part(points, w * height, height)
+        if is_outgrown(lists):
+            return
         if not fetch(team.caller, source, rows, &lists.panel, 0, count, &tile):
             return
         for r in range(rows.count):

@@ -21,12 +21,17 @@ from cymedoids._core.runtime.team cimport (
     stopped,
 )
 from cymedoids._core.swap.shortlist cimport Screening, draw_up_shortlist, rank_of
-from cymedoids._core.swap.sparse.lists cimport load_lists, prepare_loading, sampled_density
+from cymedoids._core.swap.sparse.lists cimport (
+    is_outgrown,
+    load_lists,
+    prepare_loading,
+    sampled_density,
+)
 from cymedoids._core.swap.sparse.pruning cimport load_with_pruning
 from cymedoids._core.swap.sparse.state cimport (
     State,
-    change_source,
     exchange,
+    learn_from_lists,
     open_state,
     recount,
     require_second,
@@ -44,11 +49,20 @@ cdef double BYTES_PER_NEIGHBOUR = 16
 cdef double UPKEEP = 280            # knowing a point's medoids costs as much as so many neighbours
 
 
+cdef enum Outcome:
+    FINISHED
+    OUTGROWN
+    TOO_LONG
+
 cdef struct Search:
     State state
     Screening screening
     double* removal  # a copy of the state's to work in
     intp n_swaps
+
+
+cdef inline bint can_go_on(const Team* team, const State* state) noexcept nogil:
+    return not team.status and not is_outgrown(&state.lists)
 
 
 cdef struct Weighing:
@@ -91,7 +105,7 @@ cdef void try_candidate(Team* team, Search* search, intp candidate) noexcept nog
     cdef State* state = &search.state
     cdef double tie = tie_width(state.loss), profit = NAN
     cdef intp slot = -1
-    while isnan(profit) and not team.status:
+    while isnan(profit) and can_go_on(team, state):
         if not weigh_candidate(state, candidate, search.removal, &slot) > tie or slot < 0:
             return
         profit = true_profit(team, state, slot, candidate)
@@ -126,7 +140,7 @@ cdef void exhaust_shortlist(Team* team, Search* search, Picks weighed, intp dept
     """
     cdef Picks shortlist = draw_up_shortlist(team, &search.screening, weighed, depth)
     cdef intp version = -1
-    while search.state.version != version and not team.status:
+    while search.state.version != version and can_go_on(team, &search.state):
         if version >= 0:
             weigh_all(team, search, shortlist, version)
         version = search.state.version
@@ -183,24 +197,32 @@ cdef bint lists_pay(const Source* source, const Options* options, double density
     return UPKEEP + neighbours < k * (13 if source.single else 20)
 
 
-cdef bint search_by_lists(
+cdef void run_rounds(
+    Team* team, Search* search, const Options* options, Clustering* result
+) noexcept nogil:
+    cdef State* state = &search.state
+    cdef bint changed
+    while can_go_on(team, state) and not result.converged and result.n_iter != options.max_iter:
+        if result.labels != NULL and result.n_iter:
+            report(team, "swap", result.n_iter, 0, state.loss)
+        changed = run_round(team, search, options.method == PAM)
+        if can_go_on(team, state):
+            result.n_iter += 1
+            result.converged = not changed
+    result.n_swaps += search.n_swaps
+    if result.labels != NULL and can_go_on(team, state):
+        result.loss = write_labels(team, state, result.labels)
+
+
+cdef Outcome attempt(
     Team* team, Source* source, Source* guide, const Options* options, Clustering* result
 ) noexcept nogil:
-    """Returns False, with nothing done, if the lists would be too long to pay."""
-    cdef int64_t mark = memory_mark(team)
+    """A search on one loading of the lists. The memory that it takes is the team's."""
     cdef intp k = options.n_clusters, m = source.n_candidates, j
     cdef Search search
     cdef State* state = &search.state
-    cdef bint changed
-    if not lists_pay(source, options, 1.0 / k):  # the least that is likely; ties give far more
-        return False
     sort_indices(result.medoids + options.n_fixed, k - options.n_fixed)  # read in memory order
     search.state = open_state(team, guide, result.medoids, k, options.n_fixed)
-    if not team.status:
-        state.lists.density = sampled_density(team, &state.lists)
-    if not team.status and not lists_pay(source, options, state.lists.density):
-        release_since(team, mark)
-        return False
     search.removal, search.n_swaps = <double*>allocate(team, k, sizeof(double)), 0
     search.screening = Screening(
         k, 0, <double*>allocate(team, m, sizeof(double)),
@@ -208,26 +230,40 @@ cdef bint search_by_lists(
         state.is_medoid, source.same_points, state.standings,
     )
     if team.status:
-        return True
+        return FINISHED
+    state.lists.density = sampled_density(team, &state.lists)
+    if not lists_pay(source, options, state.lists.density):
+        return TOO_LONG
     for j in range(m):
         search.screening.slots[j] = j % k  # any spread will do for the shortlist
     if result.labels != NULL:
-        report(team, "swap", 0, 0, state.loss)
+        report(team, "swap", result.n_iter, 0, state.loss)
     state.lists.source = source
     prepare_loading(team, &state.lists)
     if not load_with_pruning(team, state):
         load_lists(team, &state.lists)
-    if guide != source and not team.status:
-        change_source(team, state, source)
+    if not team.status:
+        learn_from_lists(team, state)
+    run_rounds(team, &search, options, result)
+    return OUTGROWN if is_outgrown(&state.lists) and not team.status else FINISHED
 
-    while not team.status and not result.converged and result.n_iter != options.max_iter:
-        if result.labels != NULL and result.n_iter:
-            report(team, "swap", result.n_iter, 0, state.loss)
-        changed = run_round(team, &search, options.method == PAM)
-        if not team.status:
-            result.n_iter += 1
-            result.converged = not changed
-    result.n_swaps += search.n_swaps
-    if result.labels != NULL and not team.status:
-        result.loss = write_labels(team, state, result.labels)
-    return True
+
+cdef bint search_by_lists(
+    Team* team, Source* source, Source* guide, const Options* options, Clustering* result
+) noexcept nogil:
+    """Returns False, with the search unfinished, once the lists would be too long to pay.
+
+    They grow as medoids leave a dense group, in which a random start puts far too many.
+    """
+    cdef int64_t mark = memory_mark(team)
+    cdef Outcome outcome = OUTGROWN
+    cdef intp n_swaps
+    if not lists_pay(source, options, 1.0 / options.n_clusters):  # the least that is likely
+        return False
+    while outcome == OUTGROWN:
+        n_swaps = result.n_swaps
+        outcome = attempt(team, source, guide, options, result)
+        release_since(team, mark)
+        if result.n_swaps == n_swaps:
+            guide = source  # only a misleading guide makes lists grow without an exchange
+    return outcome == FINISHED

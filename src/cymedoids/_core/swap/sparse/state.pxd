@@ -4,7 +4,7 @@ from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.runtime.team cimport Team
 from cymedoids._core.source.distance cimport Panel, Source
 from cymedoids._core.swap.sparse.known cimport Known
-from cymedoids._core.swap.sparse.lists cimport Lists
+from cymedoids._core.swap.sparse.lists cimport Lists, Neighbour
 from cymedoids._core.swap.standing cimport Standing
 
 cdef struct State:
@@ -14,7 +14,7 @@ cdef struct State:
     intp* medoids        # by slot
     Panel panel          # of the medoids
     char* is_medoid      # by candidate
-    Known* known         # by point. All are inside its radius, so that their lists name it
+    Known* known         # by point. Their lists name it, unless they are its witnesses
     Standing* standings
     Lists lists
     double* removal      # by slot: how much the loss rises without this medoid
@@ -26,11 +26,15 @@ cdef struct State:
     double* offers       # by point; infinite between uses
     intp* unsure         # room to list the points twice
     double* new_radii    # by point
+    char* is_witnessed   # by point: it may know medoids just beyond its radius
+    intp* witnessed      # those points
+    intp n_witnessed
+    Neighbour* gathered  # room for `points_knowing`
 
 cdef State open_state(
     Team* team, Source* source, intp* medoids, intp k, intp n_fixed
 ) noexcept nogil
-cdef void change_source(Team* team, State* state, Source* source) noexcept nogil
+cdef void learn_from_lists(Team* team, State* state) noexcept nogil
 cdef void require_second(Team* team, State* state) noexcept nogil
 cdef void recount(State* state) noexcept nogil
 cdef double weigh_candidate(

@@ -1,6 +1,6 @@
 """The medoids of a swap search and where each point stands."""
 
-from libc.math cimport INFINITY, NAN, fabs
+from libc.math cimport INFINITY, NAN, fabs, nextafter, nextafterf
 from libc.string cimport memcpy, memset
 
 from cymedoids._core.dispatch cimport kernels
@@ -33,13 +33,14 @@ from cymedoids._core.source.distance cimport (
 )
 from cymedoids._core.steps.assignment cimport find_nearest, settle_labels
 from cymedoids._core.swap.sparse.known cimport (
+    N_KNOWN,
     UNKNOWN,
     forget,
     forget_beyond,
     learn,
     start_search_within,
 )
-from cymedoids._core.swap.sparse.lists cimport List, Neighbour, open_lists, widen_lists
+from cymedoids._core.swap.sparse.lists cimport List, open_lists, widen_lists
 from cymedoids._core.swap.standing cimport standing_of
 
 cdef enum:
@@ -52,11 +53,14 @@ include "exchange.pxi"
 cdef State open_state(
     Team* team, Source* source, intp* medoids, intp k, intp n_fixed
 ) noexcept nogil:
-    """The state of at least four medoids, which it changes in place. Its memory is the team's."""
+    """The state of at least four medoids, which it changes in place. Its memory is the team's.
+
+    It sets the radii. Load the lists and call `learn_from_lists` before any exchange.
+    """
     cdef State state
     cdef intp n = source.n_points, point, slot
     state.source, state.medoids, state.k, state.n_fixed = source, medoids, k, n_fixed
-    state.version = 0
+    state.version = state.n_witnessed = 0
     state.panel = open_panel(team, source, listing(medoids, k))
     state.is_medoid = <char*>allocate_zeros(team, source.n_candidates, 1)
     state.known = <Known*>allocate(team, n, sizeof(Known))
@@ -68,14 +72,16 @@ cdef State open_state(
     state.offers = <double*>allocate(team, n, sizeof(double))
     state.unsure = <intp*>allocate(team, 2 * n, sizeof(intp))
     state.new_radii = <double*>allocate(team, n, sizeof(double))
+    state.is_witnessed = <char*>allocate_zeros(team, n, 1)
+    state.witnessed = <intp*>allocate(team, n, sizeof(intp))
+    state.gathered = <Neighbour*>allocate(team, n, sizeof(Neighbour))
     survey(team, &state, span(0, n))
     if team.status:
         return state
     for slot in range(k):
         state.is_medoid[medoids[slot]] = True
     for point in range(n):
-        state.lists.radii[point] = state.known[point].distances[<int>REACH]
-        forget_beyond(&state.known[point], state.lists.radii[point])
+        state.lists.radii[point] = radius_for(&state.known[point], source.single)
         state.standings[point] = Standing(0, 0, weight_of(source, point), 0)
         state.offers[point] = INFINITY
     recount(&state)

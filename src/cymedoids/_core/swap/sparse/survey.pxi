@@ -1,4 +1,36 @@
 # Finding the nearest medoids of points that do not know enough of them.
+#
+# Where many medoids tie, so would most candidates, and the lists would hold nearly every pair. The
+# radius then stops just short of the tie. If the point's second medoid is in it, the point keeps
+# the tied medoids that it knows as witnesses, although their lists do not name it.
+
+
+cdef inline double radius_for(const Known* known, bint single) noexcept nogil:
+    """For a point that was just surveyed."""
+    cdef double reach = known.distances[<int>REACH]
+    if reach < known.distances[<int>N_KNOWN]:
+        return reach
+    return nextafterf(<float>reach, -INFINITY) if single else nextafter(reach, -INFINITY)
+
+
+cdef List points_knowing(State* state, intp slot) noexcept nogil:
+    """The list of the slot's medoid, with the points of which it is a witness."""
+    cdef List found = state.lists.of[state.medoids[slot]]
+    cdef const Known* known
+    cdef intp p, point, place
+    if state.n_witnessed:
+        found.items = <Neighbour*>memcpy(
+            state.gathered, found.items, found.count * sizeof(Neighbour)
+        )
+    for p in range(state.n_witnessed):
+        point = state.witnessed[p]
+        known = &state.known[point]
+        for place in range(N_KNOWN):
+            if known.slots[place] == slot and known.distances[place] > state.lists.radii[point]:
+                found.items[found.count].distance = known.distances[place]
+                found.items[found.count].point = <int32_t>point
+                found.count += 1
+    return found
 
 
 cdef struct Survey:
@@ -23,7 +55,8 @@ cdef void survey_rows(void* job, intp task, Worker* worker) noexcept nogil:
         known = &state.known[pick(rows, r)]
         bound = kernels.fourth_bound(tile.rows[r], single, state.k)
         start_search_within(known, bound)
-        for p in range(kernels.select(tile.rows[r], single, state.k, bound, near)):
+        # Backwards: of tied medoids the lowest leave first, so the highest make lasting witnesses.
+        for p in range(kernels.select(tile.rows[r], single, state.k, bound, near) - 1, -1, -1):
             learn(known, near[p], value_at(tile.rows[r], single, near[p]))
 
 
@@ -45,11 +78,15 @@ cdef void resurvey(Team* team, State* state, intp n_unsure) noexcept nogil:
     for p in range(n_unsure if not team.status else 0):
         point = state.unsure[p]
         known, radius = &state.known[point], state.lists.radii[point]
-        if known.distances[1] > radius:
-            radius = known.distances[<int>REACH]
+        if known.distances[1] > radius and radius_for(known, state.source.single) > radius:
+            radius = radius_for(known, state.source.single)
             state.unsure[n_wider], state.new_radii[n_wider] = point, radius
             n_wider += 1
-        forget_beyond(known, radius)
+        if known.distances[1] <= radius:
+            forget_beyond(known, radius)
+        elif not state.is_witnessed[point]:
+            state.is_witnessed[point], state.witnessed[state.n_witnessed] = True, point
+            state.n_witnessed += 1
         change_stand(state, point)
     widen_lists(team, &state.lists, listing(state.unsure, n_wider), state.new_radii)
     find_cheapest_removal(state)
@@ -70,8 +107,9 @@ cdef void require_second(Team* team, State* state) noexcept nogil:
     require_known(team, state, 1)
 
 
-cdef void change_source(Team* team, State* state, Source* source) noexcept nogil:
-    """Learn the nearest medoids anew from the true source, which the lists hold."""
+cdef void learn_from_lists(Team* team, State* state) noexcept nogil:
+    """Learn the nearest medoids anew from the lists, whose source is the true one."""
+    cdef Source* source = state.lists.source
     cdef intp point, slot, p
     cdef Neighbour near
     state.source = source
