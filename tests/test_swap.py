@@ -92,7 +92,7 @@ def tied_matrix(kind, rng, n):
 @pytest.mark.parametrize("kind", ["categories", "capped", "duplicates", "tight group"])
 def test_points_that_tie_among_many_medoids_take_few_rounds(rng, kind, k, dtype):
     """The last two kinds also outgrow their lists, as medoids leave the dense group."""
-    D = tied_matrix(kind, rng, 700).astype(dtype)
+    D = tied_matrix(kind, rng, 1050).astype(dtype)
     assert assert_local_optimum(D, k, rng.uniform(1, 2, len(D)), fixed=[5]).n_iter < 15
 
 

@@ -10,20 +10,25 @@ from libc.string cimport memset
 
 from cymedoids._core.clustering cimport AUTO_START, RANDOM
 from cymedoids._core.dispatch cimport kernels
-from cymedoids._core.kernels.table cimport listing
+from cymedoids._core.kernels.table cimport listing, span
 from cymedoids._core.runtime.ordering cimport sort_indices, tie_width
 from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.runtime.team cimport allocate, allocate_zeros, memory_mark, release_since
-from cymedoids._core.source.distance cimport subset, guide_of
-from cymedoids._core.steps.assignment cimport assign
+from cymedoids._core.source.distance cimport guide_of, subset, weight_of
+from cymedoids._core.steps.assignment cimport assign, find_nearest
 from cymedoids._core.steps.sums cimport distance_sums
 from cymedoids._core.swap.dense.search cimport search_by_table
 from cymedoids._core.swap.guessing cimport is_sampled, may_guess, thinning_for
-from cymedoids._core.swap.sparse.search cimport search_by_lists
+from cymedoids._core.swap.sparse.search cimport (
+    FINISHED,
+    OUTGROWN,
+    TOO_LONG,
+    Outcome,
+    lists_may_pay,
+    search_by_lists,
+)
 
-cdef enum:
-    SMALLEST_REHEARSED = 1000
-    REHEARSAL_ROUNDS = 2
+include "rehearsal.pxi"
 
 
 cdef void find_single_medoid(Team* team, Source* source, Clustering* result) noexcept nogil:
@@ -44,51 +49,30 @@ cdef void find_single_medoid(Team* team, Source* source, Clustering* result) noe
     result.n_iter += 1
 
 
-cdef void rehearse(
-    Team* team, const Source* source, const Options* options, Clustering* result
-) noexcept nogil:
-    """Search among a sample of the points first. Better medoids make all the lists shorter."""
-    cdef int64_t mark = memory_mark(team)
-    cdef intp n = source.n_points, k = options.n_clusters, count = 0, point, slot
-    cdef intp thinning = thinning_for(n, k, 32)
-    if thinning < 4 or n < SMALLEST_REHEARSED or not source.same_points:
-        return
-    cdef intp shift = 8 * result.medoids[k - 1]  # random, so that each run has its own sample
-    cdef intp* points = <intp*>allocate(team, n, sizeof(intp))
-    cdef intp* slots = <intp*>allocate_zeros(team, n, sizeof(intp))
-    cdef Clustering trial
-    cdef Source sample
-    cdef Options brief = options[0]
-    brief.max_iter = REHEARSAL_ROUNDS
-    memset(&trial, 0, sizeof(Clustering))
-    trial.medoids = <intp*>allocate(team, k, sizeof(intp))
-    if team.status:
-        return
-    for slot in range(k):
-        slots[result.medoids[slot]] = slot + 1
-    for point in range(n):
-        if slots[point]:
-            trial.medoids[slots[point] - 1] = count
-        if slots[point] or is_sampled(point + shift, thinning):
-            points[count] = point
-            count += 1
-    sample = subset(team, source, listing(points, count), listing(points, count))
-    search_exchanges(team, &sample, &brief, &trial)
-    for slot in range(k):
-        result.medoids[slot] = points[trial.medoids[slot]]
-    result.n_swaps += trial.n_swaps
-    release_since(team, mark)
-
-
 cdef void search_exchanges(
     Team* team, Source* source, const Options* options, Clustering* result
 ) noexcept nogil:
     """For at least two medoids. A result without labels is a rehearsal's."""
     cdef Source mirror = guide_of(team, source)
     cdef Source* guide = &mirror if mirror.flipped != source.flipped else source
-    if may_guess(options) and (options.start == AUTO_START or options.start == RANDOM):
-        rehearse(team, source, options, result)
-    if not search_by_lists(team, source, guide, options, result):
+    cdef bint may_rehearse = (
+        may_guess(options) and source.same_points and source.n_points >= SMALLEST_REHEARSED
+    )
+    cdef Outcome outcome = OUTGROWN if lists_may_pay(source, options) else TOO_LONG
+    cdef int64_t mark = memory_mark(team)
+    cdef intp n_swaps
+    if may_rehearse and (options.start == AUTO_START or options.start == RANDOM):
+        rehearse_on_sample(team, source, options, result)
+    while outcome == OUTGROWN:
+        n_swaps = result.n_swaps
+        outcome = search_by_lists(team, source, guide, options, result)
+        release_since(team, mark)
+        if outcome == OUTGROWN and result.n_swaps == n_swaps:
+            guide = source  # only a misleading guide makes lists grow without an exchange
+        if outcome != FINISHED and may_rehearse:
+            rehearse_without_crowds(team, source, guide, options, result)
+            may_rehearse = False
+    if outcome == TOO_LONG:
         search_by_table(team, source, guide, options, result)
 
 

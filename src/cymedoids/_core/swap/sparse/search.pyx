@@ -1,7 +1,6 @@
 """Rounds that screen every candidate by its neighbour list. One pass loads all the lists."""
 
 from libc.math cimport NAN, isnan
-from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
 from cymedoids._core.clustering cimport PAM
@@ -12,9 +11,7 @@ from cymedoids._core.runtime.team cimport (
     TASK_BUFFER,
     Worker,
     allocate,
-    memory_mark,
     release,
-    release_since,
     report,
     run,
     scratch,
@@ -48,11 +45,6 @@ cdef double MOST_BYTES = 2.0 ** 29  # beyond this, the smaller of table and list
 cdef double BYTES_PER_NEIGHBOUR = 16
 cdef double UPKEEP = 280            # knowing a point's medoids costs as much as so many neighbours
 
-
-cdef enum Outcome:
-    FINISHED
-    OUTGROWN
-    TOO_LONG
 
 cdef struct Search:
     State state
@@ -197,6 +189,10 @@ cdef bint lists_pay(const Source* source, const Options* options, double density
     return UPKEEP + neighbours < k * (13 if source.single else 20)
 
 
+cdef bint lists_may_pay(const Source* source, const Options* options) noexcept nogil:
+    return lists_pay(source, options, 1.0 / options.n_clusters)  # the least density that is likely
+
+
 cdef void run_rounds(
     Team* team, Search* search, const Options* options, Clustering* result
 ) noexcept nogil:
@@ -214,7 +210,7 @@ cdef void run_rounds(
         result.loss = write_labels(team, state, result.labels)
 
 
-cdef Outcome attempt(
+cdef Outcome search_by_lists(
     Team* team, Source* source, Source* guide, const Options* options, Clustering* result
 ) noexcept nogil:
     """A search on one loading of the lists. The memory that it takes is the team's."""
@@ -246,24 +242,3 @@ cdef Outcome attempt(
         learn_from_lists(team, state)
     run_rounds(team, &search, options, result)
     return OUTGROWN if is_outgrown(&state.lists) and not team.status else FINISHED
-
-
-cdef bint search_by_lists(
-    Team* team, Source* source, Source* guide, const Options* options, Clustering* result
-) noexcept nogil:
-    """Returns False, with the search unfinished, once the lists would be too long to pay.
-
-    They grow as medoids leave a dense group, in which a random start puts far too many.
-    """
-    cdef int64_t mark = memory_mark(team)
-    cdef Outcome outcome = OUTGROWN
-    cdef intp n_swaps
-    if not lists_pay(source, options, 1.0 / options.n_clusters):  # the least that is likely
-        return False
-    while outcome == OUTGROWN:
-        n_swaps = result.n_swaps
-        outcome = attempt(team, source, guide, options, result)
-        release_since(team, mark)
-        if result.n_swaps == n_swaps:
-            guide = source  # only a misleading guide makes lists grow without an exchange
-    return outcome == FINISHED

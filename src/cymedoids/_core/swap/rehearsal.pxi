@@ -1,0 +1,85 @@
+# Searches among some of the points, which find good medoids cheaply for the search among all.
+
+cdef enum:
+    SMALLEST_REHEARSED = 1000
+    ROUNDS_ON_A_SAMPLE = 2
+    ROUNDS_WITHOUT_CROWDS = 8
+
+
+cdef void search_among(
+    Team* team, const Source* source, const Options* options, double* weights, intp rounds,
+    Clustering* result,
+) noexcept nogil:
+    """Improve the medoids among themselves and the points of positive weight. Uses `weights` up."""
+    cdef intp n = source.n_points, k = options.n_clusters, count = 0, point, slot
+    cdef intp* points = <intp*>allocate(team, n, sizeof(intp))
+    cdef intp* slots = <intp*>allocate_zeros(team, n, sizeof(intp))
+    cdef Clustering trial
+    cdef Source sample
+    cdef Options brief = options[0]
+    brief.max_iter = rounds
+    memset(&trial, 0, sizeof(Clustering))
+    trial.medoids = <intp*>allocate(team, k, sizeof(intp))
+    if team.status:
+        return
+    for slot in range(k):
+        slots[result.medoids[slot]] = slot + 1
+    for point in range(n):
+        if slots[point]:
+            trial.medoids[slots[point] - 1] = count
+        if slots[point] or weights[point] > 0:
+            points[count], weights[count] = point, weights[point]
+            count += 1
+    sample = subset(team, source, listing(points, count), listing(points, count))
+    sample.weights = weights
+    search_exchanges(team, &sample, &brief, &trial)
+    for slot in range(k):
+        result.medoids[slot] = points[trial.medoids[slot]]
+    result.n_swaps += trial.n_swaps
+
+
+cdef void rehearse_on_sample(
+    Team* team, const Source* source, const Options* options, Clustering* result
+) noexcept nogil:
+    """Better medoids make all the lists shorter."""
+    cdef int64_t mark = memory_mark(team)
+    cdef intp n = source.n_points, k = options.n_clusters, point
+    cdef intp thinning = thinning_for(n, k, 32)
+    cdef intp shift = 8 * result.medoids[k - 1]  # random, so that each run has its own sample
+    cdef double* weights = <double*>allocate(team, n, sizeof(double))
+    if thinning >= 4 and not team.status:
+        for point in range(n):
+            weights[point] = is_sampled(point + shift, thinning) * weight_of(source, point)
+        search_among(team, source, options, weights, ROUNDS_ON_A_SAMPLE, result)
+    release_since(team, mark)
+
+
+cdef intp thin_crowds(const Source* source, intp k, double* costs) noexcept nogil:
+    """Turn costs into the weights of a sample that has few of the cheapest points; count it."""
+    cdef intp n = source.n_points, count = 0, point
+    cdef double mean = 0, owed = 0, chance
+    for point in range(n):
+        costs[point] = weight_of(source, point) * max(costs[point], 0.0)
+        mean += costs[point] / n
+    for point in range(n if mean > 0 else 0):
+        chance = min(1.0, 4 * costs[point] / mean + 4.0 / k)  # a crowd keeps a few clusters' worth
+        owed += chance
+        costs[point] = weight_of(source, point) / chance if owed >= 1 else 0
+        count += owed >= 1
+        owed -= owed >= 1
+    return count
+
+
+cdef void rehearse_without_crowds(
+    Team* team, const Source* source, const Source* guide, const Options* options,
+    Clustering* result,
+) noexcept nogil:
+    """A dense group ends as a few huge clusters, whose pairs make every exchange slow."""
+    cdef int64_t mark = memory_mark(team)
+    cdef intp n = source.n_points, k = options.n_clusters
+    cdef intp* labels = <intp*>allocate(team, n, sizeof(intp))
+    cdef double* weights = <double*>allocate(team, n, sizeof(double))
+    find_nearest(team, guide, span(0, n), listing(result.medoids, k), labels, weights)
+    if not team.status and 0 < thin_crowds(source, k, weights) < 0.8 * n:
+        search_among(team, source, options, weights, ROUNDS_WITHOUT_CROWDS, result)
+    release_since(team, mark)
