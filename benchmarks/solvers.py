@@ -63,8 +63,15 @@ def swap():
     swap_on(matrices, (10, 100, 500))
 
 
-def unseen():
-    """Kinds of data, metrics, sizes and k on which none of the search's constants was chosen."""
+def swap_on_features(kinds, ks):
+    matrices = (
+        (f"{name}, {metric}", cm.pairwise(X.astype(dtype), metric=metric))
+        for name, X, metric, dtype in kinds
+    )
+    swap_on(matrices, ks)
+
+
+def varied():
     rng = np.random.default_rng(8)
     kinds = [
         ("air 3,500", air_quality(3500), "euclidean", "float64"),
@@ -72,11 +79,23 @@ def unseen():
         ("normal 8,000 × 64", rng.normal(size=(8000, 64)), "cosine", "float32"),
         ("air 14,000", air_quality(14_000), "manhattan", "float32"),
     ]
-    matrices = (
-        (f"{name}, {metric}", cm.pairwise(X.astype(dtype), metric=metric))
-        for name, X, metric, dtype in kinds
-    )
-    swap_on(matrices, (6, 35, 250))
+    swap_on_features(kinds, (6, 35, 250))
+
+
+def unseen():
+    """Kinds of data, metrics, sizes and k on which no constant was chosen. Keep it that way."""
+    rng = np.random.default_rng(21)
+    turns = rng.uniform(5, 15, 7500)
+    roll = np.column_stack([turns * np.cos(turns), turns * np.sin(turns), 20 * rng.random(7500)])
+    walks = rng.normal(size=(4500, 40)).cumsum(axis=1)
+    counts = rng.poisson(rng.gamma(2, 3, (30, 24))[rng.integers(30, size=9000)])
+    kinds = [
+        ("random walks 4,500 × 40", walks, "correlation", "float64"),
+        ("Swiss roll 7,500 × 3", roll, "sqeuclidean", "float32"),
+        ("counts 9,000 × 24", counts, "canberra", "float64"),
+        ("Student's t 12,000 × 9", rng.standard_t(3, (12_000, 9)), "chebyshev", "float32"),
+    ]
+    swap_on_features(kinds, (7, 45, 320))
 
 
 def pam():
@@ -172,7 +191,7 @@ def memory():
 
 
 if __name__ == "__main__":
-    parts = (swap, unseen, pam, features, alternate, silhouette, pruning, memory)
+    parts = (swap, varied, unseen, pam, features, alternate, silhouette, pruning, memory)
     for part in parts:
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             print(f"\n## {part.__name__}")
