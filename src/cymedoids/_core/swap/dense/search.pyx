@@ -37,8 +37,9 @@ from cymedoids._core.swap.shortlist cimport Screening, draw_up_shortlist
 from cymedoids._core.swap.standing cimport Standing, standing_of
 
 cdef enum:
-    DEPTH = 12              # of a shortlist
-    MOST_SHORTLISTED = 256  # columns, unless that leaves a cluster fewer than two
+    DEPTH = 12              # of a shortlist, at most
+    FEW_COLUMNS = 256
+    SHORTLIST_BYTES = 1 << 28
     FEWEST_THINNED = 400    # points
     FEWEST_DRIFTING = 1500  # points; a screening of fewer costs no more
 
@@ -122,15 +123,24 @@ cdef void drift(Team* team, Search* search) noexcept nogil:
     """Try the medoids' nearest neighbours for as long as that helps.
 
     In few dimensions, medoids push one another along in small steps, which need no screening.
+    While many of them move, the steps grow: only one point in `stride` counts as a neighbour.
     """
-    cdef bint moved = search.source.same_points and search.source.n_points >= FEWEST_DRIFTING
-    cdef intp j
-    while moved and not team.status and search.placement.loss > 0:
+    cdef intp n = search.source.n_points, k = search.placement.k, j, n_swaps
+    cdef intp stride = search.source.same_points and n >= FEWEST_DRIFTING
+    cdef double distance
+    while stride and not team.status and search.placement.loss > 0:
         take_stock(search)
-        for j in range(search.source.n_points):
-            search.screening.profits[j] = -search.standings[j].first
+        for j in range(n):
+            distance = INFINITY if j & (stride - 1) else search.standings[j].first
+            search.screening.profits[j] = -distance
             search.screening.slots[j] = search.standings[j].slot
-        moved = improve(team, search, 0)
+        n_swaps = search.n_swaps
+        improve(team, search, 0)
+        n_swaps = search.n_swaps - n_swaps
+        if 4 * n_swaps > k:
+            stride *= 4 if 16 * stride * search.depth * k <= n else 1
+        elif n_swaps == 0 or stride > 1:
+            stride //= 4
 
 
 cdef void warm_up(Team* team, Search* search, intp thinning) noexcept nogil:
@@ -158,11 +168,18 @@ cdef double write_labels(Team* team, Search* search, intp* labels) noexcept nogi
     return settle_labels(search.source, listing(search.medoids, k), labels, costs)
 
 
+cdef intp shortlist_depth(const Source* source, intp k) noexcept nogil:
+    """The dearer a screening, the more columns are worth holding to spare one."""
+    cdef intp m = source.n_candidates
+    cdef intp columns = min(m // 40, <intp>SHORTLIST_BYTES // column_bytes(source))
+    return max(2, min(<intp>DEPTH, max(columns, <intp>FEW_COLUMNS) // k, m // k // 12))
+
+
 cdef Search open_search(Team* team, Source* source, const Options* options) noexcept nogil:
     cdef intp k = options.n_clusters, m = source.n_candidates
     cdef Search search
     search.source, search.n_fixed, search.classic = source, options.n_fixed, options.method == PAM
-    search.depth = max(2, min(<intp>DEPTH, <intp>MOST_SHORTLISTED // k, m // k // 12))
+    search.depth = shortlist_depth(source, k)
     search.standings = <Standing*>allocate(team, source.n_points, sizeof(Standing))
     search.table = open_table(team, source, k)
     search.screening = Screening(
