@@ -91,9 +91,9 @@ cdef void shape_tiles(Pass* job, int n_threads) noexcept nogil:
     """A costly tile need not fit the cache. A large one pays less for preparing its two sides."""
     cdef const Source* source = job.source
     cdef intp row_bytes = max(source.metric.width * real_size(source.single), 1)
-    cdef intp height = min(
-        <intp>MAX_TILE_ROWS, ROW_CACHE_BYTES // row_bytes, source.n_points // (4 * n_threads)
-    ) // 16 * 16
+    cdef intp share = source.n_points // n_threads
+    cdef intp balanced = max(share // 4, min(share // 2, 112))  # low tiles prepare too often
+    cdef intp height = min(<intp>MAX_TILE_ROWS, ROW_CACHE_BYTES // row_bytes, balanced) // 16 * 16
     job.width = tile_columns(source)
     job.height = tile_rows(source, min(job.width, source.n_candidates))
     if source.nanoseconds > LARGE_TILE_NANOSECONDS and (
