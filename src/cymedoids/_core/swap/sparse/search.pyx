@@ -1,12 +1,14 @@
 """Rounds that screen every candidate by its neighbour list. One pass loads all the lists."""
 
 from libc.math cimport NAN, isnan
+from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
 from cymedoids._core.clustering cimport PAM
 from cymedoids._core.kernels.table cimport Picks, part, pick, span
 from cymedoids._core.runtime.ordering cimport Ranked, sort_indices, sort_ranked, tie_width
 from cymedoids._core.runtime.platform cimport ceil_div, intp
+from cymedoids._core.runtime.rng cimport random_fraction
 from cymedoids._core.runtime.team cimport (
     TASK_BUFFER,
     Worker,
@@ -108,15 +110,16 @@ cdef void try_candidate(Team* team, Search* search, intp candidate) noexcept nog
 
 
 cdef void try_helpful(Team* team, Search* search, Picks candidates) noexcept nogil:
-    """Take exchanges as they come (Schubert and Rousseeuw 2021), the most promising first."""
+    """Take exchanges as they come (Schubert and Rousseeuw 2021), whatever the rows' order."""
     cdef Ranked* helpful = <Ranked*>allocate(team, candidates.count, sizeof(Ranked))
     cdef intp p, j, count = 0
+    cdef uint64_t seed
     if team.status:
         return
     for p in range(candidates.count):
-        j = pick(candidates, p)
-        helpful[count] = Ranked(rank_of(&search.screening, j), j)
-        count += helpful[count].key < 0
+        seed = j = pick(candidates, p)
+        helpful[count] = Ranked(random_fraction(&seed), j)
+        count += rank_of(&search.screening, j) < 0
     sort_ranked(helpful, count)
     for p in range(count):
         if p % 16 == 0 and stopped(team.caller):
@@ -125,21 +128,22 @@ cdef void try_helpful(Team* team, Search* search, Picks candidates) noexcept nog
     release(team, helpful)
 
 
-cdef void exhaust_shortlist(Team* team, Search* search, Picks weighed, intp depth) noexcept nogil:
+cdef void exchange_eagerly(Team* team, Search* search) noexcept nogil:
     """Exchange among the best of the candidates until none of those helps.
 
-    A long shortlist is worked through shorter ones.
+    The first round tries many candidates once instead. In few dimensions, a start from the best
+    alone ends up to 0.5% higher.
     """
-    cdef Picks shortlist = draw_up_shortlist(team, &search.screening, weighed, depth)
-    cdef intp version = -1
-    while search.state.version != version and can_go_on(team, &search.state):
-        if version >= 0:
-            weigh_all(team, search, shortlist, version)
-        version = search.state.version
-        if depth >= 4:
-            exhaust_shortlist(team, search, shortlist, depth // 3)
-        else:
-            try_helpful(team, search, shortlist)
+    cdef State* state = &search.state
+    cdef intp m = state.source.n_candidates, version = state.version
+    cdef bint opening = search.n_swaps == 0
+    cdef intp depth = max(2, min(2 * m // state.k if opening else m // state.k // 6, <intp>DEPTH))
+    cdef Picks shortlist = draw_up_shortlist(team, &search.screening, span(0, m), depth)
+    try_helpful(team, search, shortlist)
+    while not opening and state.version != version and can_go_on(team, state):
+        weigh_all(team, search, shortlist, version)
+        version = state.version
+        try_helpful(team, search, shortlist)
     release(team, shortlist.listed)
 
 
@@ -166,7 +170,7 @@ cdef bint run_round(Team* team, Search* search, bint classic) noexcept nogil:
             j += 1
         try_candidate(team, search, j)
     else:
-        exhaust_shortlist(team, search, span(0, m), max(2, min(m // state.k // 6, <intp>DEPTH)))
+        exchange_eagerly(team, search)
     return state.version != version
 
 
