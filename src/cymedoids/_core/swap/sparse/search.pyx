@@ -43,7 +43,7 @@ cdef enum:
     DEPTH = 64  # of a shortlist
     FEWEST_MEDOIDS = 4  # that a state can have
 
-cdef double MOST_BYTES = 2.0 ** 29  # beyond this, the smaller of table and lists is taken
+cdef double MOST_BYTES = 750e6  # beyond this, the smaller of table and lists is taken
 cdef double BYTES_PER_NEIGHBOUR = 16
 cdef double UPKEEP = 280            # knowing a point's medoids costs as much as so many neighbours
 
