@@ -199,3 +199,15 @@ def test_a_bad_distance_is_named(method, weights):
 def test_bad_parameters(options, message):
     with pytest.raises(ValueError, match=message):
         cm.sfc(np.ones((4, 2)), **options)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_asymmetric_matrix_is_split_alike_in_both_orders(seed):
+    rng = np.random.default_rng(seed)
+    D = cm.pairwise(rng.normal(size=(600, 2))) * rng.uniform(0.3, 3, (600, 600))
+    by_rows, by_columns = (
+        cm.sfc(layout, xi=0.05, metric="precomputed", method="swap")
+        for layout in (D, np.asfortranarray(D))
+    )
+    assert by_rows.labels.tolist() == by_columns.labels.tolist()
+    assert by_rows.medoids.tolist() == by_columns.medoids.tolist()

@@ -52,7 +52,8 @@ cdef void find_symmetry(Team* team, Source* source) noexcept nogil:
     cdef Comparison job
     job.along = transposed(source) if reads_across(source) else source[0]
     job.across, job.differs = transposed(&job.along), 0
-    if source.symmetric or not is_view(&job.along):
+    # A subset's two tiles would be copied into one buffer, and always seem equal.
+    if source.symmetric or source.point_ids != NULL or not is_view(&job.along):
         return
     job.everyone = open_panel(team, source, span(0, n))
     run(team, compare_band, &job, ceil_div(n, SIDE), 2 * source.nanoseconds * n * n)
