@@ -17,7 +17,7 @@ def assert_local_optimum(D, k, weights=None, fixed=(), **options):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize("k", [2, 20, 45])
+@pytest.mark.parametrize("k", [2, 11, 20, 45])
 def test_drifting_medoids_with_weights_and_fixed_ones(rng, k, dtype, kernel_level):
     D = cm.pairwise(rng.random((1531, 2)).astype(dtype))
     assert_local_optimum(D, k, rng.integers(0, 3, len(D)), fixed=[700, 3][: k - 1])

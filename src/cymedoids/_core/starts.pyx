@@ -21,11 +21,11 @@ from cymedoids._core.source.distance cimport (
     Panel,
     Tile,
     fetch,
+    guide_of,
     open_panel,
     task_columns,
     transposed,
     weight_of,
-    guide_of,
 )
 from cymedoids._core.steps.sums cimport distance_sums
 from cymedoids._core.swap.dense.table cimport LossTable, catch_up, open_table

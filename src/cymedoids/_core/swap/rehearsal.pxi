@@ -6,7 +6,7 @@ cdef enum:
     ROUNDS_WITHOUT_CROWDS = 8
 
 
-cdef void search_among(
+cdef void rehearse_among(
     Team* team, const Source* source, const Options* options, double* weights, intp rounds,
     Clustering* result,
 ) noexcept nogil:
@@ -50,7 +50,7 @@ cdef void rehearse_on_sample(
     if thinning >= 4 and not team.status:
         for point in range(n):
             weights[point] = is_sampled(point + shift, thinning) * weight_of(source, point)
-        search_among(team, source, options, weights, ROUNDS_ON_A_SAMPLE, result)
+        rehearse_among(team, source, options, weights, ROUNDS_ON_A_SAMPLE, result)
     release_since(team, mark)
 
 
@@ -81,5 +81,5 @@ cdef void rehearse_without_crowds(
     cdef double* weights = <double*>allocate(team, n, sizeof(double))
     find_nearest(team, guide, span(0, n), listing(result.medoids, k), labels, weights)
     if not team.status and 0 < thin_crowds(source, k, weights) < 0.8 * n:
-        search_among(team, source, options, weights, ROUNDS_WITHOUT_CROWDS, result)
+        rehearse_among(team, source, options, weights, ROUNDS_WITHOUT_CROWDS, result)
     release_since(team, mark)

@@ -126,7 +126,7 @@ cdef void drift(Team* team, Search* search) noexcept nogil:
     While many of them move, the steps grow: only one point in `stride` counts as a neighbour.
     """
     cdef intp n = search.source.n_points, k = search.placement.k, j, n_swaps
-    cdef intp stride = search.source.same_points and n >= FEWEST_DRIFTING
+    cdef intp stride = 1 if search.source.same_points and n >= FEWEST_DRIFTING else 0  # 0 ends it
     cdef double distance
     while stride and not team.status and search.placement.loss > 0:
         take_stock(search)

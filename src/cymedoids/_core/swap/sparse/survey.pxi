@@ -72,14 +72,15 @@ cdef void survey(Team* team, State* state, Picks points) noexcept nogil:
 cdef void resurvey(Team* team, State* state, intp n_unsure) noexcept nogil:
     """Find the second medoid of the unsure points, widening their radii where needed."""
     cdef intp p, point, n_wider = 0
-    cdef double radius
+    cdef double radius, wanted
     cdef Known* known
     survey(team, state, listing(state.unsure, n_unsure))
     for p in range(n_unsure if not team.status else 0):
         point = state.unsure[p]
         known, radius = &state.known[point], state.lists.radii[point]
-        if known.distances[1] > radius and radius_for(known, state.source.single) > radius:
-            radius = radius_for(known, state.source.single)
+        wanted = radius_for(known, state.source.single)
+        if known.distances[1] > radius and wanted > radius:
+            radius = wanted
             state.unsure[n_wider], state.new_radii[n_wider] = point, radius
             n_wider += 1
         if known.distances[1] <= radius:
