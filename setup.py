@@ -35,7 +35,7 @@ GCC_KERNEL_FLAGS = [
 ]
 # So would Clang. It then leaves them scalar, or gathers what lies side by side.
 CLANG_KERNEL_FLAGS = ["-mllvm", "-unroll-full-max-count=8", "-ffp-contract=fast"]
-# Only features that `_core/dispatch.pyx` asks the processor for.
+# Only features that `_core/simd/dispatch.pyx` asks the processor for.
 AVX2_FLAGS = ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mpopcnt"]
 AVX512_FLAGS = ["-mavx512f", "-mavx512vl", "-mavx512bw", "-mavx512dq", "-mprefer-vector-width=512"]
 X86_LEVELS = {"avx2": AVX2_FLAGS, "avx512": AVX2_FLAGS + AVX512_FLAGS}
@@ -80,7 +80,7 @@ def add_flags(extension: Extension, target: Target) -> None:
     extension.extra_compile_args = (
         ["/O2"] if target.compiler == "msvc" else for_driver(UNIX_FLAGS, target)
     )
-    if not package.endswith(".kernels"):
+    if not package.endswith(".simd") or module == "dispatch":
         return
     # The kernels are unrolled and kept in registers only if their helpers are really inlined.
     inline = "inline __attribute__((always_inline, unused))"
@@ -145,7 +145,7 @@ class BuildExt(build_ext):
         for extension in self.extensions:
             extension.sources = sources[extension.name]
             add_flags(extension, target)
-        self.extensions.sort(key=lambda each: ".kernels." not in each.name)  # the slowest first
+        self.extensions.sort(key=lambda each: ".simd." not in each.name)  # the slowest first
         super().build_extensions()
 
 

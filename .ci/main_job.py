@@ -14,7 +14,7 @@ others = loaded - sys.stdlib_module_names - {"cymedoids", "numpy"}
 assert not [name for name in others if "cython" not in name], f"the import loads {others}"
 
 package = Path(cm.__file__).parent
-for name in ("include/cymedoids.h", "capi.pxd", "py.typed", "_core/solve.pyi"):
+for name in ("include/cymedoids.h", "capi.pxd", "py.typed", "_core/solvers/solve.pyi"):
     assert (package / name).is_file(), f"{name} is not installed"
 importlib.import_module("cymedoids._capi")
 
@@ -31,5 +31,5 @@ low = rng.integers(0, 6, (60, 2))
 patterns = cm.mine(low, low + 3, 0.2)
 assert 0 < len(cm.summarize(patterns).medoids) < len(patterns)
 
-kernels = importlib.import_module("cymedoids._core.dispatch").level
+kernels = importlib.import_module("cymedoids._core.simd.dispatch").level
 print(f"cymedoids {cm.__version__} works: {package}, NumPy {np.__version__}, {kernels} kernels")

@@ -16,7 +16,7 @@ from harness import blobs, duration, geometric_mean, header, row, timed
 
 def measure() -> dict[str, dict[str, float]]:
     import cymedoids as cm
-    from cymedoids._core import dispatch
+    from cymedoids._core.simd import dispatch
 
     X, rng = blobs(2000, 16), np.random.default_rng(0)
     single, low = X.astype(np.float32), rng.integers(0, 9, (500, 6))

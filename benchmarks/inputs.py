@@ -14,7 +14,7 @@ from scipy.spatial.distance import squareform
 from sklearn.metrics import pairwise_distances_argmin
 
 import cymedoids as cm
-from cymedoids._core import dispatch
+from cymedoids._core.simd import dispatch
 
 COLUMNS = ("input", "k", "cymedoids", "alternative", "speed-up")
 N = 6000

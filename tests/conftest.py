@@ -3,7 +3,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cymedoids._core import dispatch, solve
+from cymedoids._core.simd import dispatch
+from cymedoids._core.solvers import solve
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 

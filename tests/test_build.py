@@ -45,13 +45,13 @@ def test_the_target_is_the_compilers(command, archflags, expected, monkeypatch):
     [("gcc", "-mavx2"), ("clang", "-mavx2"), ("msvc", "/arch:AVX2"), ("clang-cl", "/clang:-mavx2")],
 )
 def test_only_its_own_module_uses_an_instruction_set(name, flag):
-    assert flag in flags("kernels.avx2", name, True)[0].split()
-    assert "512" not in flags("kernels.avx2", name, True)[0]
-    assert "512" in flags("kernels.avx512", name, True)[0]
-    for module in ("kernels.baseline", "dispatch"):
+    assert flag in flags("simd.avx2", name, True)[0].split()
+    assert "512" not in flags("simd.avx2", name, True)[0]
+    assert "512" in flags("simd.avx512", name, True)[0]
+    for module in ("simd.baseline", "simd.dispatch"):
         assert "avx" not in flags(module, name, True)[0].lower()
 
 
 def test_a_universal_build_keeps_the_x86_kernels_to_x86():
-    assert all(each.endswith(INTEL) for each in flags("kernels.avx2", "clang", True, True))
-    assert not any("-arch" in each for each in flags("kernels.baseline", "clang", True, True))
+    assert all(each.endswith(INTEL) for each in flags("simd.avx2", "clang", True, True))
+    assert not any("-arch" in each for each in flags("simd.baseline", "clang", True, True))

@@ -139,7 +139,7 @@ def test_ctrl_c_ends_the_other_functions(rng):
 MEMORY = """
 import contextlib, ctypes, gc, re, resource, sys, numpy as np, cymedoids as cm
 from cymedoids import choose_k, sfc  # loaded before memory is watched
-from cymedoids._core.solve import METHODS
+from cymedoids._core.solvers.solve import METHODS
 def status(field):
     return int(re.search(field + r":\\s+(\\d+)", open("/proc/self/status").read())[1]) * 1024
 rng = np.random.default_rng(0)

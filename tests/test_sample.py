@@ -9,9 +9,9 @@ from scipy.spatial.distance import cdist, pdist
 
 import cymedoids as cm
 from cymedoids._core.runtime.call import Call
-from cymedoids._core.sample.draw import draw_rows, weigh_rows
-from cymedoids._core.sample.plan import effort_for, round_after
-from cymedoids._core.sample.shortlist import fill_shortlist
+from cymedoids._core.solvers.sample.draw import draw_rows, weigh_rows
+from cymedoids._core.solvers.sample.plan import effort_for, round_after
+from cymedoids._core.solvers.sample.shortlist import fill_shortlist
 from cymedoids._core.source.handle import Distances
 
 JUST_SAMPLED = 8_100  # fewer rows are searched whole

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cymedoids._core.runtime.call import Call
-from cymedoids._core.solve import METHODS, STARTS, cluster
+from cymedoids._core.solvers.solve import METHODS, STARTS, cluster
 from cymedoids._metrics import Dataset, MetricLike, MetricParams, load, make_metric
 from cymedoids._progress import ProgressLike, make_reporter
 from cymedoids._result import Clustering

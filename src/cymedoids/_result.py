@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cymedoids._core.assignment import nearest_medoids
 from cymedoids._core.runtime.call import Call
 from cymedoids._core.source.handle import Distances
-from cymedoids._core.steps.assignment import nearest_medoids
 from cymedoids._metrics.base import Metric
 from cymedoids._metrics.matrices import MatrixMetric
 from cymedoids._pairwise import as_matrix

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cymedoids._core.runtime.call import Call
+from cymedoids._core.silhouette import write_silhouettes
 from cymedoids._core.source.handle import Distances
-from cymedoids._core.steps.silhouette import write_silhouettes
 from cymedoids._metrics import MetricLike, MetricParams, load
 from cymedoids._validation import check_labels, check_threads
 

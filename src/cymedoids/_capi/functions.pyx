@@ -9,7 +9,7 @@ from libc.stdio cimport snprintf
 from libc.string cimport memcpy, memset, strcmp
 
 cimport cymedoids.capi as c
-from cymedoids._core.clustering cimport (
+from cymedoids._core.solvers.clustering cimport (
     ALTERNATE,
     AUTO_METHOD,
     AUTO_START,
@@ -26,8 +26,8 @@ from cymedoids._core.clustering cimport (
     Options,
     Start,
 )
-from cymedoids._core.dispatch cimport kernels
-from cymedoids._core.kernels.table cimport (
+from cymedoids._core.simd.dispatch cimport kernels
+from cymedoids._core.simd.table cimport (
     FLOAT32,
     FLOAT64,
     GOWER,
@@ -61,15 +61,15 @@ from cymedoids._core.runtime.team cimport (
     open_team,
     release_since,
 )
-from cymedoids._core.solve cimport solve
+from cymedoids._core.solvers.solve cimport solve
 from cymedoids._core.source.callback cimport Callback, callback_source
-from cymedoids._core.source.distance cimport Source, subset
+from cymedoids._core.distance cimport Source, subset
 from cymedoids._core.source.making cimport condensed_source, feature_source, matrix_source
 from cymedoids._core.source.matrix cimport check_distances, fill_matrix
 from cymedoids._core.source.metrics cimport cell
-from cymedoids._core.steps.assignment cimport find_nearest, settle_labels
-from cymedoids._core.steps.silhouette cimport silhouette as write_silhouettes
-from cymedoids._core.steps.update cimport update_medoids
+from cymedoids._core.assignment cimport find_nearest, settle_labels
+from cymedoids._core.silhouette cimport silhouette as write_silhouettes
+from cymedoids._core.update cimport update_medoids
 
 from cymedoids import _validation
 

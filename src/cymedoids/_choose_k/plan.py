@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cymedoids._core.runtime.call import Call
-from cymedoids._core.sample.plan import affords_swap
+from cymedoids._core.solvers.sample.plan import affords_swap
 from cymedoids._core.source.handle import Distances
 from cymedoids._core.source.matrix import stored_if_expensive
 from cymedoids._metrics import Dataset

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from cymedoids._core.joint_silhouettes import write_joint_silhouettes
+from cymedoids._core.medoid_silhouette import write_medoid_silhouettes
 from cymedoids._core.runtime.call import Call
 from cymedoids._core.source.handle import Distances
-from cymedoids._core.steps.joint_silhouettes import write_joint_silhouettes
-from cymedoids._core.steps.medoid_silhouette import write_medoid_silhouettes
 from cymedoids._result import Clustering
 
 Floats = NDArray[np.float64]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from cymedoids._choose_k.plan import Deadline, Plan
 from cymedoids._core.runtime.call import Call
-from cymedoids._core.sample.plan import effort_for
+from cymedoids._core.solvers.sample.plan import effort_for
 from cymedoids._kmedoids import solve
 from cymedoids._metrics import Dataset
 from cymedoids._result import Clustering

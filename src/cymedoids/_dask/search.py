@@ -11,8 +11,8 @@ import dask
 import numpy as np
 
 from cymedoids._core.runtime.call import Call
-from cymedoids._core.sample.plan import effort_for, round_after
-from cymedoids._core.solve import METHODS, STARTS
+from cymedoids._core.solvers.sample.plan import effort_for, round_after
+from cymedoids._core.solvers.solve import METHODS, STARTS
 from cymedoids._core.source.handle import Distances
 from cymedoids._dask import steps
 from cymedoids._dask.blocks import Best, Floats, Rows, join, renumbered

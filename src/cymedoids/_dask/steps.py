@@ -1,4 +1,4 @@
-"""What a pass does with one partition: the steps of `_core/sample`, whose answers `merge` joins."""
+"""What a pass does with one partition: the sample method's steps, whose answers `merge` joins."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from cymedoids._core.runtime.call import Call
-from cymedoids._core.sample.draw import draw_rows, weigh_rows
-from cymedoids._core.sample.shortlist import fill_shortlist
+from cymedoids._core.solvers.sample.draw import draw_rows, weigh_rows
+from cymedoids._core.solvers.sample.shortlist import fill_shortlist
 from cymedoids._core.source.handle import Distances
 from cymedoids._dask.blocks import Best, Floats, Indices, Rows, join, renumbered, take
 from cymedoids._metrics.base import Metric

@@ -12,7 +12,7 @@ from cymedoids._metrics.columns import is_number
 from cymedoids._metrics.gower_cells import Cells
 from cymedoids._metrics.integers import Floats, origin_of
 
-INTERVAL, NOMINAL, ASYMMETRIC = range(3)  # GowerColumn in _core/kernels/table.pxd
+INTERVAL, NOMINAL, ASYMMETRIC = range(3)  # GowerColumn in _core/simd/table.pxd
 
 
 def _origin(samples: Sequence[Cells]) -> float:

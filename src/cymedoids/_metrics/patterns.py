@@ -1,4 +1,4 @@
-"""The pattern distance, `metric="pattern"`. Its kernel is `_core/kernels/patterns.pxi`."""
+"""The pattern distance, `metric="pattern"`. Its kernel is `_core/simd/patterns.pxi`."""
 
 from __future__ import annotations
 

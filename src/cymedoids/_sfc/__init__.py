@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cymedoids._core.assignment import nearest_medoids
 from cymedoids._core.runtime.call import Call
 from cymedoids._core.sfc.cluster_sums import ClusterSums
-from cymedoids._core.steps.assignment import nearest_medoids
 from cymedoids._metrics import Dataset, MetricLike, MetricParams, load
 from cymedoids._progress import ProgressLike, Reporter, make_reporter
 from cymedoids._result import Clustering

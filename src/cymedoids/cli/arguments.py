@@ -7,7 +7,7 @@ import re
 import shlex
 
 from .. import __version__
-from .._core.solve import METHODS
+from .._core.solvers.solve import METHODS
 from .._metrics import METRICS
 
 DEFAULT_MIN_SUPPORT = 0.05

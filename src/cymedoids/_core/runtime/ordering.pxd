@@ -1,4 +1,4 @@
-from cymedoids._core.kernels.table cimport Picks, listing
+from cymedoids._core.simd.table cimport Picks, listing
 from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.runtime.team cimport Team
 

@@ -2,7 +2,7 @@
 
 from libc.stdlib cimport qsort
 
-from cymedoids._core.kernels.table cimport pick
+from cymedoids._core.simd.table cimport pick
 from cymedoids._core.runtime.team cimport allocate_zeros
 
 

@@ -4,9 +4,9 @@ from libc.math cimport INFINITY, NAN
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memset
 
-from cymedoids._core.alternate cimport alternate
-from cymedoids._core.clustering cimport ALTERNATE, AUTO_START, SWAP, Clustering, Options
-from cymedoids._core.kernels.table cimport (
+from cymedoids._core.solvers.alternate cimport alternate
+from cymedoids._core.solvers.clustering cimport ALTERNATE, AUTO_START, SWAP, Clustering, Options
+from cymedoids._core.simd.table cimport (
     COLUMN_STEP,
     Picks,
     Term,
@@ -30,8 +30,8 @@ from cymedoids._core.runtime.team cimport (
     run,
     scratch,
 )
-from cymedoids._core.solve cimport solve
-from cymedoids._core.source.distance cimport (
+from cymedoids._core.solvers.solve cimport solve
+from cymedoids._core.distance cimport (
     Panel,
     Source,
     Tile,
@@ -49,8 +49,8 @@ from cymedoids._core.source.distance cimport (
 from cymedoids._core.source.handle cimport Distances
 from cymedoids._core.source.matrix cimport check_distances, keep_if_expensive
 from cymedoids._core.source.symmetry cimport find_symmetry
-from cymedoids._core.steps.ledger cimport Ledger
-from cymedoids._core.steps.sums cimport Plan, Totals, add_plan, distance_sums, plan_terms
+from cymedoids._core.ledger cimport Ledger
+from cymedoids._core.sums cimport Plan, Totals, add_plan, distance_sums, plan_terms
 
 from collections import namedtuple
 

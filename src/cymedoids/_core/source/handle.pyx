@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
-from cymedoids._core.kernels.table cimport FLOAT32, FLOAT64, INT32, INT64, UINT8, Element
+from cymedoids._core.simd.table cimport FLOAT32, FLOAT64, INT32, INT64, UINT8, Element
 from cymedoids._core.runtime.call cimport Call
 from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.source.making cimport condensed_source, feature_source, matrix_source
@@ -84,6 +84,14 @@ cdef class Distances:
             raise ValueError("one weight a point is needed")
         cdef Distances result = wrap_source(self.source, [self, weights])
         result.source.weights = &weights[0]
+        return result
+
+    def restricted(self, const uint8_t[::1] eligible not None):
+        """The same distances, where only the candidates that are marked may be medoids."""
+        if eligible.shape[0] != self.source.n_candidates:
+            raise ValueError("one mark a candidate is needed")
+        cdef Distances result = wrap_source(self.source, [self, eligible])
+        result.source.eligible = &eligible[0]
         return result
 
     @property

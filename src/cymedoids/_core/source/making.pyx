@@ -8,8 +8,8 @@ from libc.math cimport fabs
 from libc.stdio cimport snprintf
 from libc.string cimport memset
 
-from cymedoids._core.dispatch cimport kernels
-from cymedoids._core.kernels.table cimport FLOAT32, FLOAT64, real_size, span
+from cymedoids._core.simd.dispatch cimport kernels
+from cymedoids._core.simd.table cimport FLOAT32, FLOAT64, real_size, span
 from cymedoids._core.runtime.platform cimport ceil_div
 from cymedoids._core.runtime.team cimport (
     BAD_INPUT,
@@ -23,7 +23,7 @@ from cymedoids._core.runtime.team cimport (
     scratch,
     stopped,
 )
-from cymedoids._core.source.distance cimport COMPUTED, CONDENSED, FEATURES, MATRIX, SourceKind
+from cymedoids._core.distance cimport COMPUTED, CONDENSED, FEATURES, MATRIX, SourceKind
 from cymedoids._core.source.metrics cimport allows_missing, cell, set_metric
 
 cdef enum:
@@ -120,7 +120,7 @@ cdef void scan_rows(void* job, intp task, Worker* worker) noexcept nogil:
     cdef intp width = features.n_columns, step, first, count, r
     cdef double* values = <double*>scratch(worker, TASK_BUFFER, SCAN_ROWS * width * sizeof(double))
     cdef bint in_place = features.element == FLOAT64 and not scan.skip_missing and (
-        features.column_stride == sizeof(double) and features.row_stride == width * sizeof(double)
+        features.column_stride == sizeof(double) and features.row_stride == 8 * width
     )
     cdef double largest
     cdef char* message

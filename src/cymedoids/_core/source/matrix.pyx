@@ -4,8 +4,8 @@ import numpy as np
 
 from libc.string cimport memcpy
 
-from cymedoids._core.dispatch cimport kernels
-from cymedoids._core.kernels.table cimport (
+from cymedoids._core.simd.dispatch cimport kernels
+from cymedoids._core.simd.table cimport (
     COLUMN_STEP,
     FLOAT32,
     FLOAT64,
@@ -18,7 +18,7 @@ from cymedoids._core.kernels.table cimport (
 from cymedoids._core.runtime.call cimport Call
 from cymedoids._core.runtime.platform cimport ceil_div, real
 from cymedoids._core.runtime.team cimport Worker, run, stopped, try_allocate
-from cymedoids._core.source.distance cimport (
+from cymedoids._core.distance cimport (
     CONDENSED,
     FEATURES,
     MATRIX,
@@ -160,7 +160,7 @@ cdef void keep_in(Team* team, Source* source, char* values) noexcept nogil:
     kept = matrix_source(
         team, Array(values, FLOAT32 if source.single else FLOAT64, n, m, m * size, size), False
     )
-    kept.weights, kept.checked = source.weights, True
+    kept.weights, kept.eligible, kept.checked = source.weights, source.eligible, True
     kept.same_points, kept.symmetric = source.same_points, source.symmetric
     source[0] = kept
 

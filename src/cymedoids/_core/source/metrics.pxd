@@ -1,7 +1,7 @@
-from cymedoids._core.kernels.table cimport Array
+from cymedoids._core.simd.table cimport Array
 from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.runtime.team cimport Team
-from cymedoids._core.source.distance cimport Source
+from cymedoids._core.distance cimport Source
 
 cdef double cell(const Array* array, intp row, intp column) noexcept nogil
 cdef bint allows_missing(const char* name) noexcept nogil

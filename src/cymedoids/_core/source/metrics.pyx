@@ -15,8 +15,8 @@ from libc.stdint cimport int64_t
 from libc.stdio cimport snprintf
 from libc.string cimport strcmp
 
-from cymedoids._core.dispatch cimport kernels
-from cymedoids._core.kernels.table cimport (
+from cymedoids._core.simd.dispatch cimport kernels
+from cymedoids._core.simd.table cimport (
     ABSOLUTES,
     AS_GIVEN,
     ASYMMETRIC_COLUMN,

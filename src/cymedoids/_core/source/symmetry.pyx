@@ -3,10 +3,10 @@
 from libc.stdint cimport int64_t
 from libc.string cimport memcmp
 
-from cymedoids._core.kernels.table cimport Picks, part, real_size, span
+from cymedoids._core.simd.table cimport Picks, part, real_size, span
 from cymedoids._core.runtime.platform cimport atomic_exchange, atomic_load, ceil_div, intp
 from cymedoids._core.runtime.team cimport Worker, run
-from cymedoids._core.source.distance cimport (
+from cymedoids._core.distance cimport (
     Panel,
     Tile,
     fetch,
@@ -58,6 +58,7 @@ cdef void find_symmetry(Team* team, Source* source) noexcept nogil:
     job.everyone = open_panel(team, source, span(0, n))
     run(team, compare_band, &job, ceil_div(n, SIDE), 2 * source.nanoseconds * n * n)
     if not job.differs and not team.status:
-        job.along.weights, job.along.symmetric = source.weights, True
+        job.along.weights, job.along.eligible = source.weights, source.eligible
+        job.along.symmetric = True
         source[0] = job.along
         note_full_pass(team, source)

@@ -1,3 +1,0 @@
-from cymedoids._core.kernels.table cimport Kernels
-
-cdef const Kernels* kernels

@@ -1,7 +1,0 @@
-from cymedoids._core.clustering cimport Clustering, Options
-from cymedoids._core.runtime.team cimport Team
-from cymedoids._core.source.distance cimport Source
-
-cdef void exact_search(
-    Team* team, Source* source, const Options* options, Clustering* result
-) noexcept nogil

@@ -1,0 +1,3 @@
+from cymedoids._core.simd.table cimport Kernels
+
+cdef const Kernels* kernels

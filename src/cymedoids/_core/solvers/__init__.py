@@ -1,0 +1,1 @@
+"""The solvers, and `solve`, which is the one way into them."""

@@ -1,0 +1,7 @@
+from cymedoids._core.solvers.clustering cimport Clustering, Options
+from cymedoids._core.runtime.team cimport Team
+from cymedoids._core.distance cimport Source
+
+cdef void exact_search(
+    Team* team, Source* source, const Options* options, Clustering* result
+) noexcept nogil

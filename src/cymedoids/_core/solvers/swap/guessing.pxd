@@ -1,0 +1,25 @@
+# Cheap first moves. Most early exchanges are so plain that a sample of the points finds them.
+
+from cymedoids._core.solvers.clustering cimport PAM, Options
+from cymedoids._core.runtime.platform cimport intp
+
+cdef enum:
+    SAMPLE_PER_CLUSTER = 12
+
+
+cdef inline bint may_guess(const Options* options) noexcept nogil:
+    """Not with given medoids, which may be good already: a guess could make them worse."""
+    return options.method != PAM and options.n_given < options.n_clusters and options.max_iter < 0
+
+
+cdef inline intp thinning_for(intp n, intp k, intp most) noexcept nogil:
+    """The largest power of two, up to `most`, that leaves enough points to a cluster."""
+    cdef intp thinning = most
+    while thinning > 1 and thinning * SAMPLE_PER_CLUSTER * k > n:
+        thinning //= 2
+    return thinning
+
+
+cdef inline bint is_sampled(intp point, intp thinning) noexcept nogil:
+    """One point in `thinning`, a power of two, in runs of 8 as those share cache lines."""
+    return thinning and point // 8 & (thinning - 1) == 0

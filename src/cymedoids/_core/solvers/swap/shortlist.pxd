@@ -1,0 +1,27 @@
+from libc.math cimport ceil
+
+from cymedoids._core.simd.table cimport Picks
+from cymedoids._core.runtime.ordering cimport tie_width
+from cymedoids._core.runtime.platform cimport intp
+from cymedoids._core.runtime.team cimport Team
+from cymedoids._core.solvers.swap.standing cimport Standing
+
+# What a round has found out about the candidates. The arrays are by candidate.
+cdef struct Screening:
+    intp k
+    double loss
+    double* profits       # how far its best exchange lowers the loss
+    double* slots         # the slot of that exchange, or any number below k
+    char* is_medoid
+    bint same_points      # so a candidate has a cluster of its own, which is in its standing
+    const Standing* standings
+
+cdef Picks draw_up_shortlist(
+    Team* team, const Screening* screening, Picks candidates, intp depth
+) noexcept nogil
+
+
+cdef inline double rank_of(const Screening* screening, intp candidate) noexcept nogil:
+    """Negative if it helps. Coarse, since the rounding of a profit differs by memory layout."""
+    cdef double tie = tie_width(screening.loss)
+    return -ceil((screening.profits[candidate] - tie) / (1e4 * tie))

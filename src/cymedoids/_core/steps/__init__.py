@@ -1,1 +1,0 @@
-"""Threaded passes over tiles, from which the solvers are made."""

@@ -1,4 +1,0 @@
-from cymedoids._core.runtime.team cimport Team
-from cymedoids._core.swap.sparse.state cimport State
-
-cdef bint load_with_pruning(Team* team, State* state) noexcept nogil
