@@ -22,7 +22,7 @@ from sklearn.metrics import pairwise_distances_argmin
 
 import cymedoids as cm
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "support"))
 import c_caller
 
 INTERFACES = ("function", "estimator", "command", "C", "Dask")

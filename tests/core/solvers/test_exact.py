@@ -13,7 +13,7 @@ from scipy.spatial.distance import cdist, pdist
 
 import cymedoids as cm
 
-ORLIB = Path(__file__).parents[2] / "shared" / "data" / "orlib"
+ORLIB = Path(__file__).parents[4] / "shared" / "data" / "orlib"
 
 
 def enumerated_optimum(costs, k, weights=None, fixed=()):

@@ -4,6 +4,7 @@ import itertools
 import math
 
 import numpy as np
+import pytest
 
 
 def pattern_distances(first, second, w):
@@ -115,3 +116,16 @@ class PlainSFC:
     @property
     def loss(self):
         return sum(self.cost(medoid, members) for medoid, members in self.clusters.items())
+
+
+def assert_agrees(result, plain):
+    medoids = sorted(plain.clusters)
+    assert result.medoids.tolist() == medoids
+    for cluster, medoid in enumerate(medoids):
+        np.testing.assert_array_equal(
+            np.flatnonzero(result.labels == cluster), plain.clusters[medoid]
+        )
+    assert result.medoids[result.unsatisfied].tolist() == sorted(plain.unsatisfied())
+    assert result.n_merges == plain.n_merges
+    assert result.loss == pytest.approx(plain.loss)
+    assert result.quality_index == pytest.approx(plain.loss * len(medoids))

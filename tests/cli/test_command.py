@@ -18,7 +18,7 @@ import pytest
 import cymedoids as cm
 from cymedoids.cli import cluster, main, terminal
 
-ROOT = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).resolve().parents[2]
 rng = np.random.default_rng(0)
 POINTS = (rng.normal(size=(60, 2)) + np.repeat([[0, 0], [9, 0], [0, 9]], 20, axis=0)).round(3)
 COLOURS = rng.choice(["red", "green", "blue"], 60)

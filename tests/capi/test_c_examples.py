@@ -22,7 +22,7 @@ TESTS = Path(__file__).resolve().parent
 
 def build(example, name, tmp_path_factory):
     folder = tmp_path_factory.mktemp("build") / example
-    shutil.copytree(TESTS.parent / "examples" / example, folder)
+    shutil.copytree(TESTS.parents[1] / "examples" / example, folder)
     command = [sys.executable, "setup.py", "build_ext", "--inplace"]
     done = subprocess.run(
         command, cwd=folder, env={**os.environ, "CFLAGS": "-O0"}, capture_output=True, text=True

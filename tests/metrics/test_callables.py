@@ -10,8 +10,8 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
+from marks import own_allocator
 from scipy import LowLevelCallable, sparse
-from test_runtime import own_allocator
 
 import cymedoids as cm
 

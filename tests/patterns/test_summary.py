@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
-from plain_sfc import PlainSFC, pattern_distances
-from test_sfc import assert_agrees
+from plain_sfc import PlainSFC, assert_agrees, pattern_distances
 
 import cymedoids as cm
 

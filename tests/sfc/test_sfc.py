@@ -2,7 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
-from plain_sfc import PlainSFC
+from plain_sfc import PlainSFC, assert_agrees
 from scipy.spatial.distance import squareform
 
 import cymedoids as cm
@@ -15,19 +15,6 @@ def blobs(seed, n, n_centres=6, spread=0.6):
     rng = np.random.default_rng(seed)
     centres = 10 * rng.random((n_centres, 2))
     return centres[rng.integers(n_centres, size=n)] + spread * rng.normal(size=(n, 2))
-
-
-def assert_agrees(result, plain):
-    medoids = sorted(plain.clusters)
-    assert result.medoids.tolist() == medoids
-    for cluster, medoid in enumerate(medoids):
-        np.testing.assert_array_equal(
-            np.flatnonzero(result.labels == cluster), plain.clusters[medoid]
-        )
-    assert result.medoids[result.unsatisfied].tolist() == sorted(plain.unsatisfied())
-    assert result.n_merges == plain.n_merges
-    assert result.loss == pytest.approx(plain.loss)
-    assert result.quality_index == pytest.approx(plain.loss * len(medoids))
 
 
 def hard_case(seed):

@@ -12,14 +12,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from marks import linux, own_allocator
 
 import cymedoids as cm
 from cymedoids._validation import check_threads
-
-linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-own_allocator = pytest.mark.skipif(
-    "asan" in os.environ.get("LD_PRELOAD", ""), reason="the sanitizer holds on to memory"
-)
 
 
 def tied_data(n=1500):
