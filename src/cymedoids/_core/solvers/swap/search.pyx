@@ -5,6 +5,7 @@ the eager search makes all that it finds among a shortlist. Each is confirmed fr
 and only a screening that finds nothing counts as convergence.
 """
 
+from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 from libc.string cimport memset
 
@@ -14,7 +15,7 @@ from cymedoids._core.simd.table cimport listing, span
 from cymedoids._core.runtime.ordering cimport sort_indices, tie_width
 from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.runtime.team cimport allocate, allocate_zeros, memory_mark, release_since
-from cymedoids._core.distance cimport guide_of, subset, weight_of
+from cymedoids._core.distance cimport guide_of, is_eligible, subset, weight_of
 from cymedoids._core.assignment cimport assign, find_nearest
 from cymedoids._core.sums cimport distance_sums
 from cymedoids._core.solvers.swap.dense.search cimport search_by_table
@@ -35,13 +36,17 @@ cdef void find_single_medoid(Team* team, Source* source, Clustering* result) noe
     """With one medoid there is no second nearest, and one exchange reaches the optimum."""
     cdef double* totals = <double*>allocate(team, source.n_candidates, sizeof(double))
     cdef double bar
-    cdef intp j = 0
+    cdef intp j
     distance_sums(team, source, totals)
     if team.status:
         return
+    for j in range(source.n_candidates):
+        if j != result.medoids[0] and not is_eligible(source, j):
+            totals[j] = INFINITY
     bar = totals[kernels.first_smallest(totals, False, source.n_candidates)]
     bar += tie_width(bar)
     if totals[result.medoids[0]] > bar:
+        j = 0
         while totals[j] > bar:
             j += 1
         result.medoids[0] = j

@@ -4,6 +4,7 @@ from cymedoids._core.simd.table cimport Picks
 from cymedoids._core.runtime.ordering cimport tie_width
 from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.runtime.team cimport Team
+from cymedoids._core.distance cimport Source, is_eligible
 from cymedoids._core.solvers.swap.standing cimport Standing
 
 # What a round has found out about the candidates. The arrays are by candidate.
@@ -13,12 +14,16 @@ cdef struct Screening:
     double* profits       # how far its best exchange lowers the loss
     double* slots         # the slot of that exchange, or any number below k
     char* is_medoid
-    bint same_points      # so a candidate has a cluster of its own, which is in its standing
+    const Source* source
     const Standing* standings
 
 cdef Picks draw_up_shortlist(
     Team* team, const Screening* screening, Picks candidates, intp depth
 ) noexcept nogil
+
+
+cdef inline bint may_enter(const Screening* screening, intp candidate) noexcept nogil:
+    return not screening.is_medoid[candidate] and is_eligible(screening.source, candidate)
 
 
 cdef inline double rank_of(const Screening* screening, intp candidate) noexcept nogil:

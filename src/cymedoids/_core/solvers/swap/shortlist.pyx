@@ -7,7 +7,7 @@ from cymedoids._core.runtime.team cimport allocate, allocate_zeros, release
 
 cdef inline intp home_of(const Screening* screening, intp candidate) noexcept nogil:
     """Candidates that tie between medoids are spread out, or the first would have them all."""
-    if not screening.same_points:
+    if not screening.source.same_points:
         return <intp>screening.slots[candidate]
     cdef const Standing* standing = &screening.standings[candidate]
     return standing.slot if standing.first < standing.second else candidate % screening.k
@@ -32,7 +32,7 @@ cdef Picks draw_up_shortlist(
         return span(0, 0)
     for p in range(candidates.count):
         j = pick(candidates, p)
-        if screening.is_medoid[j]:
+        if not may_enter(screening, j):
             continue
         home = home_of(screening, j)
         top, place = tops + home * depth, sizes[home]

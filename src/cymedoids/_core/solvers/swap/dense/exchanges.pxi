@@ -51,10 +51,10 @@ cdef void list_offers(Trial* trial, intp slot, bint cheapest) noexcept nogil:
     for p in range(trial.shortlist.count):
         j = trial.shortlist.listed[p]
         likely = (screening.slots[j] == slot) | (trial.leads[p] & cheapest)
-        if screening.same_points:
+        if screening.source.same_points:
             likely |= value_at(nearest.slots, nearest.single, j) == slot
         trial.offers[trial.n_offers] = p
-        trial.n_offers += (not screening.is_medoid[j]) & likely
+        trial.n_offers += may_enter(screening, j) & likely
 
 
 cdef inline double loss_with(const Trial* trial, const void* column) noexcept nogil:

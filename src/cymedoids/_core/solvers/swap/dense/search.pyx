@@ -43,7 +43,7 @@ from cymedoids._core.solvers.swap.dense.table cimport (
     open_table,
 )
 from cymedoids._core.solvers.swap.guessing cimport may_guess, thinning_for
-from cymedoids._core.solvers.swap.shortlist cimport Screening, draw_up_shortlist
+from cymedoids._core.solvers.swap.shortlist cimport Screening, draw_up_shortlist, may_enter
 from cymedoids._core.solvers.swap.standing cimport Standing, standing_of
 
 cdef enum:
@@ -103,7 +103,7 @@ cdef double screen(Team* team, Search* search, intp thinning) noexcept nogil:
         screening.profits, screening.slots,
     )
     for j in range(search.source.n_candidates if not team.status else 0):
-        screening.profits[j] = 0 if screening.is_medoid[j] else loss - screening.profits[j]
+        screening.profits[j] = loss - screening.profits[j] if may_enter(screening, j) else 0
         best = max(best, screening.profits[j])
     return best
 
@@ -195,7 +195,7 @@ cdef Search open_search(Team* team, Source* source, const Options* options) noex
     search.screening = Screening(
         k, 0, <double*>allocate(team, m, sizeof(double)),
         <double*>allocate(team, m, sizeof(double)),
-        <char*>allocate(team, m, 1), source.same_points, search.standings,
+        <char*>allocate(team, m, 1), source, search.standings,
     )
     search.proposal, search.n_swaps = <intp*>allocate(team, k, sizeof(intp)), 0
     return search

@@ -19,7 +19,7 @@ from cymedoids._core.runtime.team cimport (
     scratch,
     stopped,
 )
-from cymedoids._core.solvers.swap.shortlist cimport Screening, draw_up_shortlist, rank_of
+from cymedoids._core.solvers.swap.shortlist cimport Screening, draw_up_shortlist, may_enter, rank_of
 from cymedoids._core.solvers.swap.sparse.lists cimport (
     is_outgrown,
     load_lists,
@@ -80,8 +80,10 @@ cdef void weigh_some(void* job, intp task, Worker* worker) noexcept nogil:
         j = pick(candidates, p)
         if state.source.same_points and state.changed_at[state.standings[j].slot] < each.since:
             profits[j] = min(profits[j], 0.0)
-            continue
-        profits[j] = 0 if state.is_medoid[j] else weigh_candidate(state, j, removal, NULL)
+        elif may_enter(&each.search.screening, j):
+            profits[j] = weigh_candidate(state, j, removal, NULL)
+        else:
+            profits[j] = 0
 
 
 cdef void weigh_all(Team* team, Search* search, Picks candidates, intp since) noexcept nogil:
@@ -227,7 +229,7 @@ cdef Outcome search_by_lists(
     search.screening = Screening(
         k, 0, <double*>allocate(team, m, sizeof(double)),
         <double*>allocate(team, m, sizeof(double)),
-        state.is_medoid, source.same_points, state.standings,
+        state.is_medoid, source, state.standings,
     )
     if team.status:
         return FINISHED
