@@ -18,6 +18,7 @@ class TextTable:
     row: Callable[[int], Sequence[str]]  # asked only for the rows that are shown
     left_aligned: Collection[int] = ()  # positions of columns
     title: str = ""
+    wrap_at: int | None = None  # the width at which the title and the last column go on below
 
     @classmethod
     def of_rows(
@@ -57,11 +58,21 @@ class TextTable:
         for column in columns[1:]:
             used += len(GUTTER) + _width(column[0])
             n_shown += width is None or used <= width
-        lines = [printable(self.title)] if self.title else []
-        lines += [GUTTER.join(row).rstrip() for row in zip(*columns[:n_shown], strict=True)]
+        lines = self._wrapped("", printable(self.title)) if self.title else []
+        for *first, last in zip(*columns[:n_shown], strict=True):
+            lines += self._wrapped("".join(cell + GUTTER for cell in first), last.rstrip())
         if n_shown < len(columns):
             lines.append(f"({count(len(columns) - n_shown, 'more column')} in {rest})")
         return "\n".join(lines)
+
+    def _wrapped(self, start: str, text: str) -> list[str]:
+        if self.wrap_at is None or _width(start + text) <= self.wrap_at:
+            return [(start + text).rstrip()]
+        import textwrap
+
+        indent = _width(start)
+        first, *others = textwrap.wrap(text, max(self.wrap_at - indent, WIDEST_CELL)) or [""]
+        return [start + first, *(" " * indent + line for line in others)]
 
     def html(self, max_rows: int | None = None) -> str:
         from html import escape

@@ -28,6 +28,7 @@ from cymedoids._result import Clustering
 from cymedoids._sfc import sfc
 from cymedoids._validation import check_weights, is_dask
 from cymedoids.patterns import Patterns
+from cymedoids.state import Stored
 
 MATRIX_METRICS = ("precomputed", "costs")
 OBJECT_METRICS = ("gower", "dtw", "pattern")  # their rows need not be vectors of numbers
@@ -48,6 +49,7 @@ def _parameter_names(estimator: type) -> tuple[str, ...]:
 
 
 class MedoidEstimator(
+    Stored,
     ClassNamePrefixFeaturesOutMixin,  # type: ignore[misc]
     TransformerMixin,  # type: ignore[misc]
     ClusterMixin,  # type: ignore[misc]
@@ -95,6 +97,11 @@ class MedoidEstimator(
         if sample_weight is not None:
             costs *= check_weights(sample_weight, len(costs))
         return -float(costs.sum())
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        """A parameter that is newer than the pickle has its default."""
+        parameters = signature(SFC if isinstance(self, SFC) else KMedoids).parameters
+        super().__setstate__({name: each.default for name, each in parameters.items()} | fields)
 
     def _parameters(self, estimator: type) -> dict[str, Any]:
         """Those that `estimator` declares; `get_params` would add a subclass's own."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from cymedoids._metrics.base import Metric
 from cymedoids._metrics.matrices import MatrixMetric
 from cymedoids._pairwise import as_matrix
 from cymedoids._validation import check_threads, is_dask
+from cymedoids.state import Stored
 
 
 def relative_gap(loss: float, lower_bound: float) -> float:
@@ -32,7 +33,7 @@ def nearest(
 
 
 @dataclass(eq=False, kw_only=True)
-class Clustering:
+class Clustering(Stored):
     """Medoids, and the points that each stands for.
 
     Attributes:
@@ -58,6 +59,8 @@ class Clustering:
     lower_bound: float | None
     _metric: Metric = field(repr=False)
     _medoid_rows: Any = field(repr=False)
+
+    _stored_names: ClassVar = {"_metric": "metric", "_medoid_rows": "medoid_rows"}
 
     @property
     def sizes(self) -> NDArray[np.intp]:

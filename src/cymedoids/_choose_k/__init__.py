@@ -29,12 +29,13 @@ from cymedoids._validation import (
     check_weights,
     is_dask,
 )
+from cymedoids.state import Stored
 
 LARGEST_DEFAULT_K = 20
 
 
 @dataclass(eq=False, kw_only=True)
-class KChoice:
+class KChoice(Stored):
     """What `choose_k` returns: the best clustering, and the curve over k.
 
     Attributes:

@@ -11,6 +11,7 @@ import numpy as np
 from cymedoids._metrics.columns import is_number
 from cymedoids._metrics.gower_cells import Cells
 from cymedoids._metrics.integers import Floats, origin_of
+from cymedoids.state import Stored
 
 INTERVAL, NOMINAL, ASYMMETRIC = range(3)  # GowerColumn in _core/simd/table.pxd
 
@@ -24,7 +25,7 @@ def _origin(samples: Sequence[Cells]) -> float:
     return 0 if fine is None else origin_of(coarse)
 
 
-class ColumnType(ABC):
+class ColumnType(ABC, Stored):
     name: ClassVar[str]
     comparison: ClassVar[int] = INTERVAL
 

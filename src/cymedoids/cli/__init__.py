@@ -9,9 +9,9 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from .._display import printable
 from .._table import TableError
 from .arguments import OPTION_OF_PARAMETER, build_parser, spell_option
-from .terminal import printable
 
 __all__ = ["main"]
 

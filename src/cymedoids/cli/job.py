@@ -7,12 +7,12 @@ from argparse import Namespace
 from collections.abc import Callable
 from typing import Any
 
+from .._display import printable
 from .._progress import ProgressLike, make_reporter
 from .._table import Table, read_table
 from .destination import check_destinations
 from .pictures import check_picture
 from .saving import check_format
-from .terminal import printable
 
 
 def start(arguments: Namespace, progress: ProgressLike) -> Table:

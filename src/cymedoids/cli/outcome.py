@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from .. import Clustering, KChoice
+from .._display import TextTable, count, shorten
 from .._result import relative_gap
 from ..plot._clusters import IN_OWN_UNITS
 from .problem import Problem
-from .terminal import count, format_table, list_names, list_reasons, shorten
+from .terminal import list_names, list_reasons, table_width
 
 _PLURAL = {"number": "Numbers", "category": "Categories", "date": "Dates"}
 _NAMING = ("names", "row names", "identifiers", "dates", "row numbers")  # the best first
@@ -134,9 +135,14 @@ class Outcome:
             shown += [] if self.problem.metric == "precomputed" else list(features.values)
             left = [getattr(table.columns[name], "dtype", None) != np.float64 for name in shown]
         rows = [
-            [str(cluster), f"{size:,}", str(medoid), *(cells[name] for name in shown)]
+            [str(cluster), f"{size:,}", str(medoid), *(shorten(cells[name]) for name in shown)]
             for cluster, (size, medoid, cells) in enumerate(
                 zip(result.sizes, result.medoids, self.representatives, strict=True)
             )
         ]
-        return format_table(["cluster", "size", index, *shown], rows, [False] * 3 + left)
+        header = ["cluster", "size", index, *map(shorten, shown)]
+        left_aligned = [position for position, is_left in enumerate(left, 3) if is_left]
+        text = TextTable.of_rows(header, rows, left_aligned).text(
+            width=table_width(), rest="--json and -o"
+        )
+        return text.split("\n")

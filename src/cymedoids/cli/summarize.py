@@ -6,6 +6,7 @@ from argparse import Namespace
 from typing import Any
 
 from .. import Patterns, Summary, Transactions, plot, summarize
+from .._display import count
 from .._table import Table
 from ..patterns._files import from_table, is_interval_column, rows_as_lines
 from ..plot._ranges import figure_size
@@ -15,7 +16,7 @@ from .features import find_columns
 from .left_out import reasons_against_readings
 from .pictures import picture
 from .saving import save_columns
-from .terminal import count, list_names, list_reasons, progress_bar
+from .terminal import list_names, list_reasons, progress_bar
 
 _MINING_OPTIONS = ("min_support", "resolution", "density", "max_patterns")
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..state import Stored
 from ._intervals import Floats, format_pattern
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Pattern:
+class Pattern(Stored):
     """One row of a `Patterns`. It prints as `[O3: [0, 60], SO2: [0, 5]]`."""
 
     low: Floats

@@ -10,7 +10,8 @@ from typing import Any, NoReturn, SupportsIndex, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._display import ShownAsTable, TextTable
+from .._display import ShownAsTable, TextTable
+from ..state import Stored
 from ._exports import Exportable
 from ._files import read_intervals
 from ._frames import frame_columns
@@ -26,7 +27,7 @@ from ._maximal import mark_maximal
 from ._pattern import Pattern
 
 
-class Patterns(Exportable, ShownAsTable):
+class Patterns(Exportable, ShownAsTable, Stored):
     """Interval patterns with their expected supports; checked, copied and read-only.
 
     `low` and `high` are (patterns, attributes), with NaN where a pattern lacks an attribute.
@@ -61,12 +62,14 @@ class Patterns(Exportable, ShownAsTable):
     def _of_valid(
         cls, low: Floats, high: Floats, support: Floats, attributes: tuple[str, ...]
     ) -> Patterns:
+        """Pickles of 0.1.0 call this by its name."""
         patterns = cls.__new__(cls)
         patterns._hold(low, high, support, attributes)
         return patterns
 
-    def __reduce__(self) -> tuple[Any, ...]:  # so that a copy is read-only too
-        return self._of_valid, (self.low, self.high, self.support, self.attributes)
+    def __setstate__(self, fields: dict[str, Any]) -> None:  # so that a copy is read-only too
+        super().__setstate__(fields)
+        self._hold(self.low, self.high, self.support, self.attributes)
 
     @classmethod
     def from_frame(cls, frame: Any) -> Patterns:
@@ -166,7 +169,7 @@ class Patterns(Exportable, ShownAsTable):
         return TextTable(
             title=f"{len(self):,} patterns of {', '.join(self.attributes)}",
             header=["row", "support", "pattern"],
-            left_aligned=["pattern"],
+            left_aligned=[2],
             n_rows=len(self),
             row=lambda row: [str(row), f"{self.support[row]:.7g}", str(self[row])],
         )

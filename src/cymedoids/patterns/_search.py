@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._display import ShownAsTable, TextTable
 from .._progress import ProgressLike
 from .._sfc import SFCClustering, default_xi, sfc_grid
-from ._display import ShownAsTable, TextTable
+from ..state import Stored
 from ._exports import Exportable
 from ._patterns import Patterns, as_patterns
 from ._summary import Summary
@@ -25,11 +26,13 @@ class Setting(NamedTuple):
     quality_index: float
 
 
-class SummarySearch(Exportable, ShownAsTable):
+class SummarySearch(Exportable, ShownAsTable, Stored):
     """What `search_summaries` returns: a sequence of `Summary` that prints as a table.
 
     `best` has the lowest quality index, and `settings` holds the table's rows.
     """
+
+    _stored_names: ClassVar = {"_clusterings": "clusterings"}
 
     def __init__(self, patterns: Patterns, clusterings: list[SFCClustering], w: float) -> None:
         self.patterns, self.w, self._clusterings = patterns, w, clusterings
@@ -38,6 +41,12 @@ class SummarySearch(Exportable, ShownAsTable):
         ]
         self.best_index = int(np.argmin([setting.quality_index for setting in self.settings]))
         self.best = self[self.best_index]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"settings": list(map(tuple, self.settings))}
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        super().__setstate__(fields | {"settings": [Setting(*row) for row in fields["settings"]]})
 
     def __len__(self) -> int:
         return len(self.settings)
@@ -68,7 +77,6 @@ class SummarySearch(Exportable, ShownAsTable):
         return TextTable(
             title=f"{len(self.patterns):,} patterns at w={self.w:g}, method={self.best.method}",
             header=["row", "xi", "delta", "clusters", "loss", "quality index", ""],
-            left_aligned=[],
             n_rows=len(self),
             row=self._row,
         )

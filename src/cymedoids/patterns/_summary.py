@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .._display import ShownAsTable, TextTable
 from .._pairwise import pairwise
 from .._sfc import SFCClustering
 from .._validation import check_integer
-from ._display import ShownAsTable, TextTable
+from ..state import Stored
 from ._exports import Exportable
 from ._intervals import Floats, as_floats, format_pattern, to_columns
 from ._pattern import Pattern
@@ -20,7 +21,7 @@ from ._patterns import Patterns
 MOST_PAIRS = 1 << 20  # of intervals, compared at once
 
 
-class Summary(Exportable, ShownAsTable):
+class Summary(Exportable, ShownAsTable, Stored):
     """What `summarize` returns. It prints as a table with one row for each cluster.
 
     Attributes:
@@ -146,7 +147,7 @@ class Summary(Exportable, ShownAsTable):
                 f"(w={self.w:g}, xi={self.xi:.3g}, delta={self.delta:g}, method={self.method})"
             ),
             header=["cluster", "size", "support", "attributes", "representative", "ranges"],
-            left_aligned=["representative", "ranges"],
+            left_aligned=[4, 5],
             n_rows=self.n_clusters,
             row=self._row,
         )

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..state import Stored
 from ._exports import Exportable
 from ._files import read_intervals
 from ._frames import frame_columns
@@ -17,7 +18,7 @@ from ._mining import mine
 from ._patterns import Patterns
 
 
-class Transactions(Exportable):
+class Transactions(Exportable, Stored):
     """Rows that give some attributes an interval each, such as a day's lowest and highest reading.
 
     `low` and `high` are (transactions, attributes), with NaN where an attribute is missing.
