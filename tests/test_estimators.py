@@ -46,7 +46,6 @@ def test_scikit_learns_checks(estimator, check):
 @pytest.mark.parametrize(
     "check",
     [
-        "check_dataframe_column_names_consistency",
         "check_transformer_get_feature_names_out",
         "check_transformer_get_feature_names_out_pandas",
         "check_set_output_transform_pandas",

@@ -22,11 +22,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from cymedoids._kmedoids import Indices, kmedoids
 from cymedoids._metrics import ALIASES, MetricLike, MetricParams, is_function
-from cymedoids._metrics.sparse import SPARSE_METRICS
+from cymedoids._metrics.frames import is_column_of_rows, is_table, read_numbers, records_as_table
+from cymedoids._metrics.sparse import SPARSE_METRICS, summed_rows
 from cymedoids._progress import ProgressLike
 from cymedoids._result import Clustering
 from cymedoids._sfc import sfc
-from cymedoids._validation import check_weights, is_dask
+from cymedoids._validation import check_not_masked, check_numbers, check_weights, is_dask
 from cymedoids.patterns import Patterns
 from cymedoids.state import Stored
 
@@ -118,7 +119,13 @@ class MedoidEstimator(
         else:
             check_is_fitted(self, "result_")
         if issparse(X):
-            X = X.tocsr()
+            X = summed_rows(X)
+        if not self._takes_objects():
+            check_not_masked("X", X)  # scikit-learn would drop the mask
+            X = records_as_table(X) if reset else X
+            X = check_numbers("X", list(np.asarray(X))) if is_column_of_rows(X) else X
+        if not reset and self._reads_its_own_columns(X):
+            return X
         has_columns = len(getattr(X, "shape", ())) == 2
         if is_dask(X) and not has_columns:
             return X
@@ -140,16 +147,28 @@ class MedoidEstimator(
             ensure_all_finite=False,  # the library names the cell, and needs no pass for it
         )
 
+    def _reads_its_own_columns(self, X: Any) -> bool:
+        """The metric finds a table's columns by name, and series may have any length."""
+        if self.metric in MATRIX_METRICS or (_is_plain(X) and self.metric != "dtw"):
+            return False
+        is_record = records_as_table(X, getattr(self, "n_features_in_", 2)) is not X
+        return self.metric == "dtw" or is_record or is_table(X)
+
     def _medoid_rows(self, X: Any, medoids: NDArray[np.intp]) -> Any:
         if self.metric in MATRIX_METRICS:
             return None
         if _is_plain(X) or issparse(X) or isinstance(X, Patterns):
             return X[medoids]
+        rows: Any
         if isinstance(X, Mapping):
-            columns = {name: _safe_indexing(column, medoids) for name, column in X.items()}
-            return columns if self._takes_objects() else np.column_stack(list(columns.values()))
-        rows = _dask().take_rows(X, medoids) if is_dask(X) else _safe_indexing(X, medoids)
-        return rows if self._takes_objects() else np.asarray(rows)
+            rows = {name: _safe_indexing(column, medoids) for name, column in X.items()}
+        elif hasattr(X, "to_pylist"):  # Arrow
+            rows = X.take(medoids)
+        else:
+            rows = _dask().take_rows(X, medoids) if is_dask(X) else _safe_indexing(X, medoids)
+        if self._takes_objects():
+            return rows
+        return read_numbers(rows, "X")[1] if is_table(rows) else np.asarray(rows)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,16 @@ from numpy.typing import NDArray
 from cymedoids._core.runtime.call import Call
 from cymedoids._core.silhouette import write_silhouettes
 from cymedoids._core.source.handle import Distances
-from cymedoids._metrics import MetricLike, MetricParams, load
-from cymedoids._validation import check_labels, check_threads
+from cymedoids._metrics import MetricLike, MetricParams, load, load_with
+from cymedoids._result import Clustering
+from cymedoids._validation import check_labels, check_not_dask, check_threads
 
 
 def silhouette(
     data: Any,
     labels: Any,
     *,
-    metric: MetricLike = "euclidean",
+    metric: MetricLike | None = None,
     metric_params: MetricParams = None,
     sample_weight: Any = None,
     n_threads: int | None = None,
@@ -28,11 +30,24 @@ def silhouette(
     It is (b - a) / max(a, b), where a is the point's mean distance to the others in its cluster
     and b that to the nearest other cluster. A singleton's is 0. A weight of 3 equals three copies.
 
+    `labels` may be the result of a clustering, or a fitted estimator. The metric is then that of
+    the fit unless one is given; for plain labels it is "euclidean" by default.
+
     >>> silhouette([0, 1, 10], [0, 0, 1]).round(2)
     array([0.9 , 0.89, 0.  ])
     """
     threads = check_threads(n_threads)
-    distances = load(data, metric, metric_params, sample_weight, threads).distances
+    result = getattr(labels, "result_", labels)
+    if isinstance(result, Clustering):
+        labels = result.labels
+    if isinstance(result, Clustering) and metric is None:
+        if metric_params is not None:
+            raise ValueError("metric_params needs a metric; without both, the result's are used")
+        check_not_dask("data", data)
+        distances = load_with(copy.copy(result._metric), data, sample_weight, threads).distances
+    else:
+        metric = "euclidean" if metric is None else metric
+        distances = load(data, metric, metric_params, sample_weight, threads).distances
     return silhouette_values(distances, *check_labels(labels, distances.n_points), Call(threads))
 
 

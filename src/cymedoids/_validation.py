@@ -38,6 +38,13 @@ def check_number(name: str, value: object, low: float, high: float = math.inf) -
     return float(value)
 
 
+def check_flag(name: str, value: object) -> bool | None:
+    """None stands for a flag that was not given."""
+    if value is not None and not (isinstance(value, Real | np.bool_) and value in (0, 1)):
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+    return None if value is None else bool(value)
+
+
 def check_choice(name: str, value: object, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
@@ -86,10 +93,25 @@ def check_not_dask(name: str, values: object) -> None:
         )
 
 
+def has_masked_rows(values: object) -> bool:
+    """Whether it is a list of masked arrays, whose masks `np.asarray` would drop."""
+    return (
+        "numpy.ma" in sys.modules
+        and isinstance(values, list | tuple)
+        and any(issubclass(kind, np.ma.MaskedArray) for kind in set(map(type, values)))
+    )
+
+
+def check_not_masked(name: str, values: Any) -> None:
+    if type(values) is np.ndarray or "numpy.ma" not in sys.modules:
+        return
+    if any(map(np.ma.is_masked, values if has_masked_rows(values) else [values])):
+        raise ValueError(f"{name} has masked values; fill or drop them")
+
+
 def check_numbers(name: str, values: object) -> NDArray[Any]:
     """Return an array that the core reads in place, copying only if its type is not the core's."""
-    if type(values) is not np.ndarray and "numpy.ma" in sys.modules and np.ma.is_masked(values):
-        raise ValueError(f"{name} has masked values; fill or drop them")
+    check_not_masked(name, values)
     if type(values) is not np.ndarray and is_sparse(values):
         raise TypeError(f"{name} cannot be sparse here; pass {name}.toarray()")
     try:
@@ -140,7 +162,9 @@ def check_shape(name: str, shape: tuple[int, ...]) -> None:
 
 
 def check_weights(sample_weight: object, n_points: int) -> NDArray[np.float64]:
-    weights = np.ascontiguousarray(check_numbers("sample_weight", sample_weight), np.float64)
+    """One weight a row, or one for all of them."""
+    given = check_numbers("sample_weight", sample_weight)
+    weights = np.ascontiguousarray(given if given.ndim else np.full(n_points, given), np.float64)
     if weights.shape != (n_points,):
         raise ValueError(
             f"sample_weight must have one value for each of the {n_points} rows, "
@@ -178,6 +202,7 @@ def check_indices(name: str, values: object, bound: int) -> list[int]:
 
 def check_labels(labels: object, n_points: int) -> tuple[NDArray[np.intp], int]:
     """Return labels of any sortable type as numbers from 0, and how many clusters there are."""
+    check_not_masked("labels", labels)
     array = np.asarray(labels)
     if array.shape != (n_points,):
         raise ValueError(

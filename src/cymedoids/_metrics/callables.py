@@ -16,7 +16,8 @@ from cymedoids._core.runtime.call import Call
 from cymedoids._core.source.callables import compiled_distances, python_distances
 from cymedoids._core.source.handle import Distances
 from cymedoids._metrics.base import Metric
-from cymedoids._metrics.frames import is_table, read_rows, select_columns
+from cymedoids._metrics.frames import is_table, read_rows, records_as_table, select_columns
+from cymedoids._metrics.sparse import summed_rows
 from cymedoids._metrics.vectors import VectorMetric
 from cymedoids._validation import check_shape, is_sparse
 
@@ -46,8 +47,10 @@ class PythonMetric(Metric):
         self.function = functools.partial(function, **keywords) if keywords else function
 
     def read(self, data: Any, argument: str) -> list[Any]:
+        if self.names is not None:
+            data = records_as_table(data, len(self.names))
         if is_sparse(data):
-            matrix = data.tocsr()
+            matrix = summed_rows(data)
             rows = [matrix[row : row + 1] for row in range(matrix.shape[0])]
         elif is_table(data):
             if self.names is not None:
@@ -76,6 +79,13 @@ class PythonMetric(Metric):
         chosen = [rows[index] for index in indices]
         # A view would keep all the data alive, and change with it.
         return [row.copy() if isinstance(row, np.ndarray) else row for row in chosen]
+
+    def to_medoids(
+        self, data: Any, medoid_rows: list[Any], n_threads: int
+    ) -> tuple[Distances, NDArray[np.intp]]:
+        if isinstance(data, Mapping) and isinstance(medoid_rows[0], Mapping):
+            data = [data]  # one more of the fitted objects, not a table
+        return super().to_medoids(data, medoid_rows, n_threads)
 
     def distances(self, points: Any, candidates: Any | None, n_threads: int) -> Distances:
         return python_distances(Call(1), self.function, points, candidates)

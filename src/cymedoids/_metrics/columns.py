@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import sys
 from collections.abc import Sequence
 from numbers import Number
 from typing import Any, NamedTuple
@@ -52,9 +53,9 @@ def series_column(series: Any) -> Column:
     column = read_column(present.to_numpy())
     if present is series:
         return column
-    values = np.zeros(len(missing), column.values.dtype)
+    values = np.zeros((len(missing), *column.values.shape[1:]), column.values.dtype)
     values[~missing] = column.values
-    all_missing = missing.copy()
+    all_missing = np.ones(values.shape, bool)
     all_missing[~missing] = column.missing
     return Column(values, all_missing)
 
@@ -64,6 +65,8 @@ def _objects(cells: Sequence[Any]) -> NDArray[np.object_]:
 
 
 def read_column(given: Any) -> Column:
+    if hasattr(given, "to_pylist") and not hasattr(given, "chunks"):
+        given = sys.modules["pyarrow"].chunked_array([given])  # the form that Narwhals takes
     if hasattr(given, "is_null") or hasattr(given, "isna"):
         series = load_narwhals().from_native(given, series_only=True, pass_through=True)
         if series is not given:
@@ -79,6 +82,8 @@ def read_column(given: Any) -> Column:
 
 def _is_missing(cell: Any) -> bool:
     # NaN and NaT differ from themselves, and pandas' NA compares as NA.
+    if isinstance(cell, np.ndarray) and cell.ndim:
+        return False
     same = cell == cell
     return cell is None or same is False or (same is cell and not isinstance(cell, bool))
 

@@ -11,11 +11,18 @@ from numpy.typing import NDArray
 from cymedoids._core.runtime.call import Call
 from cymedoids._core.source.handle import Distances
 from cymedoids._metrics.base import Metric
-from cymedoids._metrics.frames import is_table, read_columns, select_columns, side_by_side
+from cymedoids._metrics.frames import (
+    is_column_of_rows,
+    is_table,
+    read_columns,
+    records_as_table,
+    select_columns,
+    side_by_side,
+)
 from cymedoids._metrics.gower_cells import Cells
 from cymedoids._metrics.gower_types import ColumnType, choose_type
 from cymedoids._metrics.integers import Floats
-from cymedoids._validation import check_number, check_shape, is_sparse
+from cymedoids._validation import check_number, check_shape, has_masked_rows, is_sparse
 
 
 class GowerMetric(Metric):
@@ -65,6 +72,7 @@ class GowerMetric(Metric):
         return [self._encode(table) for table in tables]
 
     def _cells(self, data: Any, argument: str) -> dict[Hashable, Cells]:
+        data = records_as_table(data, len(self.names) or None)
         has_names = is_table(data)
         if not has_names:
             data = _numbered_columns(data, argument, len(self.names))
@@ -85,10 +93,13 @@ class GowerMetric(Metric):
         given_types = self._by_column("types", self.given_types)
         given_weights = self._by_column("weights", self.given_weights)
         parameters = []
+        # Such a table came through something that knows no numbers, as np.array(rows) does.
+        all_text = len(self.names) > 1 and all(cells.is_text for cells in tables[0].values())
         for name in self.names:
             weight = check_number(f"weights[{name!r}]", given_weights.get(name, 1), 0, 1e18)
             if weight > 0:
-                kind = self.types[name] = choose_type(tables[0][name], given_types.get(name))
+                kind = choose_type(tables[0][name], given_types.get(name), all_text)
+                self.types[name] = kind
                 kind.learn([table[name] for table in tables])
                 parameters += [kind.comparison, weight]
         if not parameters:
@@ -131,6 +142,10 @@ class GowerMetric(Metric):
 def _numbered_columns(data: Any, argument: str, n_expected: int) -> dict[int, Any]:
     if is_sparse(data):
         raise TypeError(f"metric='gower' does not take sparse rows; pass {argument}.toarray()")
+    if is_column_of_rows(data):
+        data = list(np.asarray(data))
+    if has_masked_rows(data):
+        data = np.ma.stack(data)
     # Lists stay objects, or NumPy would turn the numbers beside a word into text.
     array = np.array(data, object) if isinstance(data, list | tuple) else np.asanyarray(data)
     if array.ndim == 1 and n_expected <= 1:

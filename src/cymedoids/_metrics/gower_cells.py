@@ -21,6 +21,11 @@ class Cells:
         self.values = column.values[~column.missing] if column.missing.any() else column.values
         self.unit = self.values.dtype.kind if self.values.dtype.kind in "mM" else ""
 
+    @property
+    def is_text(self) -> bool:
+        first = self.values[:1].tolist()
+        return not self.column.categorical and all(isinstance(cell, str | bytes) for cell in first)
+
     @cached_property
     def rows(self) -> NDArray[np.intp]:
         return np.flatnonzero(~self.column.missing)

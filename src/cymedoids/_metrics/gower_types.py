@@ -161,10 +161,10 @@ DAISY_LETTERS = {
 }
 
 
-def choose_type(cells: Cells, given: Any) -> ColumnType:
+def choose_type(cells: Cells, given: Any, all_text: bool) -> ColumnType:
     """The type that the user named, or levels that they listed, or else the dtype's."""
     if given is None:
-        given = _type_of_dtype(cells)
+        given = _type_of_dtype(cells, all_text)
     if isinstance(given, list | tuple | np.ndarray):
         return Ordinal(list(given))
     name = DAISY_LETTERS.get(given, given) if isinstance(given, str) else None
@@ -183,7 +183,7 @@ def choose_type(cells: Cells, given: Any) -> ColumnType:
     return Numeric() if name == "numeric" else Logarithmic() if name == "log" else Asymmetric()
 
 
-def _type_of_dtype(cells: Cells) -> str:
+def _type_of_dtype(cells: Cells, all_text: bool) -> str:
     if cells.column.categorical:
         return "nominal" if cells.column.levels is None else "ordinal"
     if cells.values.dtype.kind == "b":
@@ -192,16 +192,20 @@ def _type_of_dtype(cells: Cells) -> str:
         return "numeric"
     if cells.values.dtype.kind == "c":
         raise TypeError(f"column {cells.name!r} of {cells.argument} holds complex numbers")
-    _refuse_numbers_as_text(cells)
+    _refuse_numbers_as_text(cells, all_text)
     return "nominal"
 
 
-def _refuse_numbers_as_text(cells: Cells) -> None:
+def _refuse_numbers_as_text(cells: Cells, all_text: bool) -> None:
     """Readers turn a column into text over one stray word or a decimal comma.
 
-    Whole numbers alone, such as postal codes, are taken to be text on purpose.
+    Whole numbers alone, such as postal codes, are taken to be text on purpose, unless the whole
+    table is text.
     """
-    spelt = {value: str(value).strip() for value in cells.distinct}
+    spelt = {
+        value: (value.decode("latin-1") if isinstance(value, bytes) else str(value)).strip()
+        for value in cells.distinct
+    }
     numeric = {value: 1 for value, text in spelt.items() if is_number(text.replace(",", "."))}
     if not numeric:
         return
@@ -212,3 +216,11 @@ def _refuse_numbers_as_text(cells: Cells) -> None:
     cells.require(is_numeric, f"which is mostly numbers; correct the cell, {way_out}")
     whole = {value: 1 for value, text in spelt.items() if text.isdigit()}
     cells.require(cells.codes(whole) > 0, f"a number as text; convert the column, {way_out}")
+    is_code = any(len(text) > 1 and text.startswith("0") for text in spelt.values())
+    if all_text and not is_code and len(spelt) > 2:  # two values differ alike under either type
+        raise cells.error(
+            0,
+            "a number as text, in a table that is all text, as np.array makes of mixed rows. "
+            f"Pass the rows themselves, or metric_params={{'types': {{{cells.name!r}: 'numeric'}}}}"
+            "; for codes, 'nominal'",
+        )

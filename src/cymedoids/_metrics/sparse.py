@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 import sys
 from typing import Any
@@ -24,15 +25,22 @@ def read_sparse(data: Any, argument: str, metric: str) -> Any:
     """Return CSR rows with sorted indices and no duplicates. The caller's matrix is unchanged."""
     # The limit on the number of columns is that of dense rows only.
     check_shape(argument, data.shape if 0 in data.shape or data.ndim != 2 else (data.shape[0], 1))
-    values = check_numbers(argument, np.empty(0, data.dtype))
+    check_numbers(argument, np.empty(0, data.dtype))
     if could_be_wide(data.dtype) and metric != "jaccard":
         cells = data.tocoo(copy=False)
         refuse_rounding(
             rounding_of(cells.data), metric, lambda cell: f"row {cells.row[cell]} of {argument}"
         )
-    if values.dtype.kind != "f" and data.dtype != bool:
-        data = data.astype(np.float64)  # before duplicates are summed, which could wrap around
-    rows = sys.modules["scipy.sparse"].csr_array(data)
+    return sys.modules["scipy.sparse"].csr_array(summed_rows(data, np.float64))
+
+
+def summed_rows(data: Any, integer_type: Any = np.int64) -> Any:
+    """CSR rows without duplicates. Integers are widened first, or their sums could wrap around."""
+    if data.dtype.kind in "iu" and (data.dtype.itemsize < 8 or integer_type != np.int64):
+        # Not `astype`, which sums the duplicates first in some versions of SciPy.
+        data = copy.copy(data if data.format in ("csr", "coo") else data.tocoo())
+        data.data = data.data.astype(integer_type)
+    rows = data.tocsr()
     if not rows.has_canonical_format:
         rows = rows.copy()
         rows.sum_duplicates()

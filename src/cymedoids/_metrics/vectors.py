@@ -13,7 +13,13 @@ from cymedoids._core.runtime.call import Call
 from cymedoids._core.source.handle import Distances
 from cymedoids._metrics import integers
 from cymedoids._metrics.base import Metric
-from cymedoids._metrics.frames import is_column_of_rows, is_table, read_numbers, select_columns
+from cymedoids._metrics.frames import (
+    is_column_of_rows,
+    is_table,
+    read_numbers,
+    records_as_table,
+    select_columns,
+)
 from cymedoids._validation import check_number, check_numbers, check_shape, is_sparse
 
 
@@ -47,7 +53,9 @@ class VectorMetric(Metric):
     ) -> Any:
         rows = (rows.toarray() if is_sparse(rows) else rows).astype(np.float64)
         for column in {*roundings, *self.origins}:
-            label = column if self.names is None else self.names[column]
+            label = (
+                self.names[column] if self.names and len(self.names) == rows.shape[1] else column
+            )
             rows[:, column] = integers.keep_differences(
                 rows[:, column],
                 roundings.get(column, np.zeros(len(rows))),
@@ -60,6 +68,7 @@ class VectorMetric(Metric):
     def _read_dense(
         self, data: Any, argument: str
     ) -> tuple[NDArray[Any], dict[int, integers.Rounding]]:
+        data = records_as_table(data, self.n_features)
         if is_table(data):
             if self.names is not None:
                 data = select_columns(data, self.names, argument)
