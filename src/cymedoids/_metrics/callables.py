@@ -143,7 +143,7 @@ class CompiledMetric(VectorMetric):
         return compiled_distances(Call(n_threads), self.function, points, candidates)
 
     def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"function": None}  # another process has other addresses
+        return {**vars(self), "function": None}  # another process has other addresses
 
 
 def _normalized(signature: str) -> str:
