@@ -17,6 +17,13 @@ def shared_data():
     return SHARED_DATA
 
 
+@pytest.fixture(autouse=True)
+def many_cores(monkeypatch):
+    """A test gets as many threads as it asks for, however small the machine, and two by default."""
+    monkeypatch.setattr("cymedoids._validation.usable_cores", lambda: 64)
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+
+
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)

@@ -71,7 +71,7 @@ def test_bad_arguments_are_named(fit):
     for k in (0, -1, 10, 2.5, "2", True, None, 2**70):
         with pytest.raises((ValueError, TypeError), match="n_clusters"):
             fit(T, k)
-    for init in ([0, 0], [-1, 2], [0, 9], [0], [0, 1, 2], "kmeans"):
+    for init in ([0, 0], [-1, 2], [0, 9], [0, 1, 2], "kmeans"):
         with pytest.raises(ValueError, match="init"):
             fit(T, 2, init=init)
     for weights in ([1, -1, 1], [1, np.nan, 1], [1, np.inf, 1], [0, 0, 0], [1, 1], [[1, 1, 1]]):

@@ -142,7 +142,7 @@ def test_an_exception_in_any_report_reaches_the_caller(X, method):
         ("metric_params", [{"p": 2}, 3]),
         ("method", ["clara", None]),
         ("init", [None, 3, [0.5, 1.5], [[0, 1]], [True, False], [[0], [1, 2]]]),
-        ("n_init", [0, 1.5, "auto"]),
+        ("n_init", [0, 1.5, "many"]),
         ("max_iter", [-1, 1.5]),
         ("fixed", [[0, 1, 2], [0, 0], [60], [-1], 0]),
         ("time_limit", [-1, np.nan, "1"]),

@@ -58,6 +58,7 @@ def certify(
     metric_params: MetricParams = None,
     sample_weight: Any = None,
     fixed: Indices | None = None,
+    candidates: Any = None,
     max_iter: int | None = None,
     time_limit: float | None = None,
     max_gap: float = 0.0,
@@ -76,6 +77,8 @@ def certify(
         data: What was clustered. Pass the same `metric` and `sample_weight` too.
         clustering: A result of `kmedoids`, or the indices of medoids from anywhere.
         fixed: Compare only with solutions that keep these of the medoids.
+        candidates: Compare only with medoids among these rows. The default is that of `kmedoids`,
+            and the given medoids.
     """
     threads = check_threads(n_threads)
     dataset = load(data, metric, metric_params, sample_weight, threads)
@@ -101,6 +104,7 @@ def certify(
         method="exact",
         init=medoids,
         fixed=fixed,
+        candidates=candidates,
         max_iter=max_iter,
         time_limit=time_limit,
         max_gap=max_gap,

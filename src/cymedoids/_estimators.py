@@ -203,9 +203,10 @@ class KMedoids(MedoidEstimator):
         metric_params: MetricParams = None,
         method: str = "auto",
         init: str | Indices = "auto",
-        n_init: int = 1,
+        n_init: int | str = "auto",
         max_iter: int | None = None,
         fixed: Indices | None = None,
+        candidates: Any = None,
         time_limit: float | None = None,
         max_gap: float = 0.0,
         random_state: Any = 0,
@@ -220,6 +221,7 @@ class KMedoids(MedoidEstimator):
         self.n_init = n_init
         self.max_iter = max_iter
         self.fixed = fixed
+        self.candidates = candidates
         self.time_limit = time_limit
         self.max_gap = max_gap
         self.random_state = random_state

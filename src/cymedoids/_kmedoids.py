@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cymedoids._candidates import restrict
 from cymedoids._core.runtime.call import Call
 from cymedoids._core.solvers.solve import METHODS, STARTS, cluster
 from cymedoids._metrics import Dataset, MetricLike, MetricParams, load, make_metric
@@ -36,10 +37,11 @@ def kmedoids(
     metric_params: MetricParams = None,
     method: str = "auto",
     init: str | Indices = "auto",
-    n_init: int = 1,
+    n_init: int | str = "auto",
     max_iter: int | None = None,
     sample_weight: Any = None,
     fixed: Indices | None = None,
+    candidates: Any = None,
     time_limit: float | None = None,
     max_gap: float = 0.0,
     random_state: Any = 0,
@@ -65,11 +67,16 @@ def kmedoids(
             a weighted sample and refines on all rows, and "auto" takes it for large jobs; "exact"
             looks for the optimum and proves a lower bound.
         init: "build", "distsum", "k-medoids++", "random" or row indices. "auto" is BUILD for
-            "pam", and for other methods the start that suits them.
+            "pam", and for other methods the start that suits them. Cluster c descends from the
+            c-th index, and fewer than `n_clusters` indices are completed.
         n_init: How many runs to take the best of. A start without chance is used for the first.
+            "auto" spends a few milliseconds on further random starts if the job is small.
         max_iter: The most rounds. 0 returns the start; None runs to convergence.
         sample_weight: One weight a row. A weight of 3 equals three copies.
         fixed: Indices of medoids that must stay. They become the first clusters.
+        candidates: Indices or a mask of the rows that may be medoids. By default all may, but
+            for a row with fewer values than the median row under a metric that allows gaps.
+            Under "pam", as in R, that may too.
         time_limit: Seconds after which the search stops with its best medoids so far.
         max_gap: For "exact": the relative gap that is good enough, such as 0.01 for 1%.
         random_state: An integer, a NumPy Generator or RandomState, or None for a fresh seed.
@@ -84,6 +91,7 @@ def kmedoids(
         "n_init": n_init,
         "max_iter": max_iter,
         "fixed": fixed,
+        "candidates": candidates,
         "time_limit": time_limit,
         "max_gap": max_gap,
         "random_state": random_state,
@@ -97,11 +105,15 @@ def kmedoids(
     return solve(dataset, call=Call(threads, reporter), **parameters)
 
 
-def solve(dataset: Dataset, n_clusters: int, *, call: Call, **parameters: Any) -> Clustering:
+def solve(
+    dataset: Dataset, n_clusters: int, *, call: Call, candidates: Any = None, **parameters: Any
+) -> Clustering:
     """`kmedoids` on loaded data. `parameters` are those of `check_options`."""
     distances = dataset.distances
     noun = "rows" if distances.same_points else "candidate sites"
     options, given = check_options(distances.n_candidates, noun, n_clusters, **parameters)
+    if candidates is not None or options["method"] != METHODS["pam"]:
+        dataset = restrict(dataset, candidates, options["n_clusters"], given, options["n_fixed"])
     return solve_checked(dataset, options, given, call)
 
 
@@ -112,15 +124,14 @@ def check_options(
     *,
     method: str = "auto",
     init: str | Indices = "auto",
-    n_init: int = 1,
+    n_init: int | str = "auto",
     max_iter: int | None = None,
     fixed: Indices | None = None,
     time_limit: float | None = None,
     max_gap: float = 0.0,
     random_state: Any = 0,
-    partial_init: bool = False,
 ) -> tuple[dict[str, Any], list[int]]:
-    """The core's options, and the given medoids. With `partial_init`, a start completes `init`."""
+    """The core's options, and the given medoids."""
     k = check_integer("n_clusters", n_clusters, 1)
     if k > n_candidates:
         raise ValueError(f"n_clusters is {k}, but there are only {n_candidates} {noun}")
@@ -130,7 +141,7 @@ def check_options(
         raise ValueError(f"fixed has {n_fixed} indices, but n_clusters is only {k}")
     if not isinstance(init, str):
         given = list(dict.fromkeys(given + check_indices("init", init, n_candidates)))
-        if len(given) > k or (len(given) < k and not partial_init):
+        if len(given) > k:
             subject = "init and fixed together have" if n_fixed else "init has"
             raise ValueError(f"{subject} {len(given)} indices, but n_clusters is {k}")
         init = "auto"
@@ -147,13 +158,22 @@ def check_options(
         "n_clusters": k,
         "n_given": len(given),
         "n_fixed": n_fixed,
-        "n_init": check_integer("n_init", n_init, 1),
+        "n_init": check_n_init(n_init),
         "max_iter": -1 if max_iter is None else check_integer("max_iter", max_iter, 0),
         "time_limit": seconds,
         "max_gap": max_gap,
         "seed": check_seed(random_state),
     }
     return options, given
+
+
+def check_n_init(n_init: object) -> int:
+    """The number of runs, or 0 to leave it to the core."""
+    if isinstance(n_init, str):
+        if n_init != "auto":
+            raise ValueError(f"n_init must be 'auto' or an integer, not {n_init!r}")
+        return 0
+    return check_integer("n_init", n_init, 1)
 
 
 def solve_checked(

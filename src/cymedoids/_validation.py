@@ -12,6 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cymedoids._cores import count_in_environment, usable_cores
+
+MAX_THREADS = 256
 MAX_ROWS = 2**31 - 1  # the core's neighbour lists number rows in 32 bits
 MAX_WEIGHT = 1e18
 _CORE_DTYPES = frozenset(map(np.dtype, ("f8", "f4", "i8", "i4", "u1")))
@@ -52,12 +55,10 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> str:
 
 
 def check_threads(n_threads: int | None) -> int:
-    """None is every core that the process may use, capped by OMP_NUM_THREADS."""
-    if n_threads is not None:
-        return min(check_integer("n_threads", n_threads, 1), 256)
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    cap = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    return min(cores, int(cap)) if cap.isdecimal() and int(cap) else cores
+    """At most the usable cores, as more threads only wait. None is OMP_NUM_THREADS, or all."""
+    if n_threads is None:
+        n_threads = count_in_environment("OMP_NUM_THREADS") or MAX_THREADS
+    return min(check_integer("n_threads", n_threads, 1), usable_cores(), MAX_THREADS)
 
 
 def check_seed(random_state: object) -> int:

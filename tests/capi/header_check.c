@@ -24,7 +24,7 @@ int main(void) {
     CHECK(cymedoids_costs(rows).kind == CYMEDOIDS_COSTS);
     CHECK(condensed.n_points == 4 && condensed.array.n_rows == 1 && condensed.array.n_columns == 6);
     CHECK(function.n_points == 9 && function.distance(5, 2, function.user) == 3);
-    CHECK(options.n_init == 1 && options.max_iter == -1 && options.time_limit == -1);
+    CHECK(options.n_init == 0 && options.max_iter == -1 && options.time_limit == -1);
     CHECK(call.size == sizeof call && !call.n_threads && !call.poll && !call.message[0]);
     CHECK(cymedoids_new_result().size == sizeof(cymedoids_result));
     return 0;

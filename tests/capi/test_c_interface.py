@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import cymedoids as cm
+from cymedoids._cores import usable_cores
 
 X = np.random.default_rng(1).normal(size=(40, 3))
 D = cm.pairwise(X)
@@ -226,7 +227,7 @@ def test_one_thread_keeps_a_function_on_the_calling_thread():
         return seen
 
     assert threads_seen(1) == {threading.get_ident()}
-    assert len(threads_seen(2)) == 2
+    assert len(threads_seen(2)) == min(2, usable_cores())
 
 
 def test_calls_from_several_threads_at_once():
@@ -364,7 +365,7 @@ def test_every_function_refuses_bad_data(message, data):
         ("cluster", "options", c.Options(), "options->size is 0"),
         ("cluster", "options", c.fill(c.options(), method=6), "method must be at most 5"),
         ("cluster", "options", c.fill(c.options(), init=-1), "init must be at least 0"),
-        ("cluster", "options", c.options(n_init=0), "n_init must be at least 1"),
+        ("cluster", "options", c.options(n_init=-1), "n_init must be at least 0"),
         ("cluster", "options", c.options(max_iter=-2), "max_iter"),
         ("cluster", "options", c.options(time_limit=-0.5), "time_limit"),
         ("cluster", "options", c.options(time_limit=np.nan), "time_limit"),

@@ -144,7 +144,7 @@ def callback(distance, n_points, **fields):
 
 def options(method="auto", init="auto", fixed=(), random_state=0, **fields):
     """Takes the arguments of `kmedoids`."""
-    made = new(Options, n_init=1, max_iter=-1, time_limit=-1, seed=random_state)
+    made = new(Options, n_init=0, max_iter=-1, time_limit=-1, seed=random_state)
     fill(made, method=METHODS.index(method), fixed=indices(fixed), n_fixed=len(fixed))
     if isinstance(init, str):
         return fill(made, init=INITS.index(init), **fields)

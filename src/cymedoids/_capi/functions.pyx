@@ -92,6 +92,7 @@ include "data.pxi"
 include "options.pxi"
 
 cdef int default_threads = _validation.check_threads(None)
+cdef int most_threads = _validation.check_threads(_validation.MAX_THREADS)
 
 
 cdef int poll_caller(void* context, const Progress* progress) noexcept nogil:
@@ -112,7 +113,7 @@ cdef bint begin(
     """Open the team and make the source. `end` must follow, whatever this returns."""
     cdef c.cymedoids_call call = c.cymedoids_new_call()
     cdef int n_threads = given.n_threads if has_message(given) else 0
-    open_team(team, n_threads or default_threads, NULL, given)
+    open_team(team, min(n_threads, most_threads) or default_threads, NULL, given)
     if given != NULL and not (
         read_struct(team, "call", given, &call, sizeof(call), FIRST_CALL_SIZE)
         and check_integer(team, "call->n_threads", n_threads, 0)

@@ -49,7 +49,7 @@ cdef bint read_options(
         read_struct(team, "options", pointer, &given, sizeof(given), FIRST_OPTIONS_SIZE)
     check_integer(team, "options->method", given.method, 0, N_METHODS - 1)
     check_integer(team, "options->init", given.init, 0, N_STARTS - 1)
-    check_integer(team, "options->n_init", given.n_init, 1)
+    check_integer(team, "options->n_init", given.n_init, 0)
     check_integer(team, "options->max_iter", given.max_iter, c.CYMEDOIDS_NO_LIMIT)
     check_number(team, "options->max_gap", given.max_gap, 0, 1)
     require(

@@ -7,6 +7,7 @@ from cymedoids._core.simd.dispatch cimport kernels
 from cymedoids._core.simd.table cimport Picks, pick, span
 from cymedoids._core.runtime.ordering cimport Groups, group_by, members_of, tie_width
 from cymedoids._core.runtime.team cimport allocate, allocate_zeros, memory_mark, release_since
+from cymedoids._core.distance cimport is_eligible
 from cymedoids._core.ledger cimport settle_ledger
 from cymedoids._core.sums cimport Rectangle, sum_rectangles
 
@@ -53,6 +54,8 @@ cdef intp update_medoids(
     if team.status:
         return 0
 
+    for p in range(source.n_candidates):
+        taken[p] = not is_eligible(source, p)
     for c in range(n_clusters):
         taken[medoids[c]] = True
         open_to_change[c] = open_to_change[c] and members_of(clusters, c).count > 0
@@ -85,7 +88,7 @@ cdef intp update_medoids(
             totals += candidates.count
             open_to_change[c] = best != medoids[c]
             n_changed += open_to_change[c]
-            taken[medoids[c]] = False
+            taken[medoids[c]] = not is_eligible(source, medoids[c])
             medoids[c], taken[best] = best, True
     release_since(team, mark)
     return n_changed

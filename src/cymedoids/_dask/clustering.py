@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from cymedoids._candidates import restrict
 from cymedoids._core.runtime.call import Call
 from cymedoids._dask.graphs import as_partitioned
 from cymedoids._dask.partitions import Partitions
@@ -36,10 +37,14 @@ def kmedoids(
     if isinstance(metric, VectorMetric) and (data.ndim > 2 or 0 in data.shape[1:]):
         check_shape("data", data.shape)  # a later check would name the shape of a sample
     partitions = Partitions(data, sample_weight)
+    candidates = parameters.pop("candidates")
     options, given = check_options(partitions.n_rows, "rows", **parameters)
     if not partitions.is_small:
+        if candidates is not None:
+            raise ValueError("candidates cannot be given for large Dask data")
         return Search(partitions, metric, options, threads, reporter).best_of_runs(given)
     dataset = load_with(metric, *partitions.gather(), threads)
+    dataset = restrict(dataset, candidates, options["n_clusters"], given, options["n_fixed"])
     result = solve_checked(dataset, options, given, Call(threads, reporter))
     result.labels = as_partitioned(result.labels, partitions.lengths.tolist())
     return result

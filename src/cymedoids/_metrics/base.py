@@ -36,6 +36,10 @@ class Metric(ABC):
         """The rows of a part of the data from which `read` learns as much as from all of it."""
         return np.empty(0, np.intp)
 
+    def count_values(self, rows: Any) -> NDArray[np.intp] | None:
+        """How many values each row has, if some have gaps that the distance passes over."""
+        return None
+
     @abstractmethod
     def distances(self, points: Any, candidates: Any | None, n_threads: int) -> Distances:
         """From rows to rows; with `candidates` None, among the points themselves."""

@@ -61,6 +61,10 @@ class GowerMetric(Metric):
                 rows += cells.rows[np.unique(codes, return_index=True)[1]].tolist()
         return np.unique(np.array(rows, np.intp))
 
+    def count_values(self, rows: Any) -> NDArray[np.intp] | None:
+        gaps = np.isnan(rows)
+        return rows.shape[1] - gaps.sum(axis=1) if gaps.any() else None
+
     def distances(self, points: Any, candidates: Any | None, n_threads: int) -> Distances:
         call = Call(n_threads)
         return Distances.of_features(call, points, candidates, self.name, self.parameters)

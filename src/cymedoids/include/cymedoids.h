@@ -139,7 +139,7 @@ typedef struct cymedoids_options {
     Py_ssize_t n_initial;
     const Py_ssize_t *fixed; /* medoids that must stay; they become the first clusters */
     Py_ssize_t n_fixed;
-    Py_ssize_t n_init;   /* how many runs to take the best of */
+    Py_ssize_t n_init;   /* how many runs to take the best of; 0: several if the job is small */
     Py_ssize_t max_iter; /* or CYMEDOIDS_NO_LIMIT; 0 returns the start */
     double time_limit;   /* seconds, or CYMEDOIDS_NO_LIMIT; running out is no failure */
     double max_gap;      /* EXACT: the relative gap that is good enough */
@@ -231,7 +231,7 @@ static inline cymedoids_call cymedoids_new_call(void) {
 static inline cymedoids_options cymedoids_new_options(void) {
     cymedoids_options options;
     CYMEDOIDS_BLANK_(options);
-    options.n_init = 1;
+    options.n_init = 0;
     options.max_iter = CYMEDOIDS_NO_LIMIT;
     options.time_limit = CYMEDOIDS_NO_LIMIT;
     return options;

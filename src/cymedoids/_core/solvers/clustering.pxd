@@ -25,7 +25,7 @@ cdef struct Options:
     intp n_clusters
     intp n_given       # the first medoids are given; the start chooses the others
     intp n_fixed       # the first of the given ones never move
-    intp n_init
+    intp n_init        # 0 leaves it to the size of the job
     intp max_iter      # negative for no limit
     double time_limit  # seconds; infinity for no limit
     double max_gap     # the relative gap at which EXACT may stop

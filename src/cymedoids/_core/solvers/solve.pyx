@@ -1,6 +1,6 @@
 """The one way into the solvers, for Python and for C: starts, restarts and the time limit."""
 
-from libc.math cimport INFINITY, NAN
+from libc.math cimport INFINITY, NAN, sqrt
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy
 
@@ -32,6 +32,7 @@ from cymedoids._core.runtime.team cimport (
     report,
     set_time_limit,
 )
+from cymedoids._core.solvers.numbering cimport number_like
 from cymedoids._core.solvers.sample.plan cimport is_too_small_to_sample, swap_is_affordable
 from cymedoids._core.solvers.sample.search cimport sample_search
 from cymedoids._core.source.callables cimport remember_pairs
@@ -59,6 +60,14 @@ STARTS = {
     "random": RANDOM,
 }
 cdef dict METHOD_NAMES = {number: name for name, number in METHODS.items()}
+
+# Nominal costs, measured on tables of 50 to 1,000 rows.
+cdef double RUN_NANOSECONDS = 30e3
+cdef double MEDOID_NANOSECONDS = 15e3
+cdef double PAIR_NANOSECONDS = 0.2
+cdef double RESTART_NANOSECONDS = 10e6
+cdef double SMALL_JOB_PAIRS = 1e6  # a job with twice as many rows has one run
+cdef double MOST_FURTHER_RUNS = 29
 
 
 cdef Start start_of_run(const Options* options, intp run) noexcept nogil:
@@ -158,6 +167,25 @@ cdef void prove(
         assign(team, source, listing(result.medoids, options.n_clusters), result.labels)
 
 
+cdef intp count_runs(const Source* source, const Options* options) noexcept nogil:
+    """What n_init="auto" means. It depends on sizes alone, not on the form of the input."""
+    cdef double pairs = <double>source.n_points * source.n_candidates
+    cdef double one_run = RUN_NANOSECONDS + MEDOID_NANOSECONDS * options.n_clusters
+    cdef Start start = start_of_run(options, 0)
+    if options.n_init:
+        return options.n_init
+    if start != RANDOM and start != PLUS_PLUS or options.n_given > options.n_fixed:
+        return 1
+    if options.method != SWAP or options.max_iter == 0:
+        return 1
+    if options.n_clusters == options.n_fixed or options.n_clusters == 1:
+        return 1
+    one_run += pairs * PAIR_NANOSECONDS  # the matrix of a costly metric has been stored
+    # The budget fades out, so that no job takes much longer than a slightly larger one.
+    cdef double share = min(1.0, max(0.0, 2 - sqrt(pairs / SMALL_JOB_PAIRS)))
+    return 1 + <intp>min(MOST_FURTHER_RUNS, share * RESTART_NANOSECONDS / one_run)
+
+
 cdef void solve(
     Team* team, const Source* given_source, const Options* given_options, Clustering* result
 ) noexcept nogil:
@@ -169,6 +197,10 @@ cdef void solve(
     cdef intp k = options.n_clusters, run = 1
     cdef Clustering trial
     cdef bint in_time
+    cdef intp* given = <intp*>allocate(team, k, sizeof(intp))
+    if given == NULL:
+        return
+    memcpy(given, result.medoids, options.n_given * sizeof(intp))
     if source.kind == MATRIX and source.same_points and reads_across(&source):
         find_symmetry(team, &source)  # its columns are then read as rows, which is much faster
     if options.time_limit < INFINITY:
@@ -185,6 +217,7 @@ cdef void solve(
         in_time = run_once(team, &source, &options, 0, &seed, result)
     else:
         in_time = run_on_all_pairs(team, &source, &options, &seed, result)
+    options.n_init = count_runs(&source, &options)
     if options.n_init > 1:
         trial.medoids = <intp*>allocate(team, k, sizeof(intp))
         trial.labels = <intp*>allocate(team, source.n_points, sizeof(intp))
@@ -201,6 +234,10 @@ cdef void solve(
 
     if options.time_limit < INFINITY:
         set_time_limit(team, INFINITY)
+    # One alternating run moves each medoid inside its cluster, so its numbers hold already.
+    if options.n_given > options.n_fixed and (options.method != ALTERNATE or options.n_init > 1):
+        if number_like(team, &source, given, options.n_given, result.medoids, k):
+            assign(team, &source, listing(result.medoids, k), result.labels)
     check_distances(team, &source)
     report(team, "done", 1, 1, result.loss)
     release_since(team, mark)

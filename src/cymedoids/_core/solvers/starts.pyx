@@ -22,6 +22,7 @@ from cymedoids._core.distance cimport (
     Tile,
     fetch,
     guide_of,
+    is_eligible,
     open_panel,
     task_columns,
     transposed,
@@ -37,7 +38,7 @@ cdef struct Choice:
     intp* medoids
     intp count
     intp k
-    char* taken  # by candidate
+    char* taken  # by candidate: a medoid already, or not eligible
     uint64_t* seed
 
 
@@ -212,13 +213,19 @@ cdef void take_plus_plus(Team* team, Choice* choice) noexcept nogil:
 cdef void choose_start(
     Team* team, Source* source, Start start, intp* medoids, intp n_given, intp k, uint64_t* seed
 ) noexcept nogil:
-    """Complete medoids[:n_given] to k. If time runs out, the rest is chosen at random."""
+    """Complete medoids[:n_given] to k, for which there must be enough eligible candidates.
+
+    If time runs out, the rest is chosen at random.
+    """
     cdef int64_t mark = memory_mark(team)
     cdef Choice choice = Choice(
         source, medoids, 0, k, <char*>allocate_zeros(team, source.n_candidates, 1), seed
     )
+    cdef intp candidate
     if choice.taken == NULL:
         return
+    for candidate in range(source.n_candidates):
+        choice.taken[candidate] = not is_eligible(source, candidate)
     while choice.count < n_given:
         take(&choice, medoids[choice.count])
     if n_given < k and not team.status:

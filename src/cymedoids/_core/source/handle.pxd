@@ -5,6 +5,7 @@ from cymedoids._core.distance cimport Source
 cdef class Distances:
     cdef Source source
     cdef list owners
+    cdef readonly object weights  # the array that `weighted` was given, or None
 
 
 cdef Array as_array(object array) except *

@@ -83,7 +83,7 @@ cdef class Distances:
         if weights.shape[0] != self.source.n_points:
             raise ValueError("one weight a point is needed")
         cdef Distances result = wrap_source(self.source, [self, weights])
-        result.source.weights = &weights[0]
+        result.source.weights, result.weights = &weights[0], weights.base
         return result
 
     def restricted(self, const uint8_t[::1] eligible not None):
@@ -91,7 +91,7 @@ cdef class Distances:
         if eligible.shape[0] != self.source.n_candidates:
             raise ValueError("one mark a candidate is needed")
         cdef Distances result = wrap_source(self.source, [self, eligible])
-        result.source.eligible = &eligible[0]
+        result.source.eligible, result.weights = &eligible[0], self.weights
         return result
 
     @property

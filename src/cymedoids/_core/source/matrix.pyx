@@ -197,4 +197,6 @@ def stored_if_expensive(Call call, Distances distances):
         return distances
     with call, nogil:
         keep_in(&call.team, &source, <char*>&values[0])
-    return wrap_source(source, [distances, values])
+    stored = wrap_source(source, [distances, values])
+    stored.weights = distances.weights
+    return stored

@@ -89,7 +89,7 @@ cdef bint screen(
     cdef bint whole = total(job.fractions, m) == 0
 
     for j in range(m):
-        ranked[j] = Ranked(job.fingerprints[j], j)
+        ranked[j] = Ranked(job.fingerprints[j] if status[j] != CLOSED else INFINITY, j)
     for p in range(k):
         ranked[medoids[p]].index -= m  # a medoid sorts first among its equals, and is never closed
     n_pairs = pair_lookalikes(ranked, m, pairs)

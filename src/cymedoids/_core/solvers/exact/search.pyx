@@ -33,6 +33,7 @@ from cymedoids._core.distance cimport (
     Tile,
     close_panel,
     fetch,
+    is_eligible,
     note_full_pass,
     open_panel,
     subset,
@@ -274,6 +275,9 @@ cdef void open_search(
     open_relaxation(&search.diver, team, &search.lists, &search.best)
     if team.status:
         return
+    for c in range(source.n_candidates):
+        if not is_eligible(source, c):
+            search.root.status[c] = CLOSED
     for c in range(options.n_fixed):
         search.root.status[start.medoids[c]] = OPEN
     search.best.whole = screen(team, source, start.medoids, search.best.k, search.root.status)

@@ -1,0 +1,66 @@
+"""Which rows may be medoids: those that the user names or, by default, those without many gaps."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cymedoids._metrics import Dataset
+from cymedoids._validation import check_indices
+
+Mask = NDArray[np.bool_]
+
+
+def restrict(
+    dataset: Dataset, candidates: Any, k: int, given: Sequence[int] = (), n_fixed: int = 0
+) -> Dataset:
+    """The dataset with its eligible rows marked, for k medoids that begin with `given`."""
+    if candidates is not None:
+        mask = check_candidates(candidates, dataset.distances.n_candidates, k, given, n_fixed)
+    elif (n_values := dataset.metric.count_values(dataset.rows)) is not None:
+        weights = np.bincount(n_values, dataset.distances.weights)
+        mask = n_values >= fewest_values(np.bincount(n_values), weights, k)
+        mask[list(given)] = True
+    else:
+        return dataset
+    if mask.all():
+        return dataset
+    return dataset._replace(distances=dataset.distances.restricted(mask.view(np.uint8)))
+
+
+def fewest_values(n_rows: NDArray[Any], weights: NDArray[Any], k: int) -> int:
+    """How many values a medoid must have, given the count and weight of rows with each number.
+
+    A distance ignores gaps, so a row with few values is near to all others and would always win.
+    The bar is the median row's number of values, lowered if fewer than k rows reach it.
+    """
+    median = int(np.argmax(np.cumsum(weights) > weights.sum() / 2))
+    n_reaching = np.cumsum(n_rows[::-1])[::-1]
+    return min(median, int(np.count_nonzero(n_reaching >= k)) - 1)
+
+
+def check_candidates(
+    candidates: Any, n_rows: int, k: int, given: Sequence[int], n_fixed: int
+) -> Mask:
+    """Indices or a mask, as a new mask. Fixed medoids need not be among them."""
+    if isinstance(candidates, set | frozenset):
+        candidates = sorted(candidates)
+    mask = np.array(candidates)
+    if mask.dtype != bool:
+        mask = np.zeros(n_rows, bool)
+        mask[check_indices("candidates", candidates, n_rows)] = True
+    elif mask.shape != (n_rows,):
+        raise ValueError(
+            f"candidates, as a mask, must have {n_rows} values, but its shape is {mask.shape}"
+        )
+    mask[list(given[:n_fixed])] = True
+    for index in given:
+        if not mask[index]:
+            raise ValueError(f"the given medoid {index} is not among the candidates")
+    if mask.sum() < k:
+        subject = "candidates and fixed together name" if n_fixed else "candidates names"
+        raise ValueError(f"n_clusters is {k}, but {subject} only {mask.sum()}")
+    return mask
