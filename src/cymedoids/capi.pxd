@@ -3,6 +3,13 @@
 from libc.stdint cimport uint64_t
 
 
+cdef extern from *:
+    """
+    /* Cython checks `noexcept` itself, and leaves it out of the C++ that it writes. */
+    #define CYMEDOIDS_FROM_CYTHON_
+    """
+
+
 cdef extern from "cymedoids.h" nogil:
     const char* CYMEDOIDS_CAPSULE_NAME
 

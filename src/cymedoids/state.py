@@ -29,6 +29,7 @@ KINDS = {
     "summary_search": "patterns.SummarySearch",
     "vector_metric": "_metrics.vectors.VectorMetric",
     "minkowski_metric": "_metrics.vectors.MinkowskiMetric",
+    "bit_metric": "_metrics.bits.BitMetric",
     "haversine_metric": "_metrics.haversine.HaversineMetric",
     "warping_metric": "_metrics.warping.WarpingMetric",
     "pattern_metric": "_metrics.patterns.PatternMetric",

@@ -100,3 +100,21 @@ def test_the_pxd_declares_every_name_in_the_header():
 
     include = Path(cm.get_include())
     assert names(include / "cymedoids.h") - {"CYMEDOIDS_H"} == names(include.parent / "capi.pxd")
+
+
+@pytest.mark.parametrize(
+    "callback",
+    [
+        "double f(Py_ssize_t, Py_ssize_t, void *) %s; cymedoids_distance taken = f;",
+        "int f(const cymedoids_progress *, void *) %s; cymedoids_poll taken = f;",
+    ],
+)
+def test_a_callback_that_may_throw_does_not_compile(callback):
+    if sys.platform == "win32" or not shutil.which("c++"):
+        pytest.skip("needs c++")
+    folders = ["-I", cm.get_include(), "-isystem", sysconfig.get_path("include")]
+    command = ["c++", "-std=c++17", "-fsyntax-only", *folders, "-x", "c++", "-"]
+    for promise, compiles in (("noexcept", True), ("", False)):
+        source = f"#include <cymedoids.h>\n{callback % promise}"
+        done = subprocess.run(command, input=source, capture_output=True, text=True)
+        assert (done.returncode == 0) == compiles, done.stderr

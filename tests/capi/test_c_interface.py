@@ -19,7 +19,7 @@ D = cm.pairwise(X)
 LARGE = np.random.default_rng(2).normal(size=(1500, 4))
 METRICS = [
     *["euclidean", "sqeuclidean", "manhattan", "chebyshev", "minkowski", "cosine"],
-    *["correlation", "canberra", "hamming", "jaccard", "dtw"],
+    *["correlation", "canberra", "hamming", "jaccard", "tanimoto", "dtw"],
 ]
 
 
@@ -49,7 +49,7 @@ def random_problem(rng):
     n, dtype = int(rng.choice([1, 2, 3, 17, 33, 70])), str(rng.choice(list(c.TYPES)))
     metric = str(rng.choice(["features", "features", "precomputed", "condensed", "costs"]))
     width = {"features": rng.integers(1, 9), "costs": rng.integers(1, 40)}.get(metric, n)
-    values = rng.uniform(0, rng.choice([3, 200]), (n, width)).astype(dtype)
+    values = rng.uniform(0, rng.choice([3, 120]), (n, width)).astype(dtype)
     if metric == "features":
         metric = str(rng.choice(METRICS))
     elif metric == "precomputed":
@@ -134,6 +134,13 @@ def test_a_metrics_parameters(metric, parameters, named):
     data = c.data(rows, metric, parameters=parameters)
     for dtype in ("float64", "float32"):
         np.testing.assert_array_equal(c.pairwise(data, (300, 300), dtype), expected.astype(dtype))
+
+
+def test_packed_bits_and_small_degrees_are_taken_when_declared():
+    bits = c.data(np.packbits(D > 2, axis=1), "hamming", parameters=[1])
+    assert (c.pairwise(bits, (40, 40)) == cm.pairwise(D > 2, metric="hamming")).all()
+    places = c.data(np.array([[0.0, 0], [1, 0]]), "haversine", parameters=[180 / np.pi, 0])
+    assert c.pairwise(places, (2, 2))[0, 1] == pytest.approx(1)
 
 
 def test_gower_takes_a_type_and_a_weight_for_each_column():
@@ -316,6 +323,12 @@ BAD_DATA = [
     ("would be rounded", c.data(X, candidates=changed(X.astype(np.int64), (7, 1), 2**63 - 1))),
     ("must be square", c.data(X, "precomputed")),
     ("diagonal", c.data(D + 1, "precomputed")),
+    ("lower triangle", c.data(np.triu(D), "precomputed")),
+    ("upper triangle", c.data(np.tril(D), "precomputed")),
+    ("may be radians", c.data(X[:, :2] / 4, "haversine")),
+    ("like packed bits", c.data(np.packbits(D > 2, axis=1), "hamming")),
+    ("are uint8", c.data(X, "jaccard", parameters=[1])),
+    ("cannot be negative", c.data(X, "tanimoto")),
     (r"\[8, 31\]", c.data(changed(D, (8, 31), np.nan), "precomputed")),
     (r"\[8, 31\]", c.data(changed(D, (8, 31), -1), "precomputed")),
     ("not 1 by 780", c.data(D[np.triu_indices(40, 1)], "precomputed", n_points=39)),

@@ -2,6 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
 import cymedoids as cm
@@ -110,6 +111,67 @@ def test_fingerprints(rng, kernel_level, metric, width):
     assert (distances(X, metric=metric) == expected).all()
     assert (distances(np.asfortranarray(X), X, metric=metric) == expected).all()
     assert (distances(X, X.astype(float), metric=metric) == expected).all()
+
+
+@pytest.mark.parametrize("metric", ["jaccard", "hamming", "tanimoto"])
+@pytest.mark.parametrize(("width", "density"), [(64, 0.5), (168, 0.3), (2048, 0.02)])
+def test_packed_bits(rng, kernel_level, metric, width, density):
+    X = rng.random((35, width)) < density
+    packed, expected = np.packbits(X, axis=1), distances(X, metric=metric)
+    for rows in (packed, np.asfortranarray(packed), packed.tolist()):
+        assert (distances(rows, metric=metric, packed=True) == expected).all()
+    for others in (None, packed[:20]):
+        with pytest.raises(ValueError, match="'packed': True"):
+            distances(packed, others, metric=metric)
+    as_values = distances(packed.astype(float), metric=metric)
+    assert (distances(packed, metric=metric, packed=False) == as_values).all()
+    result = cm.kmedoids(packed, 3, metric=metric, metric_params={"packed": True})
+    assert (pickle.loads(pickle.dumps(result)).predict(packed) == result.labels).all()
+    with pytest.raises(ValueError, match=r"X\[0, 1\] is 256"):
+        distances([[1, 256]], metric=metric, packed=True)
+
+
+def test_letters_counts_and_masks_are_not_taken_for_packed_bits(rng):
+    letters = rng.choice(np.frombuffer(b"ACGTacgtwxyz", np.uint8), (30, 40))
+    for X in (letters, rng.poisson(9, (30, 40)), 255 * (letters > 90)):
+        assert (distances(X.astype("u1"), metric="hamming") == cdist(X, X, "hamming")).all()
+    result = cm.kmedoids(letters, 2, metric="hamming")
+    assert len(result.predict(rng.integers(0, 256, (9, 40), np.uint8))) == 9
+
+
+def test_tanimoto_weighs_counts(rng, kernel_level):
+    assert distances([[5, 1, 0], [1, 5, 0]], metric="tanimoto")[0, 1] == 0.8
+    assert distances([[5, 1, 0], [1, 5, 0]], metric="jaccard")[0, 1] == 0
+    X = rng.poisson(1, (45, 30)) * rng.random(30)
+    X[:2], X[3] = 0, X[4]
+    union = np.maximum(X[:, None], X).sum(axis=2)
+    expected = (union - np.minimum(X[:, None], X).sum(axis=2)) / np.where(union, union, 1)
+    for rows in (X, X * 1e300, csr_array(X), csr_array(X * 1e300)):
+        np.testing.assert_allclose(distances(rows, metric="tanimoto"), expected, 1e-12)
+    assert (distances(np.sign(X), metric="tanimoto") == distances(X, metric="jaccard")).all()
+    for rows in ([[1, 2], [3, -1]], csr_array([[1, 2], [3, -1]])):
+        with pytest.raises(ValueError, match=r"\[1, 1\] is -1: counts cannot be negative"):
+            distances(rows, metric="tanimoto")
+
+
+def test_a_root_of_rounding_on_the_diagonal_is_accepted(rng, method):
+    E = rng.normal(size=(40, 50)).astype("f4")
+    E /= np.linalg.norm(E, axis=1, keepdims=True)
+    angles = np.arccos(np.clip(E @ E.T, -1, 1))
+    assert angles.diagonal().max() > 3e-4
+    clean = cm.kmedoids(angles * (1 - np.eye(40)), 4, metric="precomputed", method=method)
+    for D in (angles, 30 * (angles + 1e-3 * np.eye(40, dtype="f4"))):
+        result = cm.kmedoids(D, 4, metric="precomputed", method=method)
+        assert result.loss / D[0, 1] == pytest.approx(clean.loss / angles[0, 1], 1e-3)
+        assert (result.lower_bound or 0) <= result.loss
+    by_function = cm.kmedoids(range(40), 4, metric=lambda i, j: angles[i, j], method=method)
+    assert by_function.loss == pytest.approx(clean.loss)
+    with pytest.raises(ValueError, match="like a matrix of distances"):
+        cm.kmedoids(angles, 4)
+    with pytest.raises(ValueError, match="similarity"):
+        cm.kmedoids(np.exp(-angles), 4, metric="precomputed")
+    with pytest.raises(ValueError, match="clip"):
+        cm.kmedoids(angles + np.diag([np.nan] * 40), 4, metric="precomputed")
 
 
 def test_hamming_compares_whole_values():

@@ -83,7 +83,16 @@ cdef void read_features(Team* team, const c.cymedoids_data* data, Source* source
         team, &points, NULL if data.candidates == NULL else &candidates,
         data.metric, data.parameters, data.n_parameters,
     )
-    if not team.status and source.metric.kernel == GOWER:
+    if team.status:
+        return
+    if source.metric.kernel == GREAT_CIRCLE and data.n_parameters < 2:
+        refuse_radians(team, &source.points, &source.candidates)
+    if data.n_parameters == 0 and (
+        strcmp(data.metric, "hamming") == 0 or strcmp(data.metric, "jaccard") == 0
+        or strcmp(data.metric, "tanimoto") == 0
+    ):
+        refuse_packed(team, &source.points, &source.candidates)
+    if source.metric.kernel == GOWER:
         check_codes(team, "data->array", &points, data.parameters)
         if data.candidates != NULL:
             check_codes(team, "data->candidates", &candidates, data.parameters)

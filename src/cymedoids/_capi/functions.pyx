@@ -31,6 +31,7 @@ from cymedoids._core.simd.table cimport (
     FLOAT32,
     FLOAT64,
     GOWER,
+    GREAT_CIRCLE,
     INT32,
     INT64,
     INTERVAL_COLUMN,
@@ -64,6 +65,7 @@ from cymedoids._core.runtime.team cimport (
 from cymedoids._core.solvers.solve cimport solve
 from cymedoids._core.source.callback cimport Callback, callback_source
 from cymedoids._core.distance cimport Source, subset
+from cymedoids._core.source.lookalikes cimport refuse_packed, refuse_radians
 from cymedoids._core.source.making cimport condensed_source, feature_source, matrix_source
 from cymedoids._core.source.matrix cimport check_distances, fill_matrix
 from cymedoids._core.source.metrics cimport cell

@@ -25,13 +25,13 @@ cdef inline intp encoded_bytes(const Source* source, intp n_rows) noexcept nogil
 cdef void pack_rows_of_bits(
     const Metric* metric, const Array* features, Picks rows, void* room, double* out
 ) noexcept nogil:
-    cdef intp r, count = metric.n_features, n_words = metric.width - 1
+    cdef intp r, count = metric.n_features
     for r in range(rows.count):
         if features.element == UINT8 and features.column_stride == 1:
-            kernels.pack_bits(row_of(features, pick(rows, r)), UINT8, count, n_words, out)
+            kernels.pack_bits(metric, row_of(features, pick(rows, r)), UINT8, out)
         else:
             copy_rows(features, part(rows, r, 1), span(0, count), False, room, 0)
-            kernels.pack_bits(room, FLOAT64, count, n_words, out)
+            kernels.pack_bits(metric, room, FLOAT64, out)
         out += metric.width
 
 

@@ -7,14 +7,16 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from cymedoids._core.source.handle import Distances
+from cymedoids._core.source.lookalikes import check_not_distances
 from cymedoids._metrics.base import Metric
+from cymedoids._metrics.bits import BitMetric
 from cymedoids._metrics.gower import GowerMetric
 from cymedoids._metrics.haversine import HaversineMetric
-from cymedoids._metrics.matrices import MatrixMetric, refuse_distances_as_features
+from cymedoids._metrics.matrices import MatrixMetric
 from cymedoids._metrics.patterns import PatternMetric
 from cymedoids._metrics.vectors import MinkowskiMetric, VectorMetric
 from cymedoids._metrics.warping import WarpingMetric
-from cymedoids._validation import check_choice, check_not_dask, check_weights
+from cymedoids._validation import check_choice, check_not_dask, check_weights, is_sparse
 
 MetricLike = str | Callable[..., float] | tuple[Any, ...]  # the tuple is a LowLevelCallable
 MetricParams = Mapping[str, Any] | None
@@ -28,8 +30,9 @@ METRICS: dict[str, type[Metric]] = {
     "cosine": VectorMetric,
     "correlation": VectorMetric,
     "canberra": VectorMetric,
-    "hamming": VectorMetric,
-    "jaccard": VectorMetric,
+    "hamming": BitMetric,
+    "jaccard": BitMetric,
+    "tanimoto": BitMetric,
     "haversine": HaversineMetric,
     "dtw": WarpingMetric,
     "gower": GowerMetric,
@@ -37,7 +40,7 @@ METRICS: dict[str, type[Metric]] = {
     "precomputed": MatrixMetric,
     "costs": MatrixMetric,
 }
-ALIASES = {"cityblock": "manhattan", "l1": "manhattan", "l2": "euclidean", "tanimoto": "jaccard"}
+ALIASES = {"cityblock": "manhattan", "l1": "manhattan", "l2": "euclidean"}
 
 
 def is_function(metric: object) -> bool:
@@ -79,8 +82,8 @@ def load(
 ) -> Dataset:
     check_not_dask("data", data)
     dataset = load_with(make_metric(metric, metric_params), data, sample_weight, n_threads)
-    if metric == "euclidean":  # the default, so `metric` may have been forgotten
-        refuse_distances_as_features(dataset.rows)
+    if metric == "euclidean" and not is_sparse(data):  # `metric` may have been forgotten
+        check_not_distances(dataset.rows)
     return dataset
 
 

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from cymedoids._core.source.lookalikes import check_not_radians
 from cymedoids._metrics.frames import column_names, is_table
 from cymedoids._metrics.vectors import VectorMetric
-from cymedoids._validation import check_choice, check_number
+from cymedoids._validation import check_choice, check_number, is_sparse
 
 EARTH_RADIUS = 6371.0088  # the mean, in km
 
@@ -24,12 +25,12 @@ class HaversineMetric(VectorMetric):
 
     def read(self, data: Any, argument: str) -> Any:
         rows = self._read_places(data, argument)
-        self._settle_units([rows], argument)
+        self._settle_units(rows, rows)
         return rows
 
     def read_pair(self, X: Any, Y: Any) -> tuple[Any, Any]:
         pair = self._read_places(X, "X"), self._read_places(Y, "Y")
-        self._settle_units(list(pair), "X and Y")
+        self._settle_units(*pair)
         return pair
 
     def _read_places(self, data: Any, argument: str) -> Any:
@@ -39,13 +40,9 @@ class HaversineMetric(VectorMetric):
         longitude_first = axes in (["lon", "lat"], ["lon", None], [None, "lat"])
         return rows[:, ::-1] if longitude_first else rows
 
-    def _settle_units(self, sides: list[Any], argument: str) -> None:
-        """Radians read as degrees would be valid places, all in the Gulf of Guinea."""
-        if self.units is None and all(map(_could_be_radians, sides)):
-            raise ValueError(
-                f"the angles in {argument} are so small that they may be radians; pass "
-                "metric_params={'units': 'radians'} or {'units': 'degrees'}"
-            )
+    def _settle_units(self, places: Any, others: Any) -> None:
+        if self.units is None and not (is_sparse(places) or is_sparse(others)):
+            check_not_radians(places, others)
         self.units = self.units or "degrees"
 
 
@@ -55,10 +52,3 @@ def _axis_of(column: str) -> str | None:
     if words & {"lat", "latitude"} or words == {"y"}:
         return "lat"
     return "lon" if words & {"lon", "lng", "long", "longitude"} or words == {"x"} else None
-
-
-def _could_be_radians(rows: Any) -> bool:
-    if not isinstance(rows, np.ndarray) or rows.shape[1] != 2:
-        return False  # a later check says what is wrong
-    limits = np.array([np.pi / 2, 2 * np.pi]) * (1 + 1e-6)
-    return bool((np.abs(rows) <= limits).all())

@@ -13,51 +13,6 @@ from cymedoids._core.source.handle import Distances
 from cymedoids._metrics.base import Metric
 from cymedoids._validation import check_numbers, check_shape, is_sparse
 
-FEWEST_SUSPECT_ROWS = 5
-PROBED_ROWS = 64
-
-
-def _probe(square: NDArray[Any]) -> NDArray[np.float64]:
-    """The cells among some evenly spaced points."""
-    probed = np.linspace(0, len(square) - 1, min(len(square), PROBED_ROWS), dtype=np.intp)
-    return square[np.ix_(probed, probed)].astype(np.float64)
-
-
-def _check_both_halves(matrix: NDArray[Any], argument: str) -> None:
-    """With one triangle left empty, a single medoid would serve every point for nothing."""
-    n = len(matrix)
-    # The first column and the last row lie in the lower triangle, and rule out most matrices.
-    for half, side in (("lower", matrix), ("upper", matrix.T)):
-        if n < FEWEST_SUSPECT_ROWS or side[-1, 0] or side[1:, 0].any() or side[-1, :-1].any():
-            continue
-        if (_probe(side) > 0).mean() > 0.25 and not any(side[r, :r].any() for r in range(n)):
-            raise ValueError(
-                f"the {half} triangle of {argument} is all zeros. If only one half was filled in, "
-                f"pass {argument} + {argument}.T; if the zeros are real costs, use metric='costs'"
-            )
-
-
-def refuse_distances_as_features(rows: Any) -> None:
-    """Refuse features that look like a matrix of distances, judging by a few thousand cells."""
-    if not isinstance(rows, np.ndarray) or not FEWEST_SUSPECT_ROWS <= len(rows) == rows.shape[1]:
-        return
-    cells = _probe(rows)
-    if not np.isfinite(cells).all():
-        return
-    noise = 1e-6 * cells.max()
-    if (
-        cells.min() >= -noise
-        and cells.diagonal().max() <= noise
-        and np.allclose(cells, cells.T, rtol=1e-5, atol=noise)
-        # A graph's adjacency matrix, whose rows are fair features, is binary or mostly zeros.
-        and (cells > noise).mean() > 0.5
-        and not np.isin(cells, (0, 1)).all()
-    ):
-        raise ValueError(
-            "data is square and symmetric with a zero diagonal, like a matrix of distances. If it "
-            "is one, pass metric='precomputed'; to take its rows as features, pass metric='l2'"
-        )
-
 
 def _condensed_size(vector: NDArray[Any]) -> int:
     return (1 + math.isqrt(1 + 8 * len(vector))) // 2
@@ -91,8 +46,6 @@ class MatrixMetric(Metric):
                 f"metric='precomputed' needs a square matrix, but {argument} has shape "
                 f"{matrix.shape}; for points × candidate sites use metric='costs'"
             )
-        if self.name == "precomputed":
-            _check_both_halves(matrix, argument)
         self.n_candidates = matrix.shape[1]
         return matrix
 

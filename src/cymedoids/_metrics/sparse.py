@@ -15,7 +15,7 @@ from cymedoids._core.source.sparse import sparse_distances, unit_rows
 from cymedoids._metrics.integers import could_be_wide, refuse_rounding, rounding_of
 from cymedoids._validation import check_numbers, check_shape
 
-SPARSE_METRICS = ("euclidean", "sqeuclidean", "manhattan", "cosine", "jaccard")
+SPARSE_METRICS = ("euclidean", "sqeuclidean", "manhattan", "cosine", "jaccard", "tanimoto")
 MOST_FEATURES = 2**24  # beyond this, the features in use are renumbered to save memory
 
 Rows = tuple[NDArray[np.intp], NDArray[Any], NDArray[np.float64]]  # starts, features, values
@@ -55,8 +55,10 @@ def sparse_rows_distances(metric: str, points: Any, candidates: Any | None) -> D
             f"{', '.join(map(repr, SPARSE_METRICS))}, or make them dense with .toarray()"
         )
     given = [points] if candidates is None else [points, candidates]
-    sides = [_parts(side) for side in given]
-    single = metric != "jaccard" and all(side.dtype == np.float32 for side in given)
+    sides = [_parts(side, metric == "tanimoto") for side in given]
+    single = metric not in ("jaccard", "tanimoto") and all(
+        side.dtype == np.float32 for side in given
+    )
     n_features, output_scale = points.shape[1], 1.0
     if metric == "jaccard":
         sides = [
@@ -73,7 +75,9 @@ def sparse_rows_distances(metric: str, points: Any, candidates: Any | None) -> D
             exponent = math.frexp(largest)[1]
             unit = 2.0 ** max(exponent - 465 if exponent > 0 else exponent, -1000)
             sides = [(starts, features, values / unit) for starts, features, values in sides]
-            output_scale = unit * unit if metric == "sqeuclidean" else unit
+            output_scale = (
+                unit * unit if metric == "sqeuclidean" else 1 if metric == "tanimoto" else unit
+            )
     if n_features > MOST_FEATURES:
         used = np.unique(np.concatenate([features for _, features, _ in sides]))
         sides = [(starts, used.searchsorted(old), values) for starts, old, values in sides]
@@ -84,7 +88,7 @@ def sparse_rows_distances(metric: str, points: Any, candidates: Any | None) -> D
     )
 
 
-def _parts(rows: Any) -> Rows:
+def _parts(rows: Any, counts: bool) -> Rows:
     rows = sys.modules["scipy.sparse"].csr_array(rows)
     if not rows.has_sorted_indices:
         rows = rows.sorted_indices()
@@ -95,6 +99,12 @@ def _parts(rows: Any) -> Rows:
             f"the feature at [{rows.indptr.searchsorted(entry, 'right') - 1}, "
             f"{rows.indices[entry]}] is {'NaN' if np.isnan(values[entry]) else 'infinite'}: "
             "features must be finite"
+        )
+    if counts and values.min(initial=0) < 0:
+        entry = values.argmin()
+        raise ValueError(
+            f"the feature at [{rows.indptr.searchsorted(entry, 'right') - 1}, "
+            f"{rows.indices[entry]}] is {values[entry]:g}: counts cannot be negative"
         )
     return rows.indptr.astype(np.intp), rows.indices, values
 

@@ -24,6 +24,14 @@
 #include <stdint.h>
 #include <string.h>
 
+/* A callback must not throw: nothing could catch the exception on the library's threads. From C++17
+ * on, a function that is not declared noexcept is refused when you compile. */
+#if defined(__cpp_noexcept_function_type) && !defined(CYMEDOIDS_FROM_CYTHON_)
+#define CYMEDOIDS_NOEXCEPT_ noexcept
+#else
+#define CYMEDOIDS_NOEXCEPT_
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -70,7 +78,8 @@ enum {
 
 /* The cost of serving a point from a candidate: finite, not negative, and the same each time.
  * Several threads call it at once unless n_threads is 1. NaN ends the call with BAD_INPUT. */
-typedef double (*cymedoids_distance)(Py_ssize_t point, Py_ssize_t candidate, void *user);
+typedef double (*cymedoids_distance)(Py_ssize_t point, Py_ssize_t candidate, void *user)
+    CYMEDOIDS_NOEXCEPT_;
 
 /* Points, and the candidates for medoids. Unless said otherwise, the candidates are the points. */
 typedef struct cymedoids_data {
@@ -101,7 +110,7 @@ typedef struct cymedoids_progress {
 } cymedoids_progress;
 
 /* Called on the calling thread, at each new stage and about every 50 ms. Nonzero cancels. */
-typedef int (*cymedoids_poll)(const cymedoids_progress *progress, void *user);
+typedef int (*cymedoids_poll)(const cymedoids_progress *progress, void *user) CYMEDOIDS_NOEXCEPT_;
 
 /* Calls that run at the same time need one each. NULL stands for the defaults. */
 typedef struct cymedoids_call {

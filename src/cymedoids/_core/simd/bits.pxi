@@ -24,33 +24,36 @@ cdef inline uint64_t sum_of_bytes(uint64_t word) noexcept nogil:
     return (word + (word >> 32)) & 0xFFFF
 
 
-cdef inline void pack_typed(
-    const bit_source* values, intp count, intp n_words, double* out
+cdef inline void gather_bits(
+    const bit_source* values, intp count, bint packed, uint8_t* out, intp n_bytes
 ) noexcept nogil:
     """Any order of the bits will do. This one, a stretch of values for each bit, vectorizes."""
-    cdef uint8_t* packed = <uint8_t*>out
-    cdef intp n_bytes = 8 * n_words, byte, bit
-    cdef uint64_t word, total = 0
+    cdef intp byte, bit
     cdef uint8_t flag
-    memset(packed, 0, n_bytes)
+    memset(out, 0, n_bytes)
+    if packed:
+        for byte in range(count):
+            out[byte] = <uint8_t>values[byte]
+        return
     for bit in range(8):
         flag = 1 << bit
         for byte in range(min(n_bytes, count - bit * n_bytes)):
-            packed[byte] |= flag if values[bit * n_bytes + byte] != 0 else 0
-    for byte in range(n_words):
-        word = bits_of(out[byte])
-        total += sum_of_bytes(byte_sums(nibble_counts(word)))
-    out[n_words] = total
+            out[byte] |= flag if values[bit * n_bytes + byte] != 0 else 0
 
 
 cdef void pack_bits(
-    const void* values, Element element, intp count, intp n_words, double* out
+    const Metric* metric, const void* values, Element element, double* out
 ) noexcept nogil:
-    """Encode `count` consecutive values of UINT8 or FLOAT64."""
+    """Encode a row of consecutive values of UINT8 or FLOAT64."""
+    cdef intp count = metric.n_features, n_words = metric.width - 1, w
+    cdef uint64_t total = 0
     if element == UINT8:
-        pack_typed(<const uint8_t*>values, count, n_words, out)
+        gather_bits(<const uint8_t*>values, count, metric.packed, <uint8_t*>out, 8 * n_words)
     else:
-        pack_typed(<const double*>values, count, n_words, out)
+        gather_bits(<const double*>values, count, metric.packed, <uint8_t*>out, 8 * n_words)
+    for w in range(n_words):
+        total += sum_of_bytes(byte_sums(nibble_counts(bits_of(out[w]))))
+    out[n_words] = total
 
 
 cdef inline uint64_t shared_nibbles(const double* row, const double* lane, intp w) noexcept nogil:
@@ -63,7 +66,7 @@ cdef inline void bits_block(
     cdef uint64_t counts[DOUBLE_LANES]
     cdef double shared[DOUBLE_LANES]
     cdef intp n_words = metric.width - 1, w = 0, end, lane
-    cdef double differing, n_set = row[n_words], n_bits = metric.n_features
+    cdef double differing, n_set = row[n_words], n_bits = metric.n_features * (8 if metric.packed else 1)
     cdef double share = 1.0 if metric.kernel == JACCARD_BITS else 0.0
     for lane in range(DOUBLE_LANES):
         shared[lane] = 0

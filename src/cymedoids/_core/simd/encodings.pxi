@@ -72,5 +72,7 @@ cdef void encode(const Metric* metric, double* row) noexcept nogil:
         centre(row, count)
     if metric.encoding == UNIT_LENGTH or metric.encoding == CENTRED_UNIT_LENGTH:
         to_unit_length(row, count)
+    elif metric.encoding == WITH_TOTAL:
+        row[count] = sum_of_powers(row, count, False)
     elif metric.encoding == SERIES:
         to_series(row, count, metric.n_channels)

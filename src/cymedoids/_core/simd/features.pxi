@@ -5,7 +5,7 @@
 
 cdef inline real add_feature(FeatureKernel kernel, real total, real x, real y) noexcept nogil:
     cdef real size = magnitude(x) + magnitude(y)
-    if kernel == ABSOLUTES:
+    if kernel == ABSOLUTES or kernel == TANIMOTO:
         return total + magnitude(x - y)
     if kernel == LARGEST:
         return larger(total, magnitude(x - y))
@@ -16,7 +16,15 @@ cdef inline real add_feature(FeatureKernel kernel, real total, real x, real y) n
     return total + (x - y) * (x - y)
 
 
-cdef inline real finish(FeatureKernel kernel, real total, intp width) noexcept nogil:
+cdef inline real tanimoto(real differences, real both) noexcept nogil:
+    """1 - Σmin / Σmax, from Σ|x - y| and Σ(x + y)."""
+    return (differences + differences) / (both + differences + (<real>1 if both == 0 else <real>0))
+
+
+cdef inline real finish(FeatureKernel kernel, real total, intp width, real both) noexcept nogil:
+    """`both` adds the two rows' last values."""
+    if kernel == TANIMOTO:
+        return tanimoto(total, both)
     if kernel == MISMATCHES:
         return total / <real>width
     return root(total) if kernel == ROOT_OF_SQUARES else total
@@ -32,7 +40,7 @@ cdef inline void block_distances(
     for point in range(n_points):
         for lane in range(lanes):
             total[point][lane] = 0
-    for feature in range(width):
+    for feature in range(width - (kernel == TANIMOTO)):
         prefetch(ahead + feature * ahead_step)
         for point in range(n_points):
             x = points[point * width + feature]
@@ -41,8 +49,11 @@ cdef inline void block_distances(
                     kernel, total[point][lane], x, block[feature * lanes + lane]
                 )
     for point in range(n_points):
+        x = points[point * width + width - 1]
         for lane in range(lanes):
-            out[point * out_stride + lane] = scale * finish(kernel, total[point][lane], width)
+            out[point * out_stride + lane] = scale * finish(
+                kernel, total[point][lane], width, x + block[(width - 1) * lanes + lane]
+            )
 
 
 cdef inline void tile_distances(
@@ -116,6 +127,8 @@ cdef void feature_distances(const FeatureTile* tile) noexcept nogil:
         summed_distances(RATIOS, tile)
     elif kernel == MISMATCHES:
         summed_distances(MISMATCHES, tile)
+    elif kernel == TANIMOTO:
+        tile_distances(TANIMOTO, tile, <double*>tile.out)
     elif kernel == POWERS:
         blockwise_distances(POWERS, tile)
     elif kernel == GREAT_CIRCLE:

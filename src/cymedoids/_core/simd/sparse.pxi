@@ -37,11 +37,13 @@ cdef inline bint subtract_shared(
     cdef intp lane
     for lane in range(index.n_lanes):
         both = total + totals[lane]
-        gap = both - (1 if kernel == ABSOLUTES else 2) * sums[lane]
+        gap = both - (1 if kernel == ABSOLUTES or kernel == TANIMOTO else 2) * sums[lane]
         if kernel == JACCARD_BITS:
             sums[lane] = gap / (gap + sums[lane] + (1.0 if both == 0 else 0.0))
         else:
             sums[lane] = scale * (sqrt(fabs(gap)) if kernel == ROOT_OF_SQUARES else gap)
+            if kernel == TANIMOTO:
+                sums[lane] = tanimoto(gap, both)
             sums[lane] = -1.0 if 4096 * gap < both else sums[lane]
             n_cancelled += 4096 * gap < both
     return n_cancelled != 0
@@ -58,6 +60,9 @@ cdef bint sparse_distances(
     if kernel == ABSOLUTES:
         sum_shared(True, index, slots, values, count, out)
         return subtract_shared(ABSOLUTES, index, total, scale, out)
+    if kernel == TANIMOTO:
+        sum_shared(True, index, slots, values, count, out)
+        return subtract_shared(TANIMOTO, index, total, scale, out)
     sum_shared(False, index, slots, values, count, out)
     if kernel == JACCARD_BITS:
         return subtract_shared(JACCARD_BITS, index, total, scale, out)

@@ -40,6 +40,7 @@ cdef enum Encoding:
     CENTRED_UNIT_LENGTH
     ON_SPHERE    # latitude and longitude become a unit vector
     SERIES       # one wider: the number of steps before the padding of NaN
+    WITH_TOTAL   # one wider: the sum of the features
     BITS         # see `pack_bits`
 
 cdef enum FeatureKernel:
@@ -50,6 +51,7 @@ cdef enum FeatureKernel:
     LARGEST
     RATIOS
     MISMATCHES
+    TANIMOTO
     POWERS
     GREAT_CIRCLE
     JACCARD_BITS
@@ -71,6 +73,7 @@ cdef struct Metric:
     double output_scale
     const double* parameters
     intp n_parameters
+    bint packed          # each feature is a byte of bits
     intp n_channels      # values in each step of a series
     intp window          # steps are matched only if they are less than this far apart
 
@@ -123,7 +126,7 @@ cdef struct Kernels:
     double (*largest_magnitude)(const double* values, intp count) noexcept nogil
     void (*encode)(const Metric* metric, double* row) noexcept nogil
     void (*pack_bits)(
-        const void* values, Element element, intp count, intp n_words, double* out
+        const Metric* metric, const void* values, Element element, double* out
     ) noexcept nogil
     bint (*sparse_distances)(
         FeatureKernel kernel, const SparseIndex* index, const int32_t* slots, const double* values,

@@ -81,7 +81,7 @@ def python_distances(Call call, function, points, candidates):
     held.function, held.points = function, points
     held.candidates = points if same_points else candidates
     cdef intp n = len(points), m = len(held.candidates)
-    held.callback = Callback(call_python, <void*>held, n, m, same_points)
+    held.callback = Callback(call_python, <void*>held, n, m, same_points, 0)
     if fits_in_store(n, m, False):
         held.memo = <MemoRow*>calloc(n, sizeof(MemoRow))
     held.remembering = True  # the probes
@@ -136,7 +136,7 @@ def compiled_distances(Call call, function, points, candidates):
     compiled.candidates = as_array(points if candidates is None else candidates)
     held.callback = Callback(
         call_on_rows, compiled, compiled.points.n_rows, compiled.candidates.n_rows,
-        candidates is None,
+        candidates is None, 0,
     )
     if points.dtype.kind == "i":
         held.callback.function = call_on_ids

@@ -13,8 +13,9 @@ cdef struct Callback:
     intp n_points
     intp n_candidates
     bint same_points
+    double diagonal_noise  # set by `callback_source`
 
-cdef Source callback_source(Team* team, const Callback* callback, double nanoseconds) noexcept nogil
+cdef Source callback_source(Team* team, Callback* callback, double nanoseconds) noexcept nogil
 cdef void callback_tile(
     Worker* worker, const Source* source, Picks points, Picks candidates,
     void* out, intp out_stride,

@@ -5,6 +5,7 @@ from libc.stdio cimport snprintf
 from cymedoids._core.simd.table cimport largest_distance, pick
 from cymedoids._core.runtime.team cimport BAD_INPUT, MESSAGE_SIZE, fail, stopped
 from cymedoids._core.source.making cimport computed_source, rounding_noise
+from cymedoids._core.source.metrics cimport diagonal_noise
 
 cdef enum:
     N_PROBES = 8
@@ -32,7 +33,8 @@ cdef inline bint checked_distance(
     cdef const Callback* callback = <const Callback*>source.context
     cdef double value = callback.function(point, candidate, callback.user)
     cdef bint itself = callback.same_points and point == candidate
-    if not -source.noise <= value <= (source.noise if itself else largest_distance(False)):
+    cdef double highest = callback.diagonal_noise if itself else largest_distance(False)
+    if not -source.noise <= value <= highest:
         refuse(team, point, candidate, itself, value)
         return False
     out[0] = 0 if itself or value < 0 else value
@@ -58,7 +60,7 @@ cdef void callback_tile(
 
 
 cdef Source callback_source(
-    Team* team, const Callback* callback, double nanoseconds
+    Team* team, Callback* callback, double nanoseconds
 ) noexcept nogil:
     """A few pairs are asked for at once, to learn their scale and to catch a similarity."""
     cdef intp n = callback.n_points, m = callback.n_candidates, point, candidate
@@ -75,6 +77,7 @@ cdef Source callback_source(
             return source
         typical = max(typical, value)
     source.noise = rounding_noise(typical, True)  # the function may work in float32
+    callback.diagonal_noise = max(source.noise, diagonal_noise(typical))
     for point in range(min(<intp>N_PROBES, n) if callback.same_points else 0):
         if not checked_distance(team, &source, point, point, &value):
             break

@@ -24,7 +24,8 @@ from cymedoids._core.runtime.team cimport (
     stopped,
 )
 from cymedoids._core.distance cimport COMPUTED, CONDENSED, FEATURES, MATRIX, SourceKind
-from cymedoids._core.source.metrics cimport allows_missing, cell, set_metric
+from cymedoids._core.source.metrics cimport allows_missing, cell, diagonal_noise, set_metric
+from cymedoids._core.source.lookalikes cimport refuse_one_triangle
 
 cdef enum:
     NOISE_SAMPLES = 16
@@ -47,37 +48,47 @@ cdef double rounding_noise(double typical, bint single) noexcept nogil:
     return min(1e-3, max(1e-5 * typical, 16 * (FLT_EPSILON if single else DBL_EPSILON)))
 
 
+cdef double typical_value(const Array* array) noexcept nogil:
+    cdef double typical = 0
+    cdef intp s
+    if array.n_columns == 0:
+        return 0
+    for s in range(NOISE_SAMPLES):
+        typical = max(
+            typical, cell(array, s * 7919 % array.n_rows, array.n_columns * s // NOISE_SAMPLES)
+        )
+    return typical
+
+
 cdef Source stored_source(
     SourceKind kind, Array array, intp n_points, intp n_candidates, bint same_points
 ) noexcept nogil:
     cdef Source source = blank_source(kind, n_points, n_candidates, same_points)
-    cdef double typical = 0
-    cdef intp s
     source.points = array
     source.single = array.element == FLOAT32
     source.nanoseconds = 0.03 * real_size(source.single)
-    for s in range(NOISE_SAMPLES if array.n_columns else 0):
-        typical = max(
-            typical,
-            cell(&array, s * 7919 % array.n_rows, array.n_columns * s // NOISE_SAMPLES),
-        )
-    source.noise = rounding_noise(typical, source.single)
+    source.noise = rounding_noise(typical_value(&array), source.single)
     return source
 
 
 cdef Source matrix_source(Team* team, Array matrix, bint same_points) noexcept nogil:
     """Distances among the same points, or the costs of points × sites."""
     cdef Source source = stored_source(MATRIX, matrix, matrix.n_rows, matrix.n_columns, same_points)
-    cdef double value
+    cdef double value, highest = max(source.noise, diagonal_noise(typical_value(&matrix)))
     cdef char* message
     cdef intp i
-    for i in range(matrix.n_rows if same_points else 0):
+    if not same_points:
+        return source
+    refuse_one_triangle(team, &matrix)
+    for i in range(matrix.n_rows):
         value = cell(&matrix, i, i)
-        if not fabs(value) <= source.noise:
+        if not -source.noise <= value <= highest:
             message = fail(team, BAD_INPUT)
             if message != NULL:
                 snprintf(
                     message, MESSAGE_SIZE,
+                    "the distance at [%zd, %zd] is %g: clip what rounding put out of range, as in "
+                    "np.arccos(np.clip(cosines, -1, 1))" if value != value else
                     "the distance at [%zd, %zd] is %g, but the diagonal must be zero. If this is "
                     "a similarity matrix, pass a dissimilarity such as 1 - similarity; if the "
                     "diagonal is a real cost, use metric='costs'",

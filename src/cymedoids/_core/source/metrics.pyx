@@ -3,6 +3,7 @@
 The parameters, of which those with a default may be left off the end:
 
     minkowski  the order p (2)
+    hamming, jaccard, tanimoto  1 if the bytes hold packed bits (0)
     haversine  the radius (the Earth's, in km); 1 if angles are radians (0, for degrees)
     dtw        the window (0, for none); the number of channels (1). NaN pads a short series
     gower      for each column, a GowerColumn and a weight. NaN is a missing value
@@ -36,9 +37,11 @@ from cymedoids._core.simd.table cimport (
     ROOT_OF_SQUARES,
     SERIES,
     SQUARES,
+    TANIMOTO,
     UINT8,
     UNIT_LENGTH,
     WARPING,
+    WITH_TOTAL,
     FeatureKernel,
     Metric,
     real_size,
@@ -58,6 +61,11 @@ cdef double cell(const Array* array, intp row, intp column) noexcept nogil:
         &line, 1, array.element, array.column_stride, span(column, 1), False, False, &value, 0
     )
     return value
+
+
+cdef double diagonal_noise(double typical) noexcept nogil:
+    """A root or an arc cosine turns float32's rounding into a thousandth of a distance."""
+    return 0.01 * typical
 
 
 cdef bint require(Team* team, bint holds, const char* rule, double value) noexcept nogil:
@@ -160,18 +168,63 @@ cdef void set_angular(Source* source, bint centred, double largest) noexcept nog
     use(source, SQUARES, 0.32, 0.02)
 
 
+cdef void set_packing(Team* team, Source* source) noexcept nogil:
+    cdef double packed = parameter(&source.metric, 0, 0)
+    source.metric.packed = packed == 1
+    require(team, is_whole(packed, 0, 1), "the flag for packed bits must be 0 or 1", packed)
+    require(
+        team, not packed or source.points.element == source.candidates.element == UINT8,
+        "packed bits are uint8, so for another type the flag must be 0", packed,
+    )
+
+
+cdef bint has_bits(const Source* source, double largest) noexcept nogil:
+    return source.metric.packed or (
+        source.points.element == source.candidates.element == UINT8 and largest <= 1
+    )
+
+
 cdef void set_bits(Source* source, FeatureKernel kernel) noexcept nogil:
-    source.metric.encoding, source.metric.width = BITS, ceil_div(source.metric.n_features, 64) + 1
+    source.metric.encoding = BITS
+    source.metric.width = ceil_div(source.metric.n_features, 8 if source.metric.packed else 64) + 1
     source.single, source.triangle = False, True
     use(source, kernel, 0.5, 0.12)
 
 
 cdef void set_hamming(Source* source, double largest) noexcept nogil:
-    if source.points.element == source.candidates.element == UINT8 and largest <= 1:
+    if has_bits(source, largest):
         set_bits(source, HAMMING_BITS)
         return
     source.triangle = True
     use(source, MISMATCHES, 0.4, 0.035)
+
+
+cdef bint check_counts(Team* team, const Array* counts) noexcept nogil:
+    """Refuse a negative one, and return whether all are 0 or 1."""
+    cdef bint binary = True
+    cdef intp row, column
+    cdef double count
+    for row in range(counts.n_rows):
+        for column in range(counts.n_columns):
+            count = cell(counts, row, column)
+            binary &= count == 0 or count == 1
+            if count < 0:
+                refuse_cell(team, counts, row, column, "counts cannot be negative")
+                return False
+    return binary
+
+
+cdef void set_tanimoto(Team* team, Source* source, double largest) noexcept nogil:
+    if has_bits(source, largest) or (
+        check_counts(team, &source.points)
+        & (source.same_points or check_counts(team, &source.candidates))
+    ):
+        set_bits(source, JACCARD_BITS)
+        return
+    keep_in_range(source, largest, 0)
+    source.metric.encoding, source.metric.width = WITH_TOTAL, source.metric.n_features + 1
+    source.single, source.triangle = False, True
+    use(source, TANIMOTO, 0.5, 0.035)
 
 
 cdef void check_places(Team* team, const Array* places, double half_turn) noexcept nogil:
@@ -311,9 +364,17 @@ cdef void set_metric(Team* team, Source* source, const char* name, double larges
         source.triangle = True
         use(source, RATIOS, 0.32, 0.17)
     elif strcmp(name, "hamming") == 0:
+        most_parameters = 1
+        set_packing(team, source)
         set_hamming(source, largest)
     elif strcmp(name, "jaccard") == 0:
+        most_parameters = 1
+        set_packing(team, source)
         set_bits(source, JACCARD_BITS)
+    elif strcmp(name, "tanimoto") == 0:
+        most_parameters = 1
+        set_packing(team, source)
+        set_tanimoto(team, source, largest)
     elif strcmp(name, "haversine") == 0:
         most_parameters = 2
         set_haversine(team, source)

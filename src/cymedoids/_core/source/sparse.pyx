@@ -16,6 +16,7 @@ from cymedoids._core.simd.table cimport (
     JACCARD_BITS,
     ROOT_OF_SQUARES,
     SQUARES,
+    TANIMOTO,
     UNIT_LENGTH,
     FeatureKernel,
     Metric,
@@ -43,6 +44,7 @@ FORMS = {
     "sqeuclidean": SQUARES,
     "manhattan": ABSOLUTES,
     "jaccard": JACCARD_BITS,
+    "tanimoto": TANIMOTO,
 }
 
 
@@ -149,7 +151,7 @@ cdef intp find_hits(Workspace* w, const Rows* rows, intp row) noexcept nogil:
 
 
 cdef inline double term(FeatureKernel kernel, double gap) noexcept nogil:
-    return fabs(gap) if kernel == ABSOLUTES else gap * gap
+    return fabs(gap) if kernel == ABSOLUTES or kernel == TANIMOTO else gap * gap
 
 
 cdef double merged(
@@ -166,6 +168,8 @@ cdef double merged(
             kernel, (one.values[a] if in_one else 0) - (other.values[b] if in_other else 0)
         )
         a, b = a + in_one, b + in_other
+    if kernel == TANIMOTO:
+        return 2 * total / (one.totals[i] + other.totals[j] + total)
     return sqrt(total) if kernel == ROOT_OF_SQUARES else total
 
 

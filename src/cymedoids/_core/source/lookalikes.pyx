@@ -1,0 +1,184 @@
+"""Input that is valid as it stands, but much more likely to be something else.
+
+Each check names the way to say what is meant. They apply to the data of a fit and never to new
+rows, since a prediction must not depend on its batch.
+"""
+
+from libc.math cimport M_PI, fabs, isfinite
+from libc.stdio cimport snprintf
+
+from cymedoids._core.runtime.call cimport Call
+from cymedoids._core.runtime.platform cimport intp
+from cymedoids._core.runtime.team cimport BAD_INPUT, MESSAGE_SIZE, fail
+from cymedoids._core.simd.table cimport UINT8
+from cymedoids._core.source.handle cimport as_array
+from cymedoids._core.source.metrics cimport cell, diagonal_noise
+
+cdef enum:
+    FEWEST_SUSPECT_ROWS = 5
+    FEWEST_SUSPECT_BITS = 16
+    PROBED_ROWS = 64
+    PROBED_BYTES = 1 << 16
+
+
+cdef void refuse(Team* team, const char* reason) noexcept nogil:
+    cdef char* message = fail(team, BAD_INPUT)
+    if message != NULL:
+        snprintf(message, MESSAGE_SIZE, "%s", reason)
+
+
+cdef struct Probe:
+    # The cells of a square matrix among some evenly spaced points.
+    intp side
+    double cells[<int>PROBED_ROWS][<int>PROBED_ROWS]
+    double largest
+
+
+cdef void probe_square(const Array* square, Probe* probe) noexcept nogil:
+    cdef intp last = square.n_rows - 1, side = min(square.n_rows, <intp>PROBED_ROWS), r, c
+    probe.side, probe.largest = side, 0
+    for r in range(side):
+        for c in range(side):
+            probe.cells[r][c] = cell(square, r * last // (side - 1), c * last // (side - 1))
+            probe.largest = max(probe.largest, probe.cells[r][c])
+
+
+cdef double share_above(const Probe* probe, double limit) noexcept nogil:
+    cdef intp count = 0, r, c
+    for r in range(probe.side):
+        for c in range(probe.side):
+            count += probe.cells[r][c] > limit
+    return count / <double>(probe.side * probe.side)
+
+
+cdef bint lacks_lower_triangle(Array matrix) noexcept nogil:
+    cdef intp row, column
+    cdef Probe probe
+    for row in range(matrix.n_rows - 1, 0, -1):
+        for column in range(row):
+            if cell(&matrix, row, column) != 0:
+                return False
+    probe_square(&matrix, &probe)
+    return share_above(&probe, 0) > 0.25
+
+
+cdef void refuse_one_triangle(Team* team, const Array* matrix) noexcept nogil:
+    """With one triangle left empty, a single medoid would serve every point for nothing."""
+    cdef Array transpose = matrix[0]
+    transpose.row_stride, transpose.column_stride = matrix.column_stride, matrix.row_stride
+    if matrix.n_rows < FEWEST_SUSPECT_ROWS:
+        return
+    cdef bint lower = lacks_lower_triangle(matrix[0])
+    cdef char* message = fail(team, BAD_INPUT) if lower or lacks_lower_triangle(transpose) else NULL
+    if message != NULL:
+        snprintf(
+            message, MESSAGE_SIZE,
+            "the %s triangle of the matrix is all zeros. If only one half was filled in, pass "
+            "data + data.T; if the zeros are real costs, use metric='costs'",
+            <const char*>"lower" if lower else <const char*>"upper",
+        )
+
+
+cdef void refuse_distances(Team* team, const Array* rows) noexcept nogil:
+    """Features that look like a matrix of distances, judging by a few thousand cells."""
+    cdef Probe probe
+    cdef bint binary = True
+    cdef double value, noise
+    cdef intp r, c
+    if not FEWEST_SUSPECT_ROWS <= rows.n_rows == rows.n_columns:
+        return
+    probe_square(rows, &probe)
+    noise = 1e-6 * probe.largest
+    for r in range(probe.side):
+        if probe.cells[r][r] > diagonal_noise(probe.largest):
+            return
+        for c in range(probe.side):
+            value = probe.cells[r][c]
+            if not (isfinite(value) and value >= -noise):
+                return
+            if fabs(value - probe.cells[c][r]) > noise + 1e-5 * value:
+                return
+            binary &= value == 0 or value == 1
+    # A graph's adjacency matrix, whose rows are fair features, is binary or mostly zeros.
+    if share_above(&probe, noise) > 0.5 and not binary:
+        refuse(
+            team,
+            "data is square and symmetric with a zero diagonal, like a matrix of distances. If it "
+            "is one, pass metric='precomputed'; to take its rows as features, pass metric='l2'",
+        )
+
+
+cdef bint could_be_radians(const Array* places) noexcept nogil:
+    cdef double half_turn = M_PI * (1 + 1e-6)  # π in float32 is a little too large
+    cdef intp row
+    if places.n_columns != 2:
+        return False  # another check says what is wrong
+    for row in range(places.n_rows):
+        if not fabs(cell(places, row, 0)) <= half_turn / 2:
+            return False
+        if not fabs(cell(places, row, 1)) <= half_turn * 2:
+            return False
+    return True
+
+
+cdef void refuse_radians(Team* team, const Array* places, const Array* others) noexcept nogil:
+    """Radians read as degrees would be valid places, all in the Gulf of Guinea."""
+    if could_be_radians(places) and could_be_radians(others):
+        refuse(
+            team,
+            "the angles are so small that they may be radians; pass "
+            "metric_params={'units': 'radians'} or {'units': 'degrees'}",
+        )
+
+
+cdef bint looks_packed(const Array* rows) noexcept nogil:
+    """Whether high bits are about as common as low ones, as they are not in counts or letters."""
+    cdef intp step = max(1, rows.n_rows * rows.n_columns // PROBED_BYTES), row = 0, column, bit
+    cdef intp low = 0, high = 0, top = 0
+    cdef bint is_mask = True  # bytes of 0 and 255 have the same distances either way
+    cdef unsigned char byte
+    if rows.element != UINT8:
+        return False
+    while row < rows.n_rows:
+        for column in range(rows.n_columns):
+            byte = rows.data[row * rows.row_stride + column * rows.column_stride]
+            is_mask &= byte == 0 or byte == 255
+            top += byte >> 7
+            for bit in range(4):
+                low += byte >> bit & 1
+                high += byte >> (bit + 4) & 1
+        row += step
+    return (
+        not is_mask and low + high >= FEWEST_SUSPECT_BITS
+        and 3 * high >= 2 * low and 32 * top >= low + high  # a quarter of the top bit's share
+    )
+
+
+cdef void refuse_packed(Team* team, const Array* rows, const Array* others) noexcept nogil:
+    if looks_packed(rows) and looks_packed(others):
+        refuse(
+            team,
+            "the bytes look like packed bits, as from np.packbits. If they are, pass "
+            "metric_params={'packed': True}; to compare them as whole values, pass False",
+        )
+
+
+def check_not_distances(rows):
+    cdef Array array = as_array(rows)
+    cdef Call call = Call(1)
+    with call:
+        refuse_distances(&call.team, &array)
+
+
+def check_not_radians(places, others):
+    cdef Array first = as_array(places), second = as_array(others)
+    cdef Call call = Call(1)
+    with call:
+        refuse_radians(&call.team, &first, &second)
+
+
+def check_not_packed(rows, others):
+    cdef Array first = as_array(rows), second = as_array(others)
+    cdef Call call = Call(1)
+    with call:
+        refuse_packed(&call.team, &first, &second)
