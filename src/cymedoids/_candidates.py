@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cymedoids._core.source.gaps import fewest_values
 from cymedoids._metrics import Dataset
 from cymedoids._validation import check_indices
 
@@ -21,7 +22,7 @@ def restrict(
     if candidates is not None:
         mask = check_candidates(candidates, dataset.distances.n_candidates, k, given, n_fixed)
     elif (n_values := dataset.metric.count_values(dataset.rows)) is not None:
-        weights = np.bincount(n_values, dataset.distances.weights)
+        weights = np.bincount(n_values, dataset.distances.weights).astype(np.float64)
         mask = n_values >= fewest_values(np.bincount(n_values), weights, k)
         mask[list(given)] = True
     else:
@@ -29,17 +30,6 @@ def restrict(
     if mask.all():
         return dataset
     return dataset._replace(distances=dataset.distances.restricted(mask.view(np.uint8)))
-
-
-def fewest_values(n_rows: NDArray[Any], weights: NDArray[Any], k: int) -> int:
-    """How many values a medoid must have, given the count and weight of rows with each number.
-
-    A distance ignores gaps, so a row with few values is near to all others and would always win.
-    The bar is the median row's number of values, lowered if fewer than k rows reach it.
-    """
-    median = int(np.argmax(np.cumsum(weights) > weights.sum() / 2))
-    n_reaching = np.cumsum(n_rows[::-1])[::-1]
-    return min(median, int(np.count_nonzero(n_reaching >= k)) - 1)
 
 
 def check_candidates(

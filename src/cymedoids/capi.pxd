@@ -108,6 +108,8 @@ cdef extern from "cymedoids.h" nogil:
         double time_limit
         double max_gap
         uint64_t seed
+        const Py_ssize_t* candidates
+        Py_ssize_t n_candidates
 
     ctypedef struct cymedoids_result:
         size_t size

@@ -69,7 +69,7 @@ def test_any_problem_is_solved_as_in_python(seed):
         chosen = rng.permutation(matrix.shape[1])[:k]
         settings = {
             "method": str(rng.choice(c.METHODS)),
-            "init": [*c.INITS, chosen][rng.integers(6)],
+            "init": [*c.INITS, chosen, chosen[: k // 2 + 1]][rng.integers(7)],
             "fixed": chosen[::-1][: rng.integers(3)],
             "n_init": int(rng.integers(1, 3)),
             "random_state": int(rng.integers(2**64, dtype=np.uint64)),
@@ -178,6 +178,28 @@ def test_a_function_gets_its_pointer_and_is_stored_unless_it_is_cheap():
         return len(seen)
 
     assert count_calls(0) < 1.05 * D.size < count_calls(0.1)
+
+
+def test_candidates(method):
+    allowed, given = list(range(5, 40, 3)), {"fixed": [0], "init": [8]}
+    options = c.with_candidates(c.options(method, **given), allowed)
+    found = c.cluster(c.data(X), 4, options)
+    assert set(found.medoids) <= {0, *allowed}
+    assert_same(found, cm.kmedoids(X, 4, method=method, candidates=allowed, n_init=1, **given))
+    with refused("only 13 candidates"):
+        c.cluster(c.data(X), 14, options)
+    with refused("9, which is not among the candidates"):
+        c.cluster(c.data(X), 2, c.with_candidates(c.options(init=[9]), allowed))
+    with refused("outside 0 to 39"):
+        c.cluster(c.data(X), 1, c.with_candidates(c.options(), [40]))
+
+
+def test_a_row_with_many_gaps_is_no_medoid(method):
+    rows = (X - X.min(axis=0)) / np.ptp(X, axis=0)
+    rows[7] = 0.5, np.nan, np.nan
+    found = c.cluster(c.data(rows, "gower", parameters=[0, 1] * 3), 1, c.options(method))
+    assert found.medoids == cm.kmedoids(rows, 1, metric="gower", method=method).medoids
+    assert (found.medoids == 7) == (method == "pam")
 
 
 def test_sampling_proper():
@@ -389,7 +411,6 @@ def test_every_function_refuses_bad_data(message, data):
         ("cluster", "options", c.options(fixed=[40]), "outside 0 to 39"),
         ("cluster", "options", c.options(n_fixed=-1), "n_fixed must be at least 0"),
         ("cluster", "options", c.fill(c.options(fixed=[1]), fixed=None), "fixed is NULL"),
-        ("cluster", "options", c.options(init=[1]), "have 1 indices"),
         ("cluster", "options", c.options(init=[1, 2], fixed=[3]), "have 3 indices"),
         ("cluster", "options", c.options(init=[1, -2]), "outside 0 to 39"),
         ("cluster", "options", c.fill(c.options(init=[1, 2]), init=1), "start of its own"),
@@ -415,7 +436,7 @@ def test_other_refusals():
 
 
 def test_a_longer_struct_is_served_until_it_sets_a_new_field():
-    options = c.struct(known=c.Options, new=ct.c_int64)(c.options("pam"))
+    options = c.struct(known=c.Options, room=ct.c_int64 * 64, new=ct.c_int64)(c.options("pam"))
     result = c.struct(known=c.Result, new=ct.c_int64)(c.new(c.Result))
     options.known.size, result.known.size = ct.sizeof(options), ct.sizeof(result)
     arguments = (c.data(X), 2, options, *np.empty((2, 40), np.intp), result)

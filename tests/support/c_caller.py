@@ -188,3 +188,13 @@ def pairwise(described, shape, dtype="float64"):
     run("pairwise", described, out, TYPES[out.dtype.name], out.strides[0])
     assert (out[:, shape[1] :] == -1).all()
     return out[:, : shape[1]]
+
+
+# What later headers appended.
+GrownOptions = struct(first=Options, candidates=pointer, n_candidates=index)
+
+
+def with_candidates(chosen, candidates):
+    grown = fill(GrownOptions(chosen), candidates=indices(candidates), n_candidates=len(candidates))
+    grown.first.size, vars(grown)["kept"] = ct.sizeof(grown), chosen
+    return grown

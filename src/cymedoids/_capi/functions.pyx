@@ -4,7 +4,7 @@ from cpython.pycapsule cimport PyCapsule_New
 from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.float cimport DBL_MAX, FLT_MAX
 from libc.math cimport INFINITY, NAN, fabs, floor
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint8_t
 from libc.stdio cimport snprintf
 from libc.string cimport memcpy, memset, strcmp
 
@@ -64,7 +64,8 @@ from cymedoids._core.runtime.team cimport (
 )
 from cymedoids._core.solvers.solve cimport solve
 from cymedoids._core.source.callback cimport Callback, callback_source
-from cymedoids._core.distance cimport Source, subset
+from cymedoids._core.distance cimport FEATURES, Source, count_eligible, subset
+from cymedoids._core.source.gaps cimport mark_full_rows
 from cymedoids._core.source.lookalikes cimport refuse_packed, refuse_radians
 from cymedoids._core.source.making cimport condensed_source, feature_source, matrix_source
 from cymedoids._core.source.matrix cimport check_distances, fill_matrix
@@ -241,7 +242,7 @@ cdef int update(
 
 
 cdef void run_solver(
-    Team* team, const Source* source, intp k, const c.cymedoids_options* given, intp* medoids,
+    Team* team, Source* source, intp k, const c.cymedoids_options* given, intp* medoids,
     intp* labels, c.cymedoids_result* result,
 ) noexcept nogil:
     cdef Options options

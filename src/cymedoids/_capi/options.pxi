@@ -32,7 +32,7 @@ cdef intp gather_medoids(
         gathered[count] = given.initial[p]
         count += not is_fixed[given.initial[p]]
     if require(
-        team, given.n_initial == 0 or count == k,
+        team, count <= k,
         "%s and options->fixed together have %zd indices, but n_clusters is %zd",
         "options->initial", count, k,
     ):
@@ -40,8 +40,46 @@ cdef intp gather_medoids(
     return count
 
 
+cdef void restrict_candidates(
+    Team* team, const c.cymedoids_options* given, const Options* options, const intp* medoids,
+    Source* source,
+) noexcept nogil:
+    cdef bint has_gaps = source.kind == FEATURES and source.metric.kernel == GOWER
+    cdef bint listed = given.candidates != NULL or given.n_candidates != 0
+    cdef intp p
+    if not (listed or (has_gaps and options.method != PAM)):
+        return
+    cdef uint8_t* eligible = <uint8_t*>allocate_zeros(team, source.n_candidates, 1)
+    if not (
+        check_integer(team, "options->n_candidates", given.n_candidates, 0)
+        and check_candidates(
+            team, "options->candidates", given.candidates, given.n_candidates, source
+        )
+    ):
+        return
+    if not listed:
+        mark_full_rows(team, source, options.n_clusters, eligible)
+    for p in range(given.n_candidates):
+        eligible[given.candidates[p]] = True
+    for p in range(options.n_given):
+        require(
+            team, eligible[medoids[p]] or p < options.n_fixed or not listed,
+            "%s has the index %zd, which is not among the candidates", "options->initial",
+            medoids[p],
+        )
+        eligible[medoids[p]] = True
+    source.eligible = eligible
+    p = count_eligible(source)
+    if p == source.n_candidates:
+        source.eligible = NULL
+    require(
+        team, options.n_clusters <= p, "%s is %zd, but there are only %zd candidates",
+        "n_clusters", options.n_clusters, p,
+    )
+
+
 cdef bint read_options(
-    Team* team, const c.cymedoids_options* pointer, const Source* source, intp k,
+    Team* team, const c.cymedoids_options* pointer, Source* source, intp k,
     Options* options, intp* medoids,
 ) noexcept nogil:
     cdef c.cymedoids_options given = c.cymedoids_new_options()
@@ -72,6 +110,8 @@ cdef bint read_options(
     options.n_given = gather_medoids(team, &given, source, k, medoids)
     options.n_init, options.max_iter = given.n_init, given.max_iter
     options.max_gap, options.seed = given.max_gap, given.seed
+    if not team.status:
+        restrict_candidates(team, &given, options, medoids, source)
     return not team.status
 
 

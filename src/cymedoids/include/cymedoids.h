@@ -144,7 +144,7 @@ typedef struct cymedoids_options {
     size_t size;
     int method;
     int init;
-    const Py_ssize_t *initial; /* medoids to start from; with `fixed`, n_clusters different ones */
+    const Py_ssize_t *initial; /* medoids to start from; fewer than n_clusters are completed */
     Py_ssize_t n_initial;
     const Py_ssize_t *fixed; /* medoids that must stay; they become the first clusters */
     Py_ssize_t n_fixed;
@@ -153,6 +153,10 @@ typedef struct cymedoids_options {
     double time_limit;   /* seconds, or CYMEDOIDS_NO_LIMIT; running out is no failure */
     double max_gap;      /* EXACT: the relative gap that is good enough */
     uint64_t seed;       /* Python's random_state */
+    /* Those that may be medoids, besides the fixed ones. With NULL all may; but under a metric that
+     * allows gaps, no row with fewer values than the median row, unless the method is PAM. */
+    const Py_ssize_t *candidates;
+    Py_ssize_t n_candidates;
 } cymedoids_options;
 
 typedef struct cymedoids_result {

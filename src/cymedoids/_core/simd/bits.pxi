@@ -66,7 +66,8 @@ cdef inline void bits_block(
     cdef uint64_t counts[DOUBLE_LANES]
     cdef double shared[DOUBLE_LANES]
     cdef intp n_words = metric.width - 1, w = 0, end, lane
-    cdef double differing, n_set = row[n_words], n_bits = metric.n_features * (8 if metric.packed else 1)
+    cdef double differing, n_set = row[n_words]
+    cdef double n_bits = metric.n_features * (8 if metric.packed else 1)
     cdef double share = 1.0 if metric.kernel == JACCARD_BITS else 0.0
     for lane in range(DOUBLE_LANES):
         shared[lane] = 0

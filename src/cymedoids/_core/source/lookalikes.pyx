@@ -6,6 +6,7 @@ rows, since a prediction must not depend on its batch.
 
 from libc.math cimport M_PI, fabs, isfinite
 from libc.stdio cimport snprintf
+from libc.string cimport memset
 
 from cymedoids._core.runtime.call cimport Call
 from cymedoids._core.runtime.platform cimport intp
@@ -16,7 +17,7 @@ from cymedoids._core.source.metrics cimport cell, diagonal_noise
 
 cdef enum:
     FEWEST_SUSPECT_ROWS = 5
-    FEWEST_SUSPECT_BITS = 16
+    FEWEST_SUSPECT_BYTES = 7  # different ones; fewer are codes, or a mask of 0 and 255
     PROBED_ROWS = 64
     PROBED_BYTES = 1 << 16
 
@@ -135,21 +136,24 @@ cdef bint looks_packed(const Array* rows) noexcept nogil:
     """Whether high bits are about as common as low ones, as they are not in counts or letters."""
     cdef intp step = max(1, rows.n_rows * rows.n_columns // PROBED_BYTES), row = 0, column, bit
     cdef intp low = 0, high = 0, top = 0
-    cdef bint is_mask = True  # bytes of 0 and 255 have the same distances either way
+    cdef intp n_distinct = 0
+    cdef bint seen[256]
     cdef unsigned char byte
     if rows.element != UINT8:
         return False
+    memset(seen, False, sizeof(seen))
     while row < rows.n_rows:
         for column in range(rows.n_columns):
             byte = rows.data[row * rows.row_stride + column * rows.column_stride]
-            is_mask &= byte == 0 or byte == 255
+            n_distinct += not seen[byte]
+            seen[byte] = True
             top += byte >> 7
             for bit in range(4):
                 low += byte >> bit & 1
                 high += byte >> (bit + 4) & 1
         row += step
     return (
-        not is_mask and low + high >= FEWEST_SUSPECT_BITS
+        n_distinct >= FEWEST_SUSPECT_BYTES
         and 3 * high >= 2 * low and 32 * top >= low + high  # a quarter of the top bit's share
     )
 

@@ -1,0 +1,46 @@
+"""Which rows have enough values to be medoids, under a metric that passes over gaps.
+
+A row with few values is near to all others and would always win. The bar is the median row's
+number of values, lowered if fewer than k rows reach it.
+"""
+
+from libc.math cimport isnan
+
+from cymedoids._core.distance cimport weight_of
+from cymedoids._core.runtime.team cimport allocate_zeros
+from cymedoids._core.source.metrics cimport cell
+
+
+cdef intp find_bar(const intp* n_rows, const double* weights, intp most, intp k) noexcept nogil:
+    cdef double total = 0, below = 0
+    cdef intp bar = 0, count, n_reaching = 0
+    for count in range(most + 1):
+        total += weights[count]
+        n_reaching += n_rows[count]
+    while bar < most and below + weights[bar] <= total / 2 and n_reaching - n_rows[bar] >= k:
+        below += weights[bar]
+        n_reaching -= n_rows[bar]
+        bar += 1
+    return bar
+
+
+cdef void mark_full_rows(Team* team, const Source* source, intp k, uint8_t* marks) noexcept nogil:
+    cdef intp width = source.candidates.n_columns, row, column, bar
+    cdef intp* counts = <intp*>allocate_zeros(team, source.n_candidates, sizeof(intp))
+    cdef intp* n_rows = <intp*>allocate_zeros(team, width + 1, sizeof(intp))
+    cdef double* weights = <double*>allocate_zeros(team, width + 1, sizeof(double))
+    if team.status:
+        return
+    for row in range(source.n_candidates):
+        for column in range(width):
+            counts[row] += not isnan(cell(&source.candidates, row, column))
+        n_rows[counts[row]] += 1
+        weights[counts[row]] += weight_of(source, row) if source.same_points else 1
+    bar = find_bar(n_rows, weights, width, k)
+    for row in range(source.n_candidates):
+        marks[row] = counts[row] >= bar
+
+
+def fewest_values(const intp[::1] n_rows, const double[::1] weights, intp k):
+    """The bar, given the count and the weight of the rows with each number of values."""
+    return find_bar(&n_rows[0], &weights[0], n_rows.shape[0] - 1, k)
