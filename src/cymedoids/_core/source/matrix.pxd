@@ -7,3 +7,4 @@ cdef bint fits_in_store(intp n_points, intp n_candidates, bint single) noexcept 
 cdef void keep_if_expensive(Team* team, Source* source) noexcept nogil
 cdef void check_distances(Team* team, Source* source) noexcept nogil
 cdef double seconds_to_keep(const Source* source) noexcept nogil
+cdef bint is_kept_unasked(const Source* source, intp k) noexcept nogil

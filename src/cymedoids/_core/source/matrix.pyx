@@ -9,6 +9,7 @@ from cymedoids._core.simd.table cimport (
     COLUMN_STEP,
     FLOAT32,
     FLOAT64,
+    WARPING,
     Array,
     Picks,
     part,
@@ -42,6 +43,10 @@ cdef double FEW_PAIRS = 5e5              # these stay in the cache, which beats 
 cdef double LARGE_TILE_NANOSECONDS = 2.0
 cdef intp ROW_CACHE_BYTES = 400_000  # for the features of a tile's points
 cdef double MOST_BYTES_KEPT = 2.0 ** 31
+cdef double SMALL_MATRIX_BYTES = 32 * 2.0 ** 20   # about what Python and NumPy take themselves
+cdef double MOST_BYTES_UNASKED = 192 * 2.0 ** 20  # under twice what "sample" takes
+cdef double DEAR_NANOSECONDS = 2.0  # on 6,000 rows, cheaper distances gained nothing from a matrix
+cdef intp MEDOIDS_FOR_ONE_PASS = 64  # from about here the swap search uses neighbour lists
 
 
 cdef struct Pass:
@@ -127,6 +132,22 @@ cdef bint worth_keeping(const Source* source) noexcept nogil:
         return True
     return source.nanoseconds >= EXPENSIVE_NANOSECONDS and fits_in_store(
         source.n_points, source.n_candidates, source.single
+    )
+
+
+cdef bint is_kept_unasked(const Source* source, intp k) noexcept nogil:
+    """Whether a job that names no method may store this source for its search.
+
+    For vectors, a large matrix would be most of the job's memory. It pays only if a distance is
+    dear and the search makes several passes, as it does for few medoids.
+    """
+    cdef double size = <double>source.n_points * source.n_candidates * real_size(source.single)
+    if source.kind != FEATURES or source.metric.kernel == WARPING or size <= SMALL_MATRIX_BYTES:
+        return worth_keeping(source)
+    return (
+        size <= MOST_BYTES_UNASKED
+        and source.nanoseconds >= DEAR_NANOSECONDS
+        and k < MEDOIDS_FOR_ONE_PASS
     )
 
 

@@ -70,6 +70,33 @@ cdef intp thin_crowds(const Source* source, intp k, double* costs) noexcept nogi
     return count
 
 
+cdef void move_idle_medoids(
+    Team* team, const Source* source, const Options* options, const intp* labels,
+    const double* weights, intp* medoids,
+) noexcept nogil:
+    """Move those that serve no sampled point into the sample, or they would be a crowd in it."""
+    cdef intp n = source.n_points, k = options.n_clusters, n_free = 0, point, slot, drawn
+    cdef char* serves = <char*>allocate_zeros(team, k, 1)
+    cdef char* is_medoid = <char*>allocate_zeros(team, n, 1)
+    cdef intp* free = <intp*>allocate(team, n, sizeof(intp))
+    cdef uint64_t seed = medoids[k - 1]
+    if team.status:
+        return
+    for slot in range(k):
+        is_medoid[medoids[slot]] = True
+    for point in range(n):
+        if weights[point] > 0:
+            serves[labels[point]] = True
+            if is_eligible(source, point) and not is_medoid[point]:
+                free[n_free] = point
+                n_free += 1
+    for slot in range(options.n_fixed, k):
+        if n_free and not serves[slot]:
+            drawn = random_below(&seed, n_free)
+            n_free -= 1
+            medoids[slot], free[drawn] = free[drawn], free[n_free]
+
+
 cdef void rehearse_without_crowds(
     Team* team, const Source* source, const Source* guide, const Options* options,
     Clustering* result,
@@ -81,5 +108,29 @@ cdef void rehearse_without_crowds(
     cdef double* weights = <double*>allocate(team, n, sizeof(double))
     find_nearest(team, guide, span(0, n), listing(result.medoids, k), labels, weights)
     if not team.status and 0 < thin_crowds(source, k, weights) < 0.8 * n:
+        move_idle_medoids(team, source, options, labels, weights, result.medoids)
         rehearse_among(team, source, options, weights, ROUNDS_WITHOUT_CROWDS, result)
     release_since(team, mark)
+
+
+cdef bint has_crowds(Team* team, const Source* guide, intp k, const intp* medoids) noexcept nogil:
+    """Whether a sample of the points shows that thinning would drop many."""
+    cdef intp points[256]
+    cdef intp labels[256]
+    cdef double costs[256]
+    cdef uint64_t seed = medoids[k - 1]
+    cdef double mean = 0, kept = 0
+    cdef intp p
+    for p in range(256):
+        points[p] = random_below(&seed, guide.n_points)
+    find_nearest(team, guide, listing(points, 256), listing(medoids, k), labels, costs)
+    if team.status:
+        return False
+    for p in range(256):
+        costs[p] *= weight_of(guide, points[p])
+        mean += costs[p] / 256
+    if not mean > 0:
+        return False
+    for p in range(256):
+        kept += 1 if medoids[labels[p]] == points[p] else min(1.0, 4 * costs[p] / mean)
+    return kept < 0.75 * 256

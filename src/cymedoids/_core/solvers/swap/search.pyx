@@ -6,7 +6,8 @@ and only a screening that finds nothing counts as convergence.
 """
 
 from libc.math cimport INFINITY
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint64_t
+from cymedoids._core.runtime.rng cimport random_below
 from libc.string cimport memset
 
 from cymedoids._core.solvers.clustering cimport AUTO_START, RANDOM
@@ -68,6 +69,11 @@ cdef void search_exchanges(
     cdef intp n_swaps
     if may_rehearse and (options.start == AUTO_START or options.start == RANDOM):
         rehearse_on_sample(team, source, options, result)
+    if may_rehearse and outcome == OUTGROWN and (
+        has_crowds(team, guide, options.n_clusters, result.medoids)
+    ):
+        rehearse_without_crowds(team, source, guide, options, result)
+        may_rehearse = False
     while outcome == OUTGROWN:
         n_swaps = result.n_swaps
         outcome = search_by_lists(team, source, guide, options, result)

@@ -14,6 +14,7 @@ cdef struct Screening:
     double* profits       # how far its best exchange lowers the loss
     double* slots         # the slot of that exchange, or any number below k
     char* is_medoid
+    char* is_listed
     const Source* source
     const Standing* standings
 
@@ -23,6 +24,8 @@ cdef Picks draw_up_shortlist(
 
 
 cdef inline bint may_enter(const Screening* screening, intp candidate) noexcept nogil:
+    if screening.is_listed != NULL and not screening.is_listed[candidate]:
+        return False
     return not screening.is_medoid[candidate] and is_eligible(screening.source, candidate)
 
 

@@ -195,7 +195,7 @@ cdef Search open_search(Team* team, Source* source, const Options* options) noex
     search.screening = Screening(
         k, 0, <double*>allocate(team, m, sizeof(double)),
         <double*>allocate(team, m, sizeof(double)),
-        <char*>allocate(team, m, 1), source, search.standings,
+        <char*>allocate(team, m, 1), NULL, source, search.standings,
     )
     search.proposal, search.n_swaps = <intp*>allocate(team, k, sizeof(intp)), 0
     return search

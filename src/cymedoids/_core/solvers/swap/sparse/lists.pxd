@@ -14,20 +14,26 @@ cdef struct List:
     int32_t count
     int32_t capacity
 
-# For each candidate j, every point i with d(i, j) <= radii[i].
+# For each listed candidate j, every point i with d(i, j) <= radii[i].
 cdef struct Lists:
     Source* source
     double* radii
     double density    # roughly the share of all pairs that they hold
     List* of          # by candidate
-    Panel panel       # of all the candidates
+    char* is_listed   # by candidate
+    Picks listed      # those candidates
+    Panel panel       # of them
     Neighbour* store  # one block for most of their items, so that it can be in huge pages
     intp store_size
     int64_t stored
     double allowance  # how many more items widening may add
 
 cdef Lists open_lists(Team* team, Source* source) noexcept nogil
-cdef double sampled_density(Team* team, const Lists* lists) noexcept nogil
+cdef double sampled_density(
+    Team* team, const Lists* lists, Picks among_points, Picks among_candidates
+) noexcept nogil
+cdef void gather_listed(Team* team, Lists* lists) noexcept nogil
+cdef void add_lists(Team* team, Lists* lists, Picks candidates) noexcept nogil
 cdef void prepare_loading(Team* team, Lists* lists) noexcept nogil
 cdef void collect(
     Worker* worker, Lists* lists, Picks points, Picks candidates, const Panel* panel, intp first

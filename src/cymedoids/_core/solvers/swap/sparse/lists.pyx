@@ -19,12 +19,14 @@ from cymedoids._core.runtime.team cimport (
     SECOND_TASK_BUFFER,
     TASK_BUFFER,
     allocate,
+    release,
     run,
     scratch,
     try_allocate,
 )
 from cymedoids._core.distance cimport (
     Tile,
+    borrow_panel,
     check_tile,
     close_panel,
     fetch,
@@ -52,11 +54,27 @@ cdef Lists open_lists(Team* team, Source* source) noexcept nogil:
     lists.source = source
     lists.radii = <double*>allocate(team, source.n_points, sizeof(double))
     lists.of = <List*>allocate(team, source.n_candidates, sizeof(List))
+    lists.is_listed = <char*>allocate(team, source.n_candidates, 1)
     return lists
 
 
-cdef double sampled_density(Team* team, const Lists* lists) noexcept nogil:
-    """Roughly the share of all pairs that the lists would hold."""
+cdef void gather_listed(Team* team, Lists* lists) noexcept nogil:
+    """Bring `listed` up to date with `is_listed`."""
+    cdef intp m = lists.source.n_candidates, count = 0, j
+    cdef intp* listed = <intp*>allocate(team, m, sizeof(intp))
+    if listed == NULL:
+        return
+    for j in range(m):
+        listed[count] = j
+        count += lists.is_listed[j]
+    release(team, lists.listed.listed)
+    lists.listed = listing(listed, count) if count < m else span(0, m)
+
+
+cdef double sampled_density(
+    Team* team, const Lists* lists, Picks among_points, Picks among_candidates
+) noexcept nogil:
+    """Roughly the share of these pairs that the lists would hold."""
     cdef const Source* source = lists.source
     cdef intp points[SAMPLED_POINTS]
     cdef intp candidates[SAMPLED_CANDIDATES]
@@ -64,9 +82,9 @@ cdef double sampled_density(Team* team, const Lists* lists) noexcept nogil:
     cdef intp r, c, near = 0
     cdef Tile tile
     for r in range(SAMPLED_POINTS):
-        points[r] = random_below(&state, source.n_points)
+        points[r] = pick(among_points, random_below(&state, among_points.count))
     for c in range(SAMPLED_CANDIDATES):
-        candidates[c] = random_below(&state, source.n_candidates)
+        candidates[c] = pick(among_candidates, random_below(&state, among_candidates.count))
     cdef Panel panel = open_panel(team, source, listing(candidates, SAMPLED_CANDIDATES))
     if fetch(
         team.caller, source, listing(points, SAMPLED_POINTS), &panel, 0, SAMPLED_CANDIDATES, &tile
@@ -81,10 +99,10 @@ cdef double sampled_density(Team* team, const Lists* lists) noexcept nogil:
 cdef void prepare_loading(Team* team, Lists* lists) noexcept nogil:
     """Once the source and the density are set. Pages of the store that stay unused cost nothing."""
     cdef const Source* source = lists.source
-    cdef intp m = source.n_candidates
+    cdef intp m = lists.listed.count
     cdef double pairs = <double>m * source.n_points
     lists.allowance = lists.density * pairs / 2 + min(pairs / PAIRS_PER_APPEND, FEW_APPENDS)
-    lists.panel = open_panel(team, source, span(0, m))
+    lists.panel = open_panel(team, source, lists.listed)
     lists.store_size = m * with_slack(<intp>(1.25 * lists.density * source.n_points))
     lists.store = <Neighbour*>try_allocate(team, lists.store_size, sizeof(Neighbour))
 
@@ -187,21 +205,38 @@ cdef void load_columns(void* job, intp task, Worker* worker) noexcept nogil:
     cdef intp width = (<Loading*>job).width
     collect(
         worker, lists, span(0, lists.source.n_points),
-        part(span(0, lists.source.n_candidates), task * width, width), &lists.panel, task * width,
+        part(lists.listed, task * width, width), &lists.panel, task * width,
     )
 
 
 cdef void load_lists(Team* team, Lists* lists) noexcept nogil:
     """All that it allocates is the team's."""
     cdef Source* source = lists.source
-    cdef intp m = source.n_candidates, width = task_columns(team, source, m)
+    cdef intp m = lists.listed.count, width = task_columns(team, source, m)
     cdef intp pieces = ceil_div(width, WIDEST_LOAD)
     cdef Loading job = Loading(lists, round_up(ceil_div(width, pieces), COLUMN_STEP))
     run(
         team, load_columns, &job, ceil_div(m, job.width),
         (source.nanoseconds + 0.2) * source.n_points * m,
     )
-    note_full_pass(team, source)
+    if m == source.n_candidates:
+        note_full_pass(team, source)
+
+
+cdef void add_lists(Team* team, Lists* lists, Picks candidates) noexcept nogil:
+    """List some more candidates."""
+    cdef Panel panel
+    cdef Picks piece
+    cdef intp p
+    for p in range(ceil_div(candidates.count, COLUMN_STEP)):
+        piece = part(candidates, p * COLUMN_STEP, COLUMN_STEP)
+        panel = borrow_panel(team.caller, lists.source, piece)
+        collect(team.caller, lists, span(0, lists.source.n_points), piece, &panel, 0)
+    for p in range(candidates.count):
+        lists.is_listed[pick(candidates, p)] = True
+    gather_listed(team, lists)
+    close_panel(team, &lists.panel)
+    lists.panel = open_panel(team, lists.source, lists.listed)
 
 
 cdef void append(
@@ -224,7 +259,7 @@ cdef void append(
 cdef void widen_lists(Team* team, Lists* lists, Picks points, const double* radii) noexcept nogil:
     """Raise the radius of points[p] to radii[p], unless loading afresh would be quicker."""
     cdef const Source* source = lists.source
-    cdef intp count = source.n_candidates, height = tile_rows(source, count), w, r, p, point
+    cdef intp count = lists.listed.count, height = tile_rows(source, count), w, r, p, point
     cdef int32_t* near = <int32_t*>scratch(team.caller, TASK_BUFFER, (count + SELECT_SLACK) * 4)
     cdef double distance
     cdef Picks rows
@@ -243,6 +278,6 @@ cdef void widen_lists(Team* team, Lists* lists, Picks points, const double* radi
             )):
                 distance = value_at(tile.rows[r], source.single, near[p])
                 if distance > lists.radii[point]:
-                    append(team, lists, near[p], point, distance)
+                    append(team, lists, pick(lists.listed, near[p]), point, distance)
     for p in range(points.count):
         lists.radii[pick(points, p)] = radii[p]

@@ -5,11 +5,11 @@ d(i, j) >= d(i, m) - d(j, m), and, as j is no nearer to i's medoid than to m,
 d(i, j) >= (d(i, m) - first(i)) / 2. So one distance can rule a point out for a whole cluster.
 """
 
-from cymedoids._core.simd.table cimport COLUMN_STEP, Picks, listing, part, span, value_at
+from cymedoids._core.simd.table cimport COLUMN_STEP, listing, part, pick, span, value_at
 from cymedoids._core.runtime.ordering cimport Groups, group_by, members_of
-from cymedoids._core.runtime.platform cimport ceil_div, intp
-from cymedoids._core.runtime.team cimport Worker, allocate, release, run
-from cymedoids._core.distance cimport FEATURES, Panel, Tile, borrow_panel, fetch
+from cymedoids._core.runtime.platform cimport ceil_div
+from cymedoids._core.runtime.team cimport allocate, release, run
+from cymedoids._core.distance cimport Tile, borrow_panel, fetch, open_panel
 from cymedoids._core.solvers.swap.sparse.lists cimport collect
 
 cdef enum:
@@ -23,15 +23,16 @@ cdef double ROW_NANOSECONDS = 12     # to fetch and search a row, however short
 
 cdef struct Pruning:
     State* state
-    Groups clusters
-    double* reaches  # by point: no cluster whose medoid is further matters to it
+    Groups clusters  # of the listed candidates; the others are in one more
+    Panel everybody
 
 
-cdef intp points_near(Worker* worker, const Pruning* pruning, intp slot, intp* out) noexcept nogil:
-    """List the points that may have a member of this cluster within their radius."""
-    cdef const State* state = pruning.state
-    cdef Picks members = members_of(pruning.clusters, slot), points
-    cdef double spread = 0, x
+cdef intp points_near(
+    Worker* worker, const State* state, const Panel* everybody, intp slot, Picks members, intp* out
+) noexcept nogil:
+    """List the points that may have one of these members of the cluster within their radius."""
+    cdef Picks points
+    cdef double spread = 0, x, radius
     cdef intp piece, p, point, count = 0
     cdef Tile tile
     for p in range(members.count):
@@ -40,12 +41,15 @@ cdef intp points_near(Worker* worker, const Pruning* pruning, intp slot, intp* o
         points = part(span(0, state.source.n_points), piece * PIECE, PIECE)
         if not fetch(
             worker, state.source, span(state.medoids[slot], 1),
-            &state.lists.panel, points.first, points.count, &tile,
+            everybody, points.first, points.count, &tile,
         ):
             break
         for p in range(points.count):
             point, x = points.first + p, value_at(tile.rows[0], state.source.single, p)
-            if x <= pruning.reaches[point] and x <= SLACK * (state.lists.radii[point] + spread):
+            radius = state.lists.radii[point]
+            if x <= SLACK * (radius + spread) and (
+                x <= SLACK * (2 * radius + state.known[point].distances[0])
+            ):
                 out[count] = point
                 count += 1
     return count
@@ -60,7 +64,7 @@ cdef void load_cluster(void* job, intp slot, Worker* worker) noexcept nogil:
     cdef intp p
     if near == NULL:
         return
-    points = listing(near, points_near(worker, pruning, slot, near))
+    points = listing(near, points_near(worker, state, &pruning.everybody, slot, members, near))
     for p in range(ceil_div(members.count, PIECE)):
         piece = part(members, p * PIECE, PIECE)
         panel = borrow_panel(worker, state.source, piece)
@@ -70,30 +74,31 @@ cdef void load_cluster(void* job, intp slot, Worker* worker) noexcept nogil:
 
 cdef bint load_with_pruning(Team* team, State* state) noexcept nogil:
     """Load every list if a few probes show that pruning pays. The lists are the same either way."""
-    cdef intp n = state.source.n_points, k = state.k, point, probe
-    cdef double pair = state.source.nanoseconds, kept = 0, plain = pair * n * n, pruned
+    cdef intp n = state.source.n_points, m = state.lists.listed.count, k = state.k
+    cdef intp point, probe, slot
+    cdef double pair = state.source.nanoseconds, kept = 0, plain = pair * n * m, pruned
     cdef Pruning pruning
-    if not (state.source.kind == FEATURES and state.source.triangle and state.source.same_points):
+    if not can_prune(state.source):
         return False
     pruned = (POINT_NANOSECONDS + 2 * pair) * n * k
     if pruned > plain / 2 or n < 1000:
         return False
     cdef intp* homes = <intp*>allocate(team, n, sizeof(intp))
-    pruning.state, pruning.reaches = state, <double*>allocate(team, n, sizeof(double))
+    pruning.state, pruning.everybody = state, open_panel(team, state.source, span(0, n))
     if team.status:
         return False
     for point in range(n):
-        homes[point] = state.known[point].slots[0]
-        pruning.reaches[point] = SLACK * (
-            2 * state.lists.radii[point] + state.known[point].distances[0]
-        )
-    pruning.clusters = group_by(team, homes, n, k)
+        homes[point] = state.known[point].slots[0] if state.lists.is_listed[point] else k
+    pruning.clusters = group_by(team, homes, n, k + 1)
     if team.status:
         return False
 
     for probe in range(PROBES):  # by a point's cluster, as large clusters count for more
-        kept += points_near(team.caller, &pruning, state.known[probe * n // PROBES].slots[0], homes)
-    pruned += kept / PROBES * (pair * (n + k * COLUMN_STEP / 2.0) + ROW_NANOSECONDS * k)
+        slot = state.known[pick(state.lists.listed, probe * m // PROBES)].slots[0]
+        kept += points_near(
+            team.caller, state, &pruning.everybody, slot, members_of(pruning.clusters, slot), homes
+        )
+    pruned += kept / PROBES * (pair * (m + k * COLUMN_STEP / 2.0) + ROW_NANOSECONDS * k)
     if pruned > plain:
         return False
     run(team, load_cluster, &pruning, k, pruned)

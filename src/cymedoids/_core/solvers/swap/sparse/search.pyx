@@ -20,6 +20,7 @@ from cymedoids._core.runtime.team cimport (
     stopped,
 )
 from cymedoids._core.solvers.swap.shortlist cimport Screening, draw_up_shortlist, may_enter, rank_of
+from cymedoids._core.solvers.swap.sparse.crowds cimport choose_listed, list_central, list_helpful
 from cymedoids._core.solvers.swap.sparse.lists cimport (
     is_outgrown,
     load_lists,
@@ -207,7 +208,11 @@ cdef void run_rounds(
     while can_go_on(team, state) and not result.converged and result.n_iter != options.max_iter:
         if result.labels != NULL and result.n_iter:
             report(team, "swap", result.n_iter, 0, state.loss)
+        list_central(team, state)
         changed = run_round(team, search, options.method == PAM)
+        if not changed and can_go_on(team, state) and list_helpful(team, state):
+            run_round(team, search, False)
+            changed = True
         if can_go_on(team, state):
             result.n_iter += 1
             result.converged = not changed
@@ -229,12 +234,17 @@ cdef Outcome search_by_lists(
     search.screening = Screening(
         k, 0, <double*>allocate(team, m, sizeof(double)),
         <double*>allocate(team, m, sizeof(double)),
-        state.is_medoid, source, state.standings,
+        state.is_medoid, state.lists.is_listed, source, state.standings,
     )
     if team.status:
         return FINISHED
-    state.lists.density = sampled_density(team, &state.lists)
-    if not lists_pay(source, options, state.lists.density):
+    choose_listed(team, state, options.method != PAM)
+    if team.status:
+        return FINISHED
+    state.lists.density = sampled_density(
+        team, &state.lists, span(0, source.n_points), state.lists.listed
+    )
+    if not lists_pay(source, options, state.lists.density * state.lists.listed.count / m):
         return TOO_LONG
     for j in range(m):
         search.screening.slots[j] = j % k  # any spread will do for the shortlist
