@@ -117,3 +117,18 @@ def test_a_nearly_symmetric_matrix_gives_one_result_in_both_orders(rng, factor, 
         for layout in (D, np.asfortranarray(D))
     )
     assert by_rows.medoids.tolist() == by_columns.medoids.tolist()
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "precomputed"])
+@pytest.mark.parametrize("spread", [0, 1e-4, 0.02])
+def test_crowds_end_in_a_local_optimum(rng, spread, metric):
+    X = rng.normal(size=(1500, 2))
+    X[::3] *= spread
+    X[1::3] = X[1::3] * spread + 1
+    D = cm.pairwise(X, metric=metric.replace("precomputed", "euclidean"))
+    weights = rng.uniform(1, 2, len(X))
+    result = cm.kmedoids(
+        D if metric == "precomputed" else X, 70, metric=metric, sample_weight=weights
+    )
+    reference.assert_valid(result, D, weights)
+    reference.assert_no_exchange_helps(result, D, weights)

@@ -38,7 +38,12 @@ from cymedoids._core.solvers.sample.search cimport sample_search
 from cymedoids._core.source.callables cimport remember_pairs
 from cymedoids._core.distance cimport MATRIX, reads_across
 from cymedoids._core.source.handle cimport Distances
-from cymedoids._core.source.matrix cimport check_distances, keep_if_expensive, seconds_to_keep
+from cymedoids._core.source.matrix cimport (
+    check_distances,
+    is_kept_unasked,
+    keep_if_expensive,
+    seconds_to_keep,
+)
 from cymedoids._core.source.symmetry cimport find_symmetry
 from cymedoids._core.solvers.starts cimport choose_start
 from cymedoids._core.assignment cimport assign
@@ -118,11 +123,13 @@ cdef void copy_result(const Clustering* trial, Clustering* result, intp k, intp 
 
 
 cdef bint run_on_all_pairs(
-    Team* team, Source* source, const Options* options, uint64_t* seed, Clustering* result
+    Team* team, Source* source, const Options* options, bint named, uint64_t* seed,
+    Clustering* result,
 ) noexcept nogil:
     """The first run of a method that stores costly distances before it improves anything.
 
     Where that could use up the time limit, a method of few pairs runs first, to fall back on.
+    A method that the caller `named` may take more memory than the default does.
     """
     cdef intp k = options.n_clusters
     cdef double seconds = seconds_to_keep(source)
@@ -146,7 +153,8 @@ cdef bint run_on_all_pairs(
         result.loss = INFINITY
     remember_pairs(source, False)
     if in_time:
-        keep_if_expensive(team, source)
+        if named or is_kept_unasked(source, k):
+            keep_if_expensive(team, source)
         in_time = run_once(team, source, options, 0, seed, result)
     if has_spare and not in_time and not team.status and spare.loss < result.loss:
         copy_result(&spare, result, k, source.n_points)
@@ -216,7 +224,9 @@ cdef void solve(
     if options.method == ALTERNATE or options.method == SAMPLE or options.max_iter == 0:
         in_time = run_once(team, &source, &options, 0, &seed, result)
     else:
-        in_time = run_on_all_pairs(team, &source, &options, &seed, result)
+        in_time = run_on_all_pairs(
+            team, &source, &options, given_options.method != AUTO_METHOD, &seed, result
+        )
     options.n_init = count_runs(&source, &options)
     if options.n_init > 1:
         trial.medoids = <intp*>allocate(team, k, sizeof(intp))
