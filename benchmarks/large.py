@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import argparse
 import os
+from functools import partial
 
 for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # they would slow the peer's BLAS
     os.environ.pop(variable, None)
@@ -89,7 +90,46 @@ def remote(_: bool) -> None:
         row(", ".join(f"{distance:g}" for distance in distances), k, f"{found} of 10")
 
 
-CASES = {case.__name__: case for case in (million, cosine, growth, quality, remote)}
+def planted_groups(n: int, n_features: int, k: int, power: float) -> tuple[np.ndarray, list[int]]:
+    """Groups of radius 1, about 100 apart, with sizes like rank ** -power; and their medoids."""
+    rng = np.random.default_rng(0)
+    shares = np.arange(1, k + 1) ** -float(power)
+    sizes = 3 + (shares / shares.sum() * (n - 3 * k)).astype(int)
+    sizes[0] += n - sizes.sum()
+    groups = rng.permutation(np.repeat(np.arange(k), sizes))
+    X = rng.standard_normal((n, n_features), "f4") / np.float32(n_features**0.5)
+    spacing = 100 * k ** (1 / n_features) / np.sqrt(2 * n_features)
+    medoids = []
+    for rows in np.split(groups.argsort(), sizes.cumsum()[:-1]):
+        medoids.append(rows[((X[rows] - X[rows].mean(axis=0)) ** 2).sum(axis=1).argmin()])
+        X[rows] += (spacing * rng.normal(size=n_features)).astype("f4")
+    return X, medoids
+
+
+def planted(_: bool) -> None:
+    header("planted groups", "k", "method", "time", "loss above the planted medoids'")
+    for n, n_features, k, metric in [
+        (25_000, 2, 20, "euclidean"),
+        (25_000, 32, 100, "dtw"),
+        (25_000, 768, 2000, "euclidean"),
+        (100_000, 128, 2000, "euclidean"),
+        (200_000, 768, 200, "euclidean"),
+        (1_000_000, 2, 2000, "euclidean"),
+        (1_000_000, 32, 20, "euclidean"),
+        (1_000_000, 32, 1000, "euclidean"),
+    ]:
+        runs = []
+        for power in (1, 2):
+            X, medoids = planted_groups(n, n_features, k, power)
+            job = partial(cm.kmedoids, X, k, metric=metric)
+            seconds, result = timed(job, 1)
+            excess = result.loss / job(init=medoids, max_iter=0).loss - 1
+            runs.append((duration(seconds), f"{excess:+.2%}"))
+        times, excesses = (", ".join(cells) for cells in zip(*runs, strict=True))
+        row(f"{n:,} × {n_features}, {metric}", f"{k:,}", result.method, times, excesses)
+
+
+CASES = {case.__name__: case for case in (million, cosine, growth, quality, remote, planted)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])

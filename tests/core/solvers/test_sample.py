@@ -10,7 +10,6 @@ from scipy.spatial.distance import cdist, pdist
 import cymedoids as cm
 from cymedoids._core.runtime.call import Call
 from cymedoids._core.solvers.sample.draw import draw_rows, weigh_rows
-from cymedoids._core.solvers.sample.plan import effort_for, round_after
 from cymedoids._core.solvers.sample.shortlist import fill_shortlist
 from cymedoids._core.source.handle import Distances
 
@@ -232,17 +231,6 @@ def test_small_data_is_its_own_sample():
     X = groups(300)
     result = sample(X, 9)
     assert (result.method, result.loss) == ("sample", cm.kmedoids(X, 9, method="swap").loss)
-
-
-def test_costly_rows_get_fewer_rounds_unless_more_are_asked_for():
-    narrow, wide = (
-        Distances.of_features(Call(1), np.ones((2, d)), None, "cosine") for d in (4, 999)
-    )
-    assert effort_for(200_000, 100, narrow)["rounds"] > 3
-    effort = effort_for(200_000, 1000, wide)
-    assert round_after(effort, "search", 1, -1, 10.0, 9.0) is None
-    assert round_after(effort, "search", 1, -1, 10.0, 10.0) == "centre"  # the search was undone
-    assert round_after(effort, "search", 1, 5, 10.0, 9.0) == "search"
 
 
 def test_a_draw_does_not_depend_on_how_the_rows_are_split(rng):

@@ -11,7 +11,6 @@ cdef struct Effort:
     intp sample     # rows that judge a round's search; all of them, or a sample
     intp depth      # candidates from the centre of each cluster
     intp outsiders  # candidates drawn by their cost
-    intp rounds     # the most, unless `max_iter` says otherwise
     bint sampled
 
 cdef Effort plan_effort(intp n, intp k, double nanoseconds) noexcept nogil

@@ -8,9 +8,11 @@ from libc.math cimport sqrt
 
 from cymedoids._core.distance cimport CONDENSED, MATRIX
 from cymedoids._core.source.handle cimport Distances
+from cymedoids._core.source.matrix cimport is_kept_unasked
 
 cdef enum:
     FEW_ROWS = 20000
+    SMALL_CLUSTER = 20  # rows. The rounds then measure as many pairs as the swap search does
     PILOT_ROWS = 4000
     LEAST_PILOT_ROWS = 500
     PILOT_ROWS_PER_MEDOID = 4
@@ -18,7 +20,6 @@ cdef enum:
     SAMPLE_ROWS_PER_MEDOID = 400
     DEPTH = 8
     OUTSIDERS = 1000
-    CENTRING_PAIRS_PER_ROW = 160
 
 # In nominal nanoseconds.
 cdef double PAIR_OVERHEAD = 0.5
@@ -26,8 +27,6 @@ cdef double AFFORDABLE_PASS = 1e9
 cdef double AFFORDABLE_PASS_OVER_FEW_ROWS = 6e10  # their matrix is computed only once
 cdef double SEARCH_BUDGET = 2.5e8
 cdef double SEARCH_BUDGET_PER_ROW = 1000
-cdef double REFINEMENT_BUDGET = 2e9
-cdef double REFINEMENT_BUDGET_PER_ROW = 6000
 
 cdef double LEAST_GAIN = 1.5e-3  # of the loss
 
@@ -40,7 +39,6 @@ cdef Effort plan_effort(intp n, intp k, double nanoseconds) noexcept nogil:
     cdef double outsiders = max(<intp>OUTSIDERS, DEPTH * k)
     cdef double candidates = DEPTH * k + outsiders
     cdef double share = min(1.0, affordable / (rows * candidates))
-    cdef double budget = max(REFINEMENT_BUDGET, REFINEMENT_BUDGET_PER_ROW * n), pairs
     cdef Effort effort
     # Candidates are given up first: later rounds bring others, but too few rows choose badly.
     effort.depth = max(<intp>(DEPTH * share + 0.5), 1)
@@ -51,9 +49,6 @@ cdef Effort plan_effort(intp n, intp k, double nanoseconds) noexcept nogil:
         rows *= share * DEPTH
     effort.sample = max(<intp>rows, effort.pilot)
     effort.sampled = effort.sample < n
-    pairs = assignment + <double>n * CENTRING_PAIRS_PER_ROW
-    pairs += <double>effort.sample * (effort.depth * k + effort.outsiders)
-    effort.rounds = max(<intp>(budget / (pairs * pair)), 1)
     return effort
 
 
@@ -64,11 +59,13 @@ cdef bint is_too_small_to_sample(const Source* source, intp k) noexcept nogil:
 cdef bint swap_is_affordable(const Source* source, intp k) noexcept nogil:
     """What "auto" asks. A stored matrix always is: the search only reads it a few times."""
     cdef double n = source.n_points
-    cdef double affordable = AFFORDABLE_PASS_OVER_FEW_ROWS if n <= FEW_ROWS else AFFORDABLE_PASS
+    cdef bint is_stored = n <= FEW_ROWS and is_kept_unasked(source, k)
+    cdef double affordable = AFFORDABLE_PASS_OVER_FEW_ROWS if is_stored else AFFORDABLE_PASS
     return (
         source.kind == MATRIX
         or source.kind == CONDENSED
         or n * n * (source.nanoseconds + PAIR_OVERHEAD) <= affordable
+        or n <= SMALL_CLUSTER * k
         or is_too_small_to_sample(source, k)
     )
 
@@ -81,14 +78,13 @@ cdef Round next_round(
     A search on a sample leaves some noise, so centring, which sees every row, has the last word.
     """
     cdef bint gained = before - after > LEAST_GAIN * before
-    cdef intp left = (effort.rounds if max_iter < 0 else max_iter) - n_done
     cdef bint noisy = last == SEARCH and effort.sampled
     if after > 0 and noisy and not gained:
         return CENTRE
-    if after == 0 or (left <= 0 and max_iter < 0):
+    if after == 0:
         return FINISHED
     if noisy:
-        return SEARCH if left > 1 else CENTRE
+        return CENTRE if n_done == max_iter - 1 else SEARCH
     return last if gained else FINISHED
 
 

@@ -65,7 +65,7 @@ cdef Draw draw_points(Job* job, intp size, const double* costs) noexcept nogil:
 cdef void search_pilot(Job* job, Start start, intp n_given) noexcept nogil:
     cdef const Source* source = job.source
     cdef Draw drawn = draw_points(job, job.effort.pilot, NULL)
-    cdef intp n_added = n_given if drawn.count >= job.k else job.k, p
+    cdef intp n_added = n_given if drawn.count >= job.k and source.eligible == NULL else job.k, p
     cdef Picks rows = union_of(job, drawn, Draw(NULL, 0, 0), n_added if source.same_points else 0)
     cdef double* weights = <double*>allocate(job.team, rows.count, sizeof(double))
     if job.team.status:

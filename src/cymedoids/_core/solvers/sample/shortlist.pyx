@@ -24,7 +24,7 @@ from cymedoids._core.runtime.team cimport (
     stopped,
 )
 from cymedoids._core.solvers.sample.ranking cimport put_in_place
-from cymedoids._core.distance cimport tile_columns, weight_of
+from cymedoids._core.distance cimport is_eligible, tile_columns, weight_of
 from cymedoids._core.source.handle cimport Distances
 from cymedoids._core.sums cimport total_distances
 
@@ -155,7 +155,7 @@ cdef void shortlist(
     Places that stay empty, in small clusters, have the index -1.
     """
     cdef int64_t mark = memory_mark(team)
-    cdef intp m = source.n_candidates, c, first
+    cdef intp m = source.n_candidates, c, first, count, p
     cdef Groups members = group_by(team, point_labels, source.n_points, k)
     cdef Groups candidates = group_by(team, candidate_labels, m, k)
     cdef double* totals = <double*>allocate(team, m, sizeof(double))
@@ -170,11 +170,13 @@ cdef void shortlist(
     for c in range(k * depth):
         out[c] = Ranked(INFINITY, -1)
     for c in range(k):
-        first = candidates.starts[c]
+        first, count = candidates.starts[c], 0
+        for p in range(first, candidates.starts[c + 1]):
+            candidates.members[first + count] = candidates.members[p]
+            count += is_eligible(source, candidates.members[p])
         stage.contests[c] = Contest(
             members_of(members, c), candidates.members + first, totals + first,
-            candidates.starts[c + 1] - first,
-            NULL, random_bits(&seed),
+            count, NULL, random_bits(&seed),
         )
     while not team.status and hold_stage(team, &stage, k):
         stage.jury_size *= GROWTH

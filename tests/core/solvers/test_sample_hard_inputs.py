@@ -1,0 +1,48 @@
+"""Large data whose right answer is known."""
+
+import numpy as np
+import pytest
+
+import cymedoids as cm
+
+
+def planted(n, n_features, k, power, seed=0):
+    """Groups of radius 1, about 100 apart, with sizes like rank ** -power; and their medoids."""
+    rng = np.random.default_rng(seed)
+    shares = np.arange(1, k + 1) ** -float(power)
+    sizes = 3 + (shares / shares.sum() * (n - 3 * k)).astype(int)
+    groups = rng.permutation(np.repeat(np.arange(k), sizes))
+    spacing = 100 * k ** (1 / n_features) / np.sqrt(2 * n_features)
+    noise = rng.standard_normal((len(groups), n_features), "f4") / np.float32(n_features**0.5)
+    X = (spacing * rng.normal(size=(k, n_features))).astype("f4")[groups] + noise
+    members = np.split(groups.argsort(), sizes.cumsum()[:-1])
+    return X, [m[((noise[m] - noise[m].mean(0)) ** 2).sum(1).argmin()] for m in members]
+
+
+@pytest.mark.parametrize(
+    ("n", "n_features", "k", "power"),
+    [(30_000, 2, 20, 2), (20_000, 256, 100, 1), (60_000, 32, 300, 2), (25_000, 32, 1000, 1.5)],
+)
+def test_planted_groups_of_very_uneven_sizes(n, n_features, k, power):
+    X, medoids = planted(n, n_features, k, power)
+    result = cm.kmedoids(X, k, method="sample")
+    assert result.converged
+    assert result.loss < 1.01 * cm.kmedoids(X, k, init=medoids, max_iter=0).loss
+
+
+def test_as_many_medoids_as_distinct_rows_leave_no_loss(rng):
+    shares = np.arange(1, 501) ** -1.2
+    X = np.repeat(rng.normal(size=(500, 128)), 1 + (25_000 * shares / shares.sum()).astype(int), 0)
+    result = cm.kmedoids(X.astype("f4"), 500)
+    assert (result.method, result.loss, result.converged) == ("sample", 0, True)
+
+
+@pytest.mark.parametrize("step", [2, 900])
+def test_only_candidates_become_medoids(rng, step):
+    X, candidates = rng.normal(size=(45_000, 3)).astype("f4"), np.arange(1, 45_000, step)
+    result = cm.kmedoids(X, 10, candidates=candidates, fixed=[0], method="sample")
+    assert result.medoids[0] == 0
+    assert np.isin(result.medoids[1:], candidates).all()
+    if step > 2:
+        best = cm.kmedoids(cm.pairwise(X, X[[0, *candidates]]), 10, metric="costs", fixed=[0])
+        assert result.loss < 1.01 * best.loss
