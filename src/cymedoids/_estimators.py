@@ -149,7 +149,7 @@ class MedoidEstimator(
 
     def _reads_its_own_columns(self, X: Any) -> bool:
         """The metric finds a table's columns by name, and series may have any length."""
-        if self.metric in MATRIX_METRICS or (_is_plain(X) and self.metric != "dtw"):
+        if _is_plain(X) and self.metric != "dtw":
             return False
         is_record = records_as_table(X, getattr(self, "n_features_in_", 2)) is not X
         return self.metric == "dtw" or is_record or is_table(X)

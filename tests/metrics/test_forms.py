@@ -1,5 +1,7 @@
 """Each way of holding the same data gives the plain array's answer, or says why it cannot."""
 
+from datetime import datetime
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -171,3 +173,38 @@ def test_the_silhouette_of_a_result_is_under_its_metric(fit):
     assert (cm.silhouette(X, model, metric="l2") == cm.silhouette(X, labels)).all()
     with pytest.raises(ValueError, match="needs a metric"):
         cm.silhouette(X, model, metric_params={"p": 1})
+
+
+@any_fit
+def test_the_columns_of_a_labelled_matrix_are_found_by_name(fit):
+    names = [f"p{row}" for row in range(30)]
+    matrix = pd.DataFrame(cm.pairwise(X), names, names)
+    model = fit(matrix[names[::-1]], metric="precomputed")
+    expected = fit(X).predict(X)
+    for new in (matrix, matrix[names[::-1]]):
+        np.testing.assert_array_equal(model.predict(new), expected)
+
+
+def test_a_series_keeps_its_categories_under_gower():
+    ordered = pd.Series(pd.Categorical(["low", "mid", "high"], ["low", "mid", "high"], True))
+    assert cm.pairwise(ordered, metric="gower")[0].tolist() == [0, 0.5, 1]
+    assert cm.pairwise(pd.Series([1, 2, 3], dtype="category"), metric="gower")[0, 1] == 1
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [["$12", "$1,300"], ["12%", "9.5 %"], ["2020-01-01", "2021-05-06 10:00"], [1, "2"]],
+)
+def test_quantities_as_text_are_not_taken_for_categories(cells):
+    with pytest.raises(ValueError, match=r"column 'x', a number or a date as text"):
+        cm.pairwise({"x": cells, "y": [0, 1]}, metric="gower")
+
+
+def test_times_in_several_zones_are_compared_as_instants():
+    texts = ["2020-01-01T00:00Z", "2020-01-01T01:00+01:00", "2020-01-02T00:00Z"]
+    times = list(map(datetime.fromisoformat, texts))
+    assert cm.pairwise({"time": times}, metric="gower")[0].tolist() == [0, 0, 1]
+
+
+def test_the_channels_of_series_in_frames_are_found_by_name():
+    assert cm.pairwise([FRAME, FRAME[["c", "a", "b"]]], metric="dtw")[0, 1] == 0

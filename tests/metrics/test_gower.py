@@ -188,7 +188,7 @@ def test_a_column_without_weight_is_not_read():
     [
         ({"x": ["1.5", "2", "n/a"]}, {}, "'n/a' in row 2, column 'x', which is mostly numbers"),
         ({"x": [1.5, "?", 2]}, {}, r"'\?' in row 1"),
-        ({"x": ["1,5", "2,5"]}, {}, "a number as text"),
+        ({"x": ["1,5", "2,5"]}, {}, "a date as text"),
         ({"x": [1, np.inf]}, {}, "inf in row 1, column 'x'"),
         ({"x": [1, None], "y": ["a", None]}, {}, "row 1 of X has only missing values"),
         ({"x": [1, 2], "y": [1]}, {}, "column 'y' has shape"),

@@ -91,6 +91,8 @@ def _is_missing(cell: Any) -> bool:
 def _simplified(cell: Any) -> Any:
     if isinstance(cell, np.number | np.bool_):
         return cell.item()
+    if isinstance(cell, datetime.datetime) and cell.tzinfo is not None:
+        return cell.astimezone(datetime.UTC).replace(tzinfo=None)
     if isinstance(cell, datetime.time):
         return datetime.datetime.combine(datetime.date.min, cell, None) - datetime.datetime.min
     return getattr(cell, "start_time", cell) if hasattr(cell, "to_timestamp") else cell  # a Period

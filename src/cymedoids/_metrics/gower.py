@@ -148,6 +148,8 @@ def _numbered_columns(data: Any, argument: str, n_expected: int) -> dict[int, An
         raise TypeError(f"metric='gower' does not take sparse rows; pass {argument}.toarray()")
     if is_column_of_rows(data):
         data = list(np.asarray(data))
+    if len(getattr(data, "shape", ())) == 1 and hasattr(data, "to_frame") and n_expected <= 1:
+        return {0: data}  # a series, whose categories an array would lose
     if has_masked_rows(data):
         data = np.ma.stack(data)
     # Lists stay objects, or NumPy would turn the numbers beside a word into text.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar
@@ -14,6 +15,10 @@ from cymedoids._metrics.integers import Floats, origin_of
 from cymedoids.state import Stored
 
 INTERVAL, NOMINAL, ASYMMETRIC = range(3)  # GowerColumn in _core/simd/table.pxd
+_AMOUNT_OR_DATE = re.compile(
+    r"-?[$€£¥] ?-?[\d,.]+|-?[\d,.]+ ?[%$€£]|-?\d{1,3}(,\d{3})+(\.\d+)?"
+    r"|(\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4})([T ]\d.*)?"
+)
 
 
 def _origin(samples: Sequence[Cells]) -> float:
@@ -196,6 +201,10 @@ def _type_of_dtype(cells: Cells, all_text: bool) -> str:
     return "nominal"
 
 
+def _spells_a_quantity(text: str) -> bool:
+    return is_number(text.replace(",", ".")) or _AMOUNT_OR_DATE.fullmatch(text) is not None
+
+
 def _refuse_numbers_as_text(cells: Cells, all_text: bool) -> None:
     """Readers turn a column into text over one stray word or a decimal comma.
 
@@ -206,16 +215,20 @@ def _refuse_numbers_as_text(cells: Cells, all_text: bool) -> None:
         value: (value.decode("latin-1") if isinstance(value, bytes) else str(value)).strip()
         for value in cells.distinct
     }
-    numeric = {value: 1 for value, text in spelt.items() if is_number(text.replace(",", "."))}
+    numeric = {value: 1 for value, text in spelt.items() if _spells_a_quantity(text)}
     if not numeric:
         return
     is_numeric = cells.codes(numeric) > 0
     if 2 * is_numeric.sum() <= len(is_numeric):
         return
     way_out = f"or pass metric_params={{'types': {{{cells.name!r}: 'nominal'}}}}"
-    cells.require(is_numeric, f"which is mostly numbers; correct the cell, {way_out}")
+    cells.require(is_numeric, f"which is mostly numbers or dates; correct the cell, {way_out}")
     whole = {value: 1 for value, text in spelt.items() if text.isdigit()}
-    cells.require(cells.codes(whole) > 0, f"a number as text; convert the column, {way_out}")
+    if len(set(map(type, spelt))) > 1:  # numbers, and among them digits as text
+        whole = {value: 1 for value in spelt if not isinstance(value, str | bytes)}
+    cells.require(
+        cells.codes(whole) > 0, f"a number or a date as text; convert the column, {way_out}"
+    )
     is_code = any(len(text) > 1 and text.startswith("0") for text in spelt.values())
     if all_text and not is_code and len(spelt) > 2:  # two values differ alike under either type
         raise cells.error(

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from cymedoids._core.runtime.call import Call
 from cymedoids._core.source.handle import Distances
 from cymedoids._metrics.base import Metric
+from cymedoids._metrics.frames import column_names, is_table
 from cymedoids._validation import check_numbers, check_shape, is_sparse
 
 
@@ -27,10 +28,23 @@ def _read_matrix(argument: str, data: Any) -> NDArray[Any]:
     return check_numbers(argument, data)
 
 
+def _with_columns_like_rows(data: Any) -> Any:
+    """A pandas frame may list the same points in one order down and in another across."""
+    if not hasattr(data, "loc") or data.ndim != 2 or data.index.equals(data.columns):
+        return data
+    is_reordered = data.columns.is_unique and set(data.index) == set(data.columns)
+    return data.loc[:, data.index] if is_reordered and data.index.is_unique else data
+
+
 class MatrixMetric(Metric):
     n_candidates = 0
+    names: list[Any] | None = None  # of a table's columns, unless they only count
 
     def read(self, data: Any, argument: str) -> NDArray[Any]:
+        if self.name == "precomputed":
+            data = _with_columns_like_rows(data)
+        if is_table(data) and (names := column_names(data)) != list(range(len(names))):
+            self.names = names
         matrix = _read_matrix(argument, data)
         if self.name == "precomputed" and matrix.ndim == 1:
             n = self.n_candidates = _condensed_size(matrix)
@@ -64,6 +78,8 @@ class MatrixMetric(Metric):
     ) -> tuple[Distances, NDArray[np.intp]]:
         matrix = _read_matrix("new", data)
         check_shape("new", matrix.shape)
+        if (columns := self._find_by_name(data, medoid_rows)) is not None:
+            return Distances.of_matrix(Call(n_threads), matrix, False), columns
         if matrix.shape[1] not in (self.n_candidates, len(medoid_rows)):
             raise ValueError(
                 f"new must hold each row's distances to all {self.n_candidates} candidates or to "
@@ -72,3 +88,12 @@ class MatrixMetric(Metric):
         if matrix.shape[1] != self.n_candidates:
             medoid_rows = np.arange(len(medoid_rows), dtype=np.intp)
         return Distances.of_matrix(Call(n_threads), matrix, False), medoid_rows
+
+    def _find_by_name(self, data: Any, medoids: NDArray[np.intp]) -> NDArray[np.intp] | None:
+        """The medoids' columns, if the table names each of them once."""
+        if self.names is None or not is_table(data):
+            return None
+        names = column_names(data)
+        position = {name: column for column, name in enumerate(names)}
+        columns = [position.get(self.names[medoid]) for medoid in medoids]
+        return None if None in columns or len(position) < len(names) else np.array(columns, np.intp)

@@ -30,6 +30,7 @@ class WarpingMetric(Metric):
     parameter_names = ("window", "channels_first")
     n_channels: int | None = None
     channels_first: bool | None = None
+    channel_names: list[Any] | None = None
 
     def __init__(
         self, name: str, window: int | None = None, channels_first: bool | None = None
@@ -74,12 +75,20 @@ class WarpingMetric(Metric):
             _refuse_rounded(roundings, argument)
             return check_numbers(argument, series)
         if isinstance(data, list | tuple) or is_column_of_rows(data):
-            each = _read_each(data, argument)
+            each = _read_each(self._with_channels_by_name(data, argument), argument)
             if self._has_channels_first([one.shape for one in each]):
                 each = [one.T for one in each]
             return _stack(each, argument)
         series = _read_steps(data, argument)
         return series.swapaxes(1, 2) if self._has_channels_first([series.shape[1:]]) else series
+
+    def _with_channels_by_name(self, series: Any, argument: str) -> Any:
+        """Each series may be a table, with a column for each channel."""
+        if not (isinstance(series, list | tuple) and series and all(map(is_table, series))):
+            return series
+        self.channel_names = names = self.channel_names or column_names(series[0])
+        tables = (select_columns(table, names, argument) for table in series)
+        return [read_numbers(table, argument, allow_missing=True)[1] for table in tables]
 
     def _has_channels_first(self, shapes: list[tuple[int, ...]]) -> bool:
         """Series of one step are no series, so [series, 1, step] needs no saying."""
