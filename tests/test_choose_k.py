@@ -111,7 +111,7 @@ def test_criterion_and_method_follow_the_size(rng, monkeypatch):
     assert (sites.k, sites.criterion) == (3, "medoid_silhouette")
     monkeypatch.setattr(plan, "MOST_ROWS_FOR_ALL_PAIRS", len(X) - 1)
     choice = cm.choose_k(X)
-    assert (choice.criterion, choice.best.method) == ("medoid_silhouette", "sample")
+    assert (choice.criterion, choice.best.method) == ("silhouette", "sample")
     assert cm.choose_k(cm.pairwise(X), metric="precomputed").best.method == "swap"
 
 
@@ -135,9 +135,9 @@ def test_silhouettes_that_share_a_pass_equal_single_ones(rng, weighted):
 
 def test_brief_searches_give_a_true_curve_and_a_finished_best(rng, monkeypatch):
     X, ks = rng.normal(size=(12_000, 3)), range(2, 9)
-    whole = cm.choose_k(X, ks)
+    whole = cm.choose_k(X, ks, criterion="medoid_silhouette")
     monkeypatch.setattr(plan, "MOST_ROWS_FOR_WHOLE_SEARCHES", 11_999)
-    brief = cm.choose_k(X, ks)
+    brief = cm.choose_k(X, ks, criterion="medoid_silhouette")
     assert brief.losses.tolist() != whole.losses.tolist()
     np.testing.assert_allclose(brief.losses, whole.losses, rtol=0.01)
     assert brief.best.converged
@@ -175,6 +175,98 @@ def test_the_default_score_respects_the_time_limit(rng):
     assert cm.choose_k(X, time_limit=0).criterion == "medoid_silhouette"
     assert cm.choose_k(X, time_limit=0, criterion="silhouette").criterion == "silhouette"
     assert cm.choose_k(X, time_limit=600).scores.tolist() == cm.choose_k(X).scores.tolist()
+
+
+def three_groups(rng, kind, n):
+    group = np.arange(n) % 3
+    if kind == "integers":
+        return np.round(rng.normal(group * 20, 1))
+    if kind == "categories":
+        return np.where(rng.random((n, 4)) < 0.1, rng.integers(0, 3, (n, 4)), group[:, None])
+    ratings = np.clip(np.round(rng.normal(np.array([(1, 1), (5, 2), (3, 5)])[group], 0.6)), 1, 5)
+    if kind == "imputed":
+        ratings[rng.random((n, 2)) < 0.05] = 3.07
+    return ratings
+
+
+@pytest.mark.parametrize("criterion", CRITERIA)
+@pytest.mark.parametrize(
+    ("kind", "metric"),
+    [
+        ("integers", "euclidean"),
+        ("ratings", "euclidean"),
+        ("ratings", "gower"),
+        ("imputed", "manhattan"),
+        ("categories", "hamming"),
+    ],
+)
+def test_copies_of_a_row_are_no_group(rng, kind, metric, criterion):
+    assert cm.choose_k(three_groups(rng, kind, 400), metric=metric, criterion=criterion).k == 3
+
+
+def test_copies_are_no_group_in_any_form(rng):
+    X = three_groups(rng, "ratings", 10_500)
+    distinct, counts = np.unique(X, axis=0, return_counts=True)
+    assert cm.choose_k(X).k == 3
+    assert cm.choose_k(distinct, sample_weight=counts).k == 3
+    assert cm.choose_k(cm.pairwise(X[:300], distinct), metric="costs").k == 3
+    assert cm.choose_k(cm.pairwise(X[:300]), metric="precomputed").k == 3
+    assert cm.choose_k(X[:300] * 0.1 + rng.integers(0, 2, (300, 2)) * 1e-16).k == 3
+
+
+def test_copies_of_a_few_rows_are_groups(rng):
+    for k in (2, 3, 5):
+        assert cm.choose_k(np.arange(100) % k * 10).k == k
+    assert cm.choose_k(np.tile(rng.normal(size=(12, 30)), (9, 1))).k == 12
+    assert cm.choose_k(np.vstack([np.zeros((90, 2)), groups(rng, 3) + 30])).k == 4
+
+
+@pytest.mark.parametrize("k", [21, 25, 30, 50])
+def test_the_default_range_grows_to_the_number_of_groups(rng, k):
+    X = groups(rng, k, 10)
+    choice = cm.choose_k(X)
+    assert choice.best.sizes.tolist() == [10] * k
+    assert choice.ks.tolist() == list(range(2, choice.ks[-1] + 1))
+    assert k < choice.ks[-1] < 2 * k
+    assert cm.choose_k(cm.pairwise(X, X[::2]), metric="costs").k == k
+    assert cm.choose_k(X, range(2, 21)).ks[-1] == 20
+
+
+def test_the_range_does_not_run_away_in_noise(rng):
+    assert cm.choose_k(rng.random((600, 2))).ks[-1] <= 32
+    assert cm.choose_k(rng.integers(0, 4, (600, 4)), metric="hamming").ks[-1] <= 32
+
+
+def test_scores_do_not_jump_where_they_become_estimates(rng, monkeypatch):
+    X, weights = groups(rng, 4, 750) + rng.normal(size=(3000, 2)) * 7, rng.integers(0, 9, 3000)
+    exact = cm.choose_k(X, range(2, 6), sample_weight=weights)
+    monkeypatch.setattr(plan, "MOST_ROWS_FOR_ALL_PAIRS", 2999)
+    monkeypatch.setattr(plan, "MOST_SCORED_ROWS", 1500)
+    estimated = cm.choose_k(X, range(2, 6), sample_weight=weights, method="swap")
+    assert estimated.scores.tolist() != exact.scores.tolist()
+    np.testing.assert_allclose(estimated.scores, exact.scores, atol=0.01)
+
+
+def test_candidates(rng):
+    X = groups(rng, 3, 40)
+    choice = cm.choose_k(X, candidates=range(0, 120, 20), fixed=[1])
+    assert (choice.k, choice.ks[-1]) == (3, 7)
+    assert set(choice.medoids[7]) == {1, *range(0, 120, 20)}
+    with pytest.raises(ValueError, match="at most 6"):
+        cm.choose_k(X, [7], candidates=range(0, 120, 20))
+
+
+def test_a_row_with_gaps_is_no_medoid_by_default(rng):
+    X = np.vstack([groups(rng, 3, 40, 4), [np.nan, np.nan, 0, np.nan]])
+    assert not any(120 in medoids for medoids in cm.choose_k(X, metric="gower").medoids.values())
+    assert 120 in cm.choose_k(X, metric="gower", candidates=range(121)).medoids[2]
+
+
+def test_the_best_k_gets_further_starts(rng):
+    samples = [rng.random((80, 2)) for _ in range(8)]
+    auto, one = ([cm.choose_k(X, [9], n_init=n).best.loss for X in samples] for n in ("auto", 1))
+    assert (np.array(auto) <= one).all()
+    assert sum(auto) < sum(one)
 
 
 def test_gower(rng):

@@ -20,6 +20,10 @@ from cymedoids._validation import check_number
 CRITERIA = ("auto", "silhouette", "medoid_silhouette")
 MOST_ROWS_FOR_ALL_PAIRS = 10_000  # below the limit of `kmedoids`, since every k pays for them
 MOST_ROWS_FOR_WHOLE_SEARCHES = 100_000
+MOST_ROWS_FOR_RESTARTS = 2000  # from here on, "auto" is one run in `kmedoids` too
+FEWEST_SCORED_ROWS, MOST_SCORED_ROWS = 2000, 5000
+SCORED_ROWS_PER_MEDOID = 10
+SCORING_NANOSECONDS = 1e9  # nominal, for a pass over the pairs of a sample
 SHARE_FOR_ALL_PAIRS = 0.5  # of the time limit, the most that one pass over them may take
 
 
@@ -39,8 +43,10 @@ class Deadline:
 class Plan(NamedTuple):
     dataset: Dataset  # with an expensive metric's matrix, if that pays
     criterion: str
+    n_scored: int  # the rows whose silhouettes make a score
     method: str
     is_brief: bool  # only the best k gets a whole search
+    restarts_best: bool  # the best k gets the further starts of n_init="auto"
 
 
 def make_plan(
@@ -49,45 +55,62 @@ def make_plan(
     is_function: bool,
     criterion: str,
     method: str,
-    n_init: int,
+    n_init: int | str,
     largest_k: int,
     deadline: Deadline,
     call: Call,
 ) -> Plan:
-    distances = dataset.distances
+    distances, n_scored = dataset.distances, dataset.distances.n_points
     is_small = distances.n_points <= MOST_ROWS_FOR_ALL_PAIRS
-    has_time = not deadline.is_set or (
-        _seconds_for_all_pairs(distances, is_function)
-        <= SHARE_FOR_ALL_PAIRS * deadline.seconds_left()
-    )
+    affordable_pairs = math.inf
+    if deadline.is_set:
+        seconds = SHARE_FOR_ALL_PAIRS * deadline.seconds_left()
+        affordable_pairs = seconds / _seconds_for_a_pair(distances, is_function)
     if criterion == "auto":
-        affordable = distances.same_points and is_small and has_time
-        criterion = "silhouette" if affordable else "medoid_silhouette"
+        n_sampled = n_scored if is_small else min(n_scored, _sample_size(distances, largest_k))
+        criterion = "medoid_silhouette"
+        if distances.same_points and n_sampled**2 <= affordable_pairs:
+            criterion, n_scored = "silhouette", n_sampled
     if criterion == "silhouette" and not distances.same_points:
         raise ValueError(
             "criterion='silhouette' needs the distances among the points, not metric='costs'; "
             "use 'medoid_silhouette'"
         )
-    if method == "auto" and criterion != "silhouette" and not affords_swap(distances, largest_k):
+    scores_all_pairs = criterion == "silhouette" and n_scored == distances.n_points
+    has_time = distances.n_points * distances.n_candidates <= affordable_pairs
+    if method == "auto" and not scores_all_pairs and not affords_swap(distances, largest_k):
         method = "sample"
-    if criterion == "silhouette" or (has_time and method not in ("sample", "alternate")):
+    if scores_all_pairs or (has_time and method not in ("sample", "alternate")):
         dataset = dataset._replace(distances=stored_if_expensive(call, distances))
     has_matrix = isinstance(dataset.metric, MatrixMetric) or dataset.distances is not distances
     if method == "auto" and not is_small and not has_matrix:
         method = "sample"
     is_brief = (
         distances.n_points > MOST_ROWS_FOR_WHOLE_SEARCHES
-        and (method, criterion) == ("sample", "medoid_silhouette")
-        and n_init == 1
+        and method == "sample"
+        and not scores_all_pairs
+        and n_init in ("auto", 1)
         and not has_matrix
     )
-    return Plan(dataset, criterion, method, is_brief)
+    restarts_best = (
+        n_init == "auto"
+        and method in ("auto", "swap")
+        and distances.n_points <= MOST_ROWS_FOR_RESTARTS
+    )
+    return Plan(dataset, criterion, n_scored, method, is_brief, restarts_best)
 
 
-def _seconds_for_all_pairs(distances: Distances, is_function: bool) -> float:
+def _sample_size(distances: Distances, largest_k: int) -> int:
+    """The standard error of a mean silhouette is about 0.2 / √size."""
+    affordable = math.isqrt(int(SCORING_NANOSECONDS / (distances.nanoseconds + 1)))
+    size = min(max(affordable, FEWEST_SCORED_ROWS), MOST_SCORED_ROWS)
+    return max(size, SCORED_ROWS_PER_MEDOID * largest_k)
+
+
+def _seconds_for_a_pair(distances: Distances, is_function: bool) -> float:
     """A user's function may take any time, so one column of it is timed."""
     if not is_function:
-        return 1e-9 * distances.nanoseconds * distances.n_points * distances.n_candidates
+        return 1e-9 * (distances.nanoseconds + 0.1)
     start = time.perf_counter()
     nearest(distances, np.zeros(1, np.intp), 1)
-    return (time.perf_counter() - start) * distances.n_candidates
+    return (time.perf_counter() - start) / distances.n_points + 1e-9

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,10 @@ from cymedoids._core.joint_silhouettes import write_joint_silhouettes
 from cymedoids._core.medoid_silhouette import write_medoid_silhouettes
 from cymedoids._core.runtime.call import Call
 from cymedoids._core.source.handle import Distances
+from cymedoids._core.source.matrix import stored_if_expensive
+from cymedoids._core.source.subsets import subset_of
 from cymedoids._result import Clustering
+from cymedoids._sampling import Sample
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -22,6 +26,7 @@ Indices = NDArray[np.intp]
 FEWEST_ROWS_PER_CELL = 16
 MOST_CELLS = 1024
 MOST_IN_A_PASS = 32
+MOST_LABELS_HELD = 4_000_000  # by the clusterings that wait for a pass
 
 
 @dataclass
@@ -29,9 +34,10 @@ class Scorer:
     """An outlier scores 0, and the other rows as if there were none."""
 
     distances: Distances
-    weights: Floats | None
     criterion: str
-    min_cluster_size: float
+    sample: Sample | None  # if the silhouette is that of some of the rows
+    min_size: Callable[[int], float]  # of a cluster, by k
+    least_width: float
     call: Call
 
     def scored(self, results: Iterable[Clustering]) -> Iterator[tuple[Clustering, float]]:
@@ -39,22 +45,38 @@ class Scorer:
         if self.criterion == "medoid_silhouette":
             yield from ((result, self._medoid_silhouette(result)) for result in results)
         else:
-            for batch, cells in _batches(results, self.distances.n_points):
+            for batch, cells in self._batches(results):
                 yield from zip(batch, self._silhouettes(batch, cells), strict=True)
 
+    @cached_property
+    def _among_scored(self) -> Distances:
+        if self.sample is None:
+            return self.distances
+        rows, weights = self.sample
+        among = stored_if_expensive(self.call, subset_of(self.distances, rows))
+        return among if weights is None else among.weighted(weights)
+
+    def _scored_labels(self, result: Clustering) -> Indices:
+        return result.labels if self.sample is None else result.labels[self.sample.rows]
+
     def _large_sizes(self, result: Clustering, n_clusters: int) -> Floats:
-        """Each cluster's weight, or 0 if it is too small."""
-        sizes = np.bincount(result.labels, self.weights, n_clusters)
-        return np.where(sizes >= self.min_cluster_size * (1 - 1e-12), sizes, 0.0)  # sums round
+        """Each cluster's weight among the scored rows, or 0 if the whole cluster is too small."""
+        sizes = np.bincount(result.labels, self.distances.weights, n_clusters)
+        is_large = sizes >= self.min_size(len(result.medoids)) * (1 - 1e-12)  # sums round
+        if self.sample is not None:
+            sizes = np.bincount(self._scored_labels(result), self.sample.weights, n_clusters)
+        return np.where(is_large, sizes, 0.0)
 
     def _mean(self, values: Floats, sizes: Floats) -> float:
-        return float(np.average(values, weights=self.weights)) if _has_two(sizes) else math.nan
+        weights = self.distances.weights if self.sample is None else self.sample.weights
+        return float(np.average(values, weights=weights)) if _has_two(sizes) else math.nan
 
     def _medoid_silhouette(self, result: Clustering) -> float:
         sizes = self._large_sizes(result, len(result.medoids))
         values = np.empty(self.distances.n_points)
         if _has_two(sizes):
-            write_medoid_silhouettes(self.call, self.distances, result.medoids[sizes > 0], values)
+            medoids = result.medoids[sizes > 0]
+            write_medoid_silhouettes(self.call, self.distances, medoids, self.least_width, values)
             if not sizes.all():
                 values[(sizes == 0)[result.labels]] = 0
         return self._mean(values, sizes)
@@ -64,31 +86,33 @@ class Scorer:
         sizes = np.array([self._large_sizes(result, n_clusters) for result in batch])
         members = np.empty(cells.max() + 1, np.intp)  # one of each cell
         members[cells] = np.arange(len(cells))
-        cell_labels = np.array([result.labels[members] for result in batch])
+        cell_labels = np.array([self._scored_labels(result)[members] for result in batch])
         values = np.empty((len(batch), len(cells)))
-        write_joint_silhouettes(self.call, self.distances, cells, cell_labels, sizes, values)
+        write_joint_silhouettes(
+            self.call, self._among_scored, cells, cell_labels, sizes, self.least_width, values
+        )
         return list(map(self._mean, values, sizes))
+
+    def _batches(self, results: Iterable[Clustering]) -> Iterator[tuple[list[Clustering], Indices]]:
+        """Runs of results, and each row's cell: those that the run keeps together share one."""
+        n_scored = self._among_scored.n_points
+        most_cells = min(n_scored // FEWEST_ROWS_PER_CELL, MOST_CELLS)
+        longest = min(MOST_IN_A_PASS, MOST_LABELS_HELD // self.distances.n_points)
+        batch: list[Clustering] = []
+        cells = np.zeros(n_scored, np.intp)
+        for result in results:
+            labels = self._scored_labels(result)
+            finer = _numbered(cells * len(result.medoids) + labels)
+            if batch and (finer.max() >= most_cells or len(batch) >= longest):
+                yield batch, cells
+                batch, finer = [], labels
+            batch.append(result)
+            cells = finer
+        yield batch, cells
 
 
 def _has_two(sizes: Floats) -> bool:
     return bool(np.count_nonzero(sizes) >= 2)
-
-
-def _batches(
-    results: Iterable[Clustering], n_points: int
-) -> Iterator[tuple[list[Clustering], Indices]]:
-    """Runs of results, and each point's cell: those that all of the run put together share one."""
-    most_cells = min(n_points // FEWEST_ROWS_PER_CELL, MOST_CELLS)
-    batch: list[Clustering] = []
-    cells = np.zeros(n_points, np.intp)
-    for result in results:
-        finer = _numbered(cells * len(result.medoids) + result.labels)
-        if batch and (finer.max() >= most_cells or len(batch) == MOST_IN_A_PASS):
-            yield batch, cells
-            batch, finer = [], result.labels
-        batch.append(result)
-        cells = finer
-    yield batch, cells
 
 
 def _numbered(codes: Indices) -> Indices:

@@ -8,49 +8,64 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from cymedoids._choose_k.plan import Deadline, Plan
 from cymedoids._core.runtime.call import Call
-from cymedoids._core.solvers.sample.plan import effort_for
+from cymedoids._core.source.handle import Distances
+from cymedoids._core.source.subsets import subset_of
 from cymedoids._kmedoids import solve
 from cymedoids._metrics import Dataset
+from cymedoids._metrics.matrices import MatrixMetric
 from cymedoids._result import Clustering
+from cymedoids._sampling import draw_sample
 
 # A brief search ends with the first round that gains a smaller share of the loss, or moves a
 # smaller share of the rows to other clusters. The next k's rounds go on improving its medoids.
 LEAST_GAIN = 0.003
 LEAST_MOVED = 0.05
 ROWS_COMPARED = 20_000
+PILOT_ROWS, PILOT_ROWS_PER_MEDOID = 4000, 4
+
+
+def search_among(distances: Distances, k: int, call: Call, **options: Any) -> Clustering:
+    """One swap search on bare distances, such as those of a sample."""
+    dataset = Dataset(MatrixMetric("costs"), None, distances)
+    return solve(dataset, k, call=call, method="swap", n_init=1, **options)
 
 
 @dataclass
 class Sweep:
     plan: Plan
-    weights: NDArray[np.float64] | None
-    n_init: int
+    n_init: int | str
     fixed: list[int]
+    candidates: Any
     seed: int
     deadline: Deadline
     call: Call
+    n_planned: int = 0
     n_done: int = 0
-    latest_loss: float | None = None
+    latest: Clustering | None = None
 
     def run(self, ks: list[int]) -> Iterator[Clustering]:
-        start = self.fixed
-        for self.n_done, k in enumerate(ks):
-            n_searches = len(ks) - self.n_done + self.plan.is_brief  # one is left for `finish`
+        self.n_planned += len(ks)
+        for k in ks:
+            start = self.fixed if self.latest is None else self.latest.medoids.tolist()
+            n_searches = self.n_planned - self.n_done + self.plan.is_brief  # one is for `finish`
             deadline = Deadline(self.deadline.share(n_searches))
             if self.plan.is_brief:
-                result = self._search_briefly(k, start, deadline)
+                self.latest = self._search_briefly(k, start, deadline)
             else:
-                result = self._solve(k, start, deadline, n_init=self.n_init)
-            start, self.latest_loss = result.medoids.tolist(), result.loss
-            yield result
+                n_init = 1 if self.n_init == "auto" else self.n_init
+                self.latest = self._solve(k, start, deadline, n_init=n_init)
+            yield self.latest
+            self.n_done += 1
 
     def finish(self, medoids: list[int]) -> Clustering:
-        """Carry a brief search on to its end."""
-        return self._solve(len(medoids), medoids, self.deadline)
+        """Give a k what only the best one gets: the end of a brief search, or further starts."""
+        results = [self._solve(len(medoids), medoids, self.deadline, n_init=1)]
+        if self.plan.restarts_best and self.deadline.seconds_left() > 0:
+            results.append(self._solve(len(medoids), self.fixed, self.deadline, n_init="auto"))
+        return min(results, key=lambda result: result.loss)
 
     def _search_briefly(self, k: int, start: list[int], deadline: Deadline) -> Clustering:
         result = self._solve(k, self._search_pilot(k, start, deadline), deadline, max_iter=0)
@@ -64,23 +79,22 @@ class Sweep:
 
     def _search_pilot(self, k: int, start: list[int], deadline: Deadline) -> list[int]:
         """Add the new medoids on a sample, which the core does only as part of a round."""
-        metric, rows, distances = self.plan.dataset
-        n, random = distances.n_points, np.random.default_rng([self.seed, k])
-        chances = None if self.weights is None else self.weights / self.weights.sum()
-        drawn = random.choice(n, effort_for(n, k, distances)["pilot"], p=chances)
-        ids = np.union1d(drawn, [*start, *range(k)])  # few rows may have all the weight
-        copies = np.bincount(ids.searchsorted(drawn), minlength=len(ids))
-        pilot_rows = metric.take(rows, ids)
-        among = metric.distances(pilot_rows, None, 1).weighted(copies.astype(np.float64))
-        found = solve(
-            Dataset(metric, pilot_rows, among),
+        distances = self.plan.dataset.distances
+        size = max(PILOT_ROWS, PILOT_ROWS_PER_MEDOID * k)
+        rows, weights = draw_sample(distances.n_points, distances.weights, size, [self.seed, k])
+        ids = np.union1d(rows, np.array(start, np.intp))
+        among = subset_of(distances, ids)
+        if among.n_eligible < k:  # a few rows have all the weight, or few are candidates
+            return start
+        copies = np.bincount(ids.searchsorted(rows), weights, len(ids)).astype(np.float64)
+        found = search_among(
+            among.weighted(copies),
             k,
-            call=self.call,
-            method="swap",
+            self.call,
             init=ids.searchsorted(start),
             fixed=ids.searchsorted(self.fixed),
             time_limit=deadline.share(2),
-            random_state=random,
+            random_state=(self.seed + k) % 2**64,
         )
         medoids: list[int] = ids[found.medoids].tolist()
         return medoids
@@ -95,6 +109,7 @@ class Sweep:
             method=self.plan.method,
             init=start,
             fixed=self.fixed,
+            candidates=self.candidates,
             time_limit=deadline.share(1),
             random_state=(self.seed + k + (turn << 32)) % 2**64,
             **options,

@@ -10,5 +10,6 @@ def write_joint_silhouettes(
     cells: NDArray[np.intp],
     cell_labels: NDArray[np.intp],
     cluster_weights: NDArray[np.float64],
+    least_width: float,
     out: NDArray[np.float64],
 ) -> None: ...

@@ -37,6 +37,7 @@ cdef struct Job:
     const intp* cells
     const intp* cell_labels        # [clustering, cell]
     const double* cluster_weights  # [clustering, cluster]
+    double least_width
     double* out                    # [clustering, point]
 
 
@@ -63,6 +64,8 @@ cdef void score_clustering(
             max(by_cluster[own * width + p], 0.0), weights[own],
             weight_of(job.source, points.first + p),
         )
+        if within >= 0:  # not a singleton
+            within = max(within, job.least_width)
         out[p] = silhouette_value(within, max(nearest, 0.0))
 
 
@@ -103,13 +106,15 @@ cdef void score_all(Team* team, Source* source, Job* job) noexcept nogil:
 
 def write_joint_silhouettes(
     Call call, Distances distances, const intp[::1] cells, const intp[:, ::1] cell_labels,
-    const double[:, ::1] cluster_weights, double[:, ::1] out,
+    const double[:, ::1] cluster_weights, double least_width, double[:, ::1] out,
 ):
     """Fill a row of `out` for each clustering, which has two or more clusters with weight.
 
     A cluster whose weight is given as 0 is nobody's neighbour, and its members score 0.
+    A point's mean distance to its own cluster counts as at least `least_width`.
     """
     cdef Job job
+    job.least_width = least_width
     job.n_clusterings, job.n_cells = cell_labels.shape[0], cell_labels.shape[1]
     job.n_clusters, job.cluster_weights = cluster_weights.shape[1], &cluster_weights[0, 0]
     job.cells, job.cell_labels, job.out = &cells[0], &cell_labels[0, 0], &out[0, 0]

@@ -5,5 +5,9 @@ from cymedoids._core.runtime.call import Call
 from cymedoids._core.source.handle import Distances
 
 def write_medoid_silhouettes(
-    call: Call, distances: Distances, medoids: NDArray[np.intp], out: NDArray[np.float64]
+    call: Call,
+    distances: Distances,
+    medoids: NDArray[np.intp],
+    least_width: float,
+    out: NDArray[np.float64],
 ) -> None: ...

@@ -15,43 +15,48 @@ cdef struct Scoring:
     const Source* source
     Panel medoids
     intp height
+    double least_width
     double* out
 
 
-cdef inline double score_row(const real* row, intp k) noexcept nogil:
+cdef inline double score_row(const real* row, intp k, double least_width) noexcept nogil:
     cdef real first = INFINITY, second = INFINITY, larger
     cdef intp c
     for c in range(k):
         larger = max(first, row[c])
         second = min(second, larger)
         first = min(first, row[c])
-    return silhouette_value(max(first, 0.0), max(second, 0.0))
+    return silhouette_value(max(first, least_width), max(second, 0.0))
 
 
 cdef void score_rows(void* job, intp task, Worker* worker) noexcept nogil:
     cdef Scoring* each = <Scoring*>job
     cdef Picks rows = part(span(0, each.source.n_points), task * each.height, each.height)
     cdef intp k = each.medoids.ids.count, r
+    cdef double least_width = each.least_width
     cdef Tile tile
     if fetch(worker, each.source, rows, &each.medoids, 0, k, &tile):
         for r in range(rows.count):
             if each.source.single:
-                each.out[rows.first + r] = score_row(<const float*>tile.rows[r], k)
+                each.out[rows.first + r] = score_row(<const float*>tile.rows[r], k, least_width)
             else:
-                each.out[rows.first + r] = score_row(<const double*>tile.rows[r], k)
+                each.out[rows.first + r] = score_row(<const double*>tile.rows[r], k, least_width)
 
 
 def write_medoid_silhouettes(
-    Call call, Distances distances, const intp[::1] medoids, double[::1] out
+    Call call, Distances distances, const intp[::1] medoids, double least_width, double[::1] out
 ):
-    """Fill `out` with 1 - nearest / second nearest distance to two or more medoids."""
+    """Fill `out` with 1 - nearest / second nearest distance to two or more medoids.
+
+    The nearest distance counts as at least `least_width`.
+    """
     cdef const Source* source = &distances.source
     cdef intp n = source.n_points, k = medoids.shape[0]
     cdef Scoring job
     with call, nogil:
         job = Scoring(
             source, open_panel(&call.team, source, listing(&medoids[0], k)),
-            tile_rows(source, k), &out[0],
+            tile_rows(source, k), least_width, &out[0],
         )
         run(
             &call.team, score_rows, &job, ceil_div(n, job.height),

@@ -3,6 +3,7 @@
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
 from cymedoids._core.simd.table cimport FLOAT32, FLOAT64, INT32, INT64, UINT8, Element
+from cymedoids._core.distance cimport count_eligible
 from cymedoids._core.runtime.call cimport Call
 from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.source.making cimport condensed_source, feature_source, matrix_source
@@ -101,6 +102,10 @@ cdef class Distances:
     @property
     def n_candidates(self):
         return self.source.n_candidates
+
+    @property
+    def n_eligible(self):
+        return count_eligible(&self.source)
 
     @property
     def same_points(self):
