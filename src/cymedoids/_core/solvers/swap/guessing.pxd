@@ -5,11 +5,14 @@ from cymedoids._core.runtime.platform cimport intp
 
 cdef enum:
     SAMPLE_PER_CLUSTER = 12
+    FEW_ROUNDS = 10  # a limit below this asks for a short search, to which guesses would add
 
 
 cdef inline bint may_guess(const Options* options) noexcept nogil:
     """Not with given medoids, which may be good already: a guess could make them worse."""
-    return options.method != PAM and options.n_given < options.n_clusters and options.max_iter < 0
+    if 0 <= options.max_iter < FEW_ROUNDS:
+        return False
+    return options.method != PAM and options.n_given < options.n_clusters
 
 
 cdef inline intp thinning_for(intp n, intp k, intp most) noexcept nogil:

@@ -7,7 +7,7 @@ from cymedoids._core.solvers.swap.sparse.state cimport State
 cdef intp points_near(
     Worker* worker, const State* state, const Panel* everybody, intp slot, Picks members, intp* out
 ) noexcept nogil
-cdef bint load_with_pruning(Team* team, State* state) noexcept nogil
+cdef bint load_with_pruning(Team* team, State* state, bint only_ask) noexcept nogil
 
 
 cdef inline bint can_prune(const Source* source) noexcept nogil:

@@ -72,7 +72,7 @@ cdef void load_cluster(void* job, intp slot, Worker* worker) noexcept nogil:
     release(worker.team, near)
 
 
-cdef bint load_with_pruning(Team* team, State* state) noexcept nogil:
+cdef bint load_with_pruning(Team* team, State* state, bint only_ask) noexcept nogil:
     """Load every list if a few probes show that pruning pays. The lists are the same either way."""
     cdef intp n = state.source.n_points, m = state.lists.listed.count, k = state.k
     cdef intp point, probe, slot
@@ -99,6 +99,8 @@ cdef bint load_with_pruning(Team* team, State* state) noexcept nogil:
             team.caller, state, &pruning.everybody, slot, members_of(pruning.clusters, slot), homes
         )
     pruned += kept / PROBES * (pair * (m + k * COLUMN_STEP / 2.0) + ROW_NANOSECONDS * k)
+    if only_ask:
+        return kept / PROBES < n / 5.0
     if pruned > plain:
         return False
     run(team, load_cluster, &pruning, k, pruned)

@@ -22,6 +22,7 @@ from cymedoids._core.runtime.team cimport (
 from cymedoids._core.solvers.swap.shortlist cimport Screening, draw_up_shortlist, may_enter, rank_of
 from cymedoids._core.solvers.swap.sparse.crowds cimport choose_listed, list_central, list_helpful
 from cymedoids._core.solvers.swap.sparse.lists cimport (
+    gather_listed,
     is_outgrown,
     load_lists,
     prepare_loading,
@@ -226,6 +227,8 @@ cdef Outcome search_by_lists(
 ) noexcept nogil:
     """A search on one loading of the lists. The memory that it takes is the team's."""
     cdef intp k = options.n_clusters, m = source.n_candidates, j
+    cdef uint64_t seed = 1
+    cdef double share
     cdef Search search
     cdef State* state = &search.state
     sort_indices(result.medoids + options.n_fixed, k - options.n_fixed)  # read in memory order
@@ -244,15 +247,26 @@ cdef Outcome search_by_lists(
     state.lists.density = sampled_density(
         team, &state.lists, span(0, source.n_points), state.lists.listed
     )
-    if not lists_pay(source, options, state.lists.density * state.lists.listed.count / m):
-        return TOO_LONG
+    share = state.lists.density * state.lists.listed.count / m
+    if not lists_pay(source, options, share):
+        if not (
+            options.method != PAM
+            and share * m * source.n_points * BYTES_PER_NEIGHBOUR > MOST_BYTES
+            and lists_pay(source, options, share / 4)
+            and load_with_pruning(team, state, True)
+        ):
+            return TOO_LONG
+        for j in range(m):  # where pruning makes it cheap to weigh them without lists
+            if random_fraction(&seed) >= 0.25 and not state.is_medoid[j]:
+                state.lists.is_listed[j] = False
+        gather_listed(team, &state.lists)
     for j in range(m):
         search.screening.slots[j] = j % k  # any spread will do for the shortlist
     if result.labels != NULL:
         report(team, "swap", result.n_iter, 0, state.loss)
     state.lists.source = source
     prepare_loading(team, &state.lists)
-    if not load_with_pruning(team, state):
+    if not load_with_pruning(team, state, False):
         load_lists(team, &state.lists)
     if not team.status:
         learn_from_lists(team, state)
