@@ -13,10 +13,11 @@ from cymedoids._progress import ProgressLike, make_reporter
 from cymedoids._result import Clustering, relative_gap
 from cymedoids._sfc import SFCClustering
 from cymedoids._validation import check_indices, check_threads
+from cymedoids.state import Stored
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Certificate:
+class Certificate(Stored):
     """A proven limit on how much better than some medoids any others can be.
 
     Attributes:

@@ -2,11 +2,15 @@
 
 import json
 import pickle
+import pickletools
 from pathlib import Path
 
 import numpy as np
 import pytest
 from stored_cases import CASES, answers, new_rows
+
+import cymedoids as cm
+from cymedoids import state
 
 RELEASE = Path(__file__).parent / "0.1.0"
 ANSWERS = json.loads((RELEASE / "answers.json").read_text())
@@ -41,5 +45,30 @@ def test_a_released_pickle_answers_as_before(name):
 @pytest.mark.parametrize("name", CASES)
 def test_a_new_pickle_answers_as_its_original(name):
     made = CASES[name][0]()
-    copy = pickle.loads(pickle.dumps(made))
+    pickled = pickle.dumps(made)
+    texts = {text for _, text, _ in pickletools.genops(pickled) if isinstance(text, str)}
+    if name != "progress":
+        assert {text for text in texts if text.startswith("cymedoids")} == {"cymedoids.state"}
+    copy = pickle.loads(pickled)
     assert_holds(answers(copy, new_rows(name)), answers(made, new_rows(name)), name)
+
+
+def test_every_stored_class_has_a_kind():
+    listed = set(map(state._class_of, state.KINDS))
+    classes = [state.Stored]
+    for cls in classes:
+        classes += cls.__subclasses__()
+    ours = {cls for cls in classes if cls.__module__.startswith("cymedoids.")}
+    bases = {"Stored", "Metric", "ColumnType", "MedoidEstimator"}
+    assert {cls.__name__ for cls in ours - listed} <= bases
+
+
+def test_an_old_estimator_gets_the_new_parameters():
+    old = pickle.loads((RELEASE / "estimator_unfitted.pickle").read_bytes())
+    assert old.get_params() == cm.KMedoids(5, method="pam", n_init=1).get_params()
+
+
+def test_a_newer_state_is_refused():
+    newer = state.to_state(cm.kmedoids([0, 1, 5], 2)) | {"version": state.VERSION + 1}
+    with pytest.raises(ValueError, match="newer cymedoids"):
+        state.from_state(newer)

@@ -9,14 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cymedoids._core.source.handle import Distances
+from cymedoids.state import Stored
 
 
-class Metric(ABC):
+class Metric(ABC, Stored):
     """Turns users' data into rows, and rows into the core's distances.
 
     It learns what it needs, such as the number of columns or their ranges, from the first data
     that it reads. Later data is read the same way, so a prediction does not depend on its batch.
-    A result keeps its metric and its medoids' rows, so both must pickle.
+    A result keeps its metric and its medoids' rows, so its attributes are plain data, and each
+    subclass has a line in `state.KINDS`.
     """
 
     parameter_names: ClassVar[tuple[str, ...]] = ()
