@@ -57,6 +57,7 @@ def certify(
     *,
     metric: MetricLike = "euclidean",
     metric_params: MetricParams = None,
+    scale: bool = False,
     sample_weight: Any = None,
     fixed: Indices | None = None,
     candidates: Any = None,
@@ -75,14 +76,14 @@ def certify(
     loss 5 is at most 25% above the optimum
 
     Args:
-        data: What was clustered. Pass the same `metric` and `sample_weight` too.
+        data: What was clustered. Pass the same `metric`, `scale` and `sample_weight` too.
         clustering: A result of `kmedoids`, or the indices of medoids from anywhere.
         fixed: Compare only with solutions that keep these of the medoids.
         candidates: Compare only with medoids among these rows. The default is that of `kmedoids`,
             and the given medoids.
     """
     threads = check_threads(n_threads)
-    dataset = load(data, metric, metric_params, sample_weight, threads)
+    dataset = load(data, metric, metric_params, sample_weight, threads, scale)
     n_candidates = dataset.distances.n_candidates
     indices = clustering.medoids if isinstance(clustering, Clustering) else clustering
     medoids = check_indices("clustering", indices, n_candidates)
@@ -96,7 +97,7 @@ def certify(
     if isinstance(clustering, Clustering) and not _could_have_loss(clustering, loss):
         raise ValueError(
             f"clustering has the loss {clustering.loss:g}, but here its medoids give {loss:g}. "
-            "Pass the data, metric and sample_weight that it was made with, or pass "
+            "Pass the data, metric, scale and sample_weight that it was made with, or pass "
             "clustering.medoids to judge the medoids alone"
         )
     best = solve(

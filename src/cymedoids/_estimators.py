@@ -201,6 +201,7 @@ class KMedoids(MedoidEstimator):
         *,
         metric: MetricLike = "euclidean",
         metric_params: MetricParams = None,
+        scale: bool = False,
         method: str = "auto",
         init: str | Indices = "auto",
         n_init: int | str = "auto",
@@ -216,6 +217,7 @@ class KMedoids(MedoidEstimator):
         self.n_clusters = n_clusters
         self.metric = metric
         self.metric_params = metric_params
+        self.scale = scale
         self.method = method
         self.init = init
         self.n_init = n_init
@@ -254,6 +256,7 @@ class SFC(MedoidEstimator):
         delta: float = 1.5,
         metric: MetricLike = "euclidean",
         metric_params: MetricParams = None,
+        scale: bool = False,
         method: str = "alternate",
         random_state: Any = 0,
         n_threads: int | None = None,
@@ -263,6 +266,7 @@ class SFC(MedoidEstimator):
         self.delta = delta
         self.metric = metric
         self.metric_params = metric_params
+        self.scale = scale
         self.method = method
         self.random_state = random_state
         self.n_threads = n_threads

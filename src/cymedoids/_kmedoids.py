@@ -18,6 +18,7 @@ from cymedoids._progress import ProgressLike, make_reporter
 from cymedoids._result import Clustering
 from cymedoids._validation import (
     check_choice,
+    check_flag,
     check_indices,
     check_integer,
     check_number,
@@ -35,6 +36,7 @@ def kmedoids(
     *,
     metric: MetricLike = "euclidean",
     metric_params: MetricParams = None,
+    scale: bool = False,
     method: str = "auto",
     init: str | Indices = "auto",
     n_init: int | str = "auto",
@@ -62,6 +64,8 @@ def kmedoids(
         metric: A metric's name or a function of two rows; "precomputed" for a square or condensed
             matrix; "costs" for points × candidate sites.
         metric_params: The metric's parameters.
+        scale: Whether to give each column a mean of 0 and a standard deviation of 1 first. The loss
+            is then in those units, and `predict` scales new rows alike.
         method: "swap" exchanges medoids eagerly until no exchange helps; "pam" is the classic
             algorithm; "alternate" is the quicker and rougher modified k-medoids; "sample" searches
             a weighted sample and refines on all rows, and "auto" takes it for large jobs; "exact"
@@ -100,8 +104,16 @@ def kmedoids(
         from cymedoids import _dask
 
         measure = make_metric(metric, metric_params)
-        return _dask.kmedoids(data, measure, sample_weight, threads, reporter, **parameters)
-    dataset = load(data, metric, metric_params, sample_weight, threads)
+        return _dask.kmedoids(
+            data,
+            measure,
+            bool(check_flag("scale", scale)),
+            sample_weight,
+            threads,
+            reporter,
+            **parameters,
+        )
+    dataset = load(data, metric, metric_params, sample_weight, threads, scale)
     return solve(dataset, call=Call(threads, reporter), **parameters)
 
 

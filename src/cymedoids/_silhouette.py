@@ -22,6 +22,7 @@ def silhouette(
     *,
     metric: MetricLike | None = None,
     metric_params: MetricParams = None,
+    scale: bool = False,
     sample_weight: Any = None,
     n_threads: int | None = None,
 ) -> NDArray[np.float64]:
@@ -43,11 +44,13 @@ def silhouette(
     if isinstance(result, Clustering) and metric is None:
         if metric_params is not None:
             raise ValueError("metric_params needs a metric; without both, the result's are used")
+        if scale and getattr(result._metric, "scaling", None) is None:
+            raise ValueError("scale needs a metric; without both, the result's are used")
         check_not_dask("data", data)
         distances = load_with(copy.copy(result._metric), data, sample_weight, threads).distances
     else:
         metric = "euclidean" if metric is None else metric
-        distances = load(data, metric, metric_params, sample_weight, threads).distances
+        distances = load(data, metric, metric_params, sample_weight, threads, scale).distances
     return silhouette_values(distances, *check_labels(labels, distances.n_points), Call(threads))
 
 

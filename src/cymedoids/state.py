@@ -30,7 +30,6 @@ KINDS = {
     "vector_metric": "_metrics.vectors.VectorMetric",
     "minkowski_metric": "_metrics.vectors.MinkowskiMetric",
     "bit_metric": "_metrics.bits.BitMetric",
-    "bit_metric": "_metrics.bits.BitMetric",
     "haversine_metric": "_metrics.haversine.HaversineMetric",
     "warping_metric": "_metrics.warping.WarpingMetric",
     "pattern_metric": "_metrics.patterns.PatternMetric",

@@ -40,6 +40,7 @@ def choose_k(
     *,
     metric: MetricLike = "euclidean",
     metric_params: MetricParams = None,
+    scale: bool = False,
     criterion: str = "auto",
     min_cluster_size: float | None = None,
     method: str = "auto",
@@ -67,6 +68,7 @@ def choose_k(
             to 200 or half the rows.
         metric: As in `kmedoids`.
         metric_params: The metric's parameters.
+        scale: Whether to standardize the columns, as in `kmedoids`.
         criterion: The mean "silhouette", which takes n × n distances, or the mean
             "medoid_silhouette", which takes n × k for each k. "auto" is the first, beyond
             10,000 rows on a sample of them, if `time_limit` allows.
@@ -93,7 +95,7 @@ def choose_k(
     reporter = make_reporter(progress)
     deadline = Deadline(time_limit)
     check_n_init(n_init)
-    dataset = load(data, metric, metric_params, sample_weight, threads)
+    dataset = load(data, metric, metric_params, sample_weight, threads, scale)
     n_points, n_candidates = dataset.distances.n_points, dataset.distances.n_candidates
     held = [] if fixed is None else check_indices("fixed", fixed, n_candidates)
     if candidates is not None:

@@ -8,9 +8,10 @@ from cymedoids._candidates import restrict
 from cymedoids._core.runtime.call import Call
 from cymedoids._dask.graphs import as_partitioned
 from cymedoids._dask.partitions import Partitions
+from cymedoids._dask.scaling import learn_scaling
 from cymedoids._dask.search import Search
 from cymedoids._kmedoids import check_options, solve_checked
-from cymedoids._metrics import load_with
+from cymedoids._metrics import load_with, standardized
 from cymedoids._metrics.base import Metric
 from cymedoids._metrics.matrices import MatrixMetric
 from cymedoids._metrics.vectors import VectorMetric
@@ -22,6 +23,7 @@ from cymedoids._validation import check_shape
 def kmedoids(
     data: Any,
     metric: Metric,
+    scale: bool,
     sample_weight: Any,
     threads: int,
     reporter: Reporter | None,
@@ -42,8 +44,11 @@ def kmedoids(
     if not partitions.is_small:
         if candidates is not None:
             raise ValueError("candidates cannot be given for large Dask data")
+        if scale:
+            learn_scaling(metric, partitions)
         return Search(partitions, metric, options, threads, reporter).best_of_runs(given)
     dataset = load_with(metric, *partitions.gather(), threads)
+    dataset = standardized(dataset, threads) if scale else dataset
     dataset = restrict(dataset, candidates, options["n_clusters"], given, options["n_fixed"])
     result = solve_checked(dataset, options, given, Call(threads, reporter))
     result.labels = as_partitioned(result.labels, partitions.lengths.tolist())

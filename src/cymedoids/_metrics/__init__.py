@@ -16,7 +16,7 @@ from cymedoids._metrics.matrices import MatrixMetric
 from cymedoids._metrics.patterns import PatternMetric
 from cymedoids._metrics.vectors import MinkowskiMetric, VectorMetric
 from cymedoids._metrics.warping import WarpingMetric
-from cymedoids._validation import check_choice, check_not_dask, check_weights, is_sparse
+from cymedoids._validation import check_choice, check_flag, check_not_dask, check_weights, is_sparse
 
 MetricLike = str | Callable[..., float] | tuple[Any, ...]  # the tuple is a LowLevelCallable
 MetricParams = Mapping[str, Any] | None
@@ -78,13 +78,25 @@ class Dataset(NamedTuple):
 
 
 def load(
-    data: Any, metric: MetricLike, metric_params: MetricParams, sample_weight: Any, n_threads: int
+    data: Any,
+    metric: MetricLike,
+    metric_params: MetricParams,
+    sample_weight: Any,
+    n_threads: int,
+    scale: bool = False,
 ) -> Dataset:
     check_not_dask("data", data)
     dataset = load_with(make_metric(metric, metric_params), data, sample_weight, n_threads)
     if metric == "euclidean" and not is_sparse(data):  # `metric` may have been forgotten
         check_not_distances(dataset.rows)
-    return dataset
+    return standardized(dataset, n_threads) if check_flag("scale", scale) else dataset
+
+
+def standardized(dataset: Dataset, n_threads: int) -> Dataset:
+    measure, weights = dataset.metric, dataset.distances.weights
+    rows = measure.standardize(dataset.rows, weights)
+    distances = measure.distances(rows, None, n_threads)
+    return Dataset(measure, rows, distances if weights is None else distances.weighted(weights))
 
 
 def load_with(measure: Metric, data: Any, sample_weight: Any, n_threads: int) -> Dataset:

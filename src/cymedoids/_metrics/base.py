@@ -38,6 +38,10 @@ class Metric(ABC, Stored):
         """The rows of a part of the data from which `read` learns as much as from all of it."""
         return np.empty(0, np.intp)
 
+    def standardize(self, rows: Any, weights: NDArray[np.float64] | None) -> Any:
+        """For `scale=True`: rescale the rows that were read, and all that are read from now on."""
+        raise ValueError(f"scale=True would distort metric={self.name!r}; leave it out")
+
     def count_values(self, rows: Any) -> NDArray[np.intp] | None:
         """How many values each row has, if some have gaps that the distance passes over."""
         return None

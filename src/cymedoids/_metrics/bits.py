@@ -14,6 +14,7 @@ from cymedoids._validation import check_flag, is_sparse
 
 class BitMetric(VectorMetric):
     parameter_names = ("packed",)
+    scalable = False
 
     def __init__(self, name: str, packed: bool | None = None) -> None:
         super().__init__(name)

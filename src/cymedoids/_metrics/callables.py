@@ -110,6 +110,8 @@ def _is_matrix_of_lists(data: Any) -> bool:
 class CompiledMetric(VectorMetric):
     """A `scipy.LowLevelCallable` of two rows of float64, or of two integer ids."""
 
+    scalable = False
+
     def __init__(self, function: Any) -> None:
         super().__init__("compiled")
         self.function = function

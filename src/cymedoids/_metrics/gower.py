@@ -61,6 +61,9 @@ class GowerMetric(Metric):
                 rows += cells.rows[np.unique(codes, return_index=True)[1]].tolist()
         return np.unique(np.array(rows, np.intp))
 
+    def standardize(self, rows: Any, weights: Floats | None) -> Any:
+        return rows  # each column is divided by its range already
+
     def count_values(self, rows: Any) -> NDArray[np.intp] | None:
         gaps = np.isnan(rows)
         return rows.shape[1] - gaps.sum(axis=1) if gaps.any() else None

@@ -17,6 +17,7 @@ EARTH_RADIUS = 6371.0088  # the mean, in km
 
 class HaversineMetric(VectorMetric):
     parameter_names = ("radius", "units")
+    scalable = False
 
     def __init__(self, name: str, radius: float = EARTH_RADIUS, units: str | None = None) -> None:
         super().__init__(name)

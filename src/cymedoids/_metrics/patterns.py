@@ -13,6 +13,7 @@ from cymedoids._validation import check_number
 
 class PatternMetric(VectorMetric):
     parameter_names = ("w",)
+    scalable = False
     attributes: tuple[str, ...] | None = None
 
     def __init__(self, name: str, w: float = 0.5) -> None:

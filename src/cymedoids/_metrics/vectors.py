@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,7 @@ from cymedoids._metrics.frames import (
     records_as_table,
     select_columns,
 )
+from cymedoids._metrics.scaling import Scaling
 from cymedoids._validation import check_number, check_numbers, check_shape, is_sparse
 
 
@@ -28,6 +29,8 @@ class VectorMetric(Metric):
     names: list[Hashable] | None = None  # of a table's columns
     parameters: NDArray[np.float64] | None = None  # for the kernel
     origins: Mapping[int, float] = {}  # from which the columns of wide integers are measured
+    scaling: Scaling | None = None
+    scalable: ClassVar[bool] = True
 
     def read(self, data: Any, argument: str) -> Any:
         roundings: dict[int, integers.Rounding] = {}
@@ -45,8 +48,14 @@ class VectorMetric(Metric):
                 f"{argument} has {rows.shape[1]} features, but {self.n_features} are expected"
             )
         if roundings or self.origins:
-            return self._keep_differences(rows, roundings, argument)
-        return rows
+            rows = self._keep_differences(rows, roundings, argument)
+        return rows if self.scaling is None else self.scaling.apply(rows)
+
+    def standardize(self, rows: Any, weights: NDArray[np.float64] | None) -> Any:
+        if not self.scalable:
+            return super().standardize(rows, weights)
+        self.scaling = Scaling.of_rows(rows, weights)
+        return self.scaling.apply(rows)
 
     def _keep_differences(
         self, rows: Any, roundings: dict[int, integers.Rounding], argument: str

@@ -56,6 +56,7 @@ def sfc(
     delta: float = 1.5,
     metric: MetricLike = "euclidean",
     metric_params: MetricParams = None,
+    scale: bool = False,
     method: str = "alternate",
     sample_weight: Any = None,
     random_state: Any = 0,
@@ -77,6 +78,7 @@ def sfc(
         delta: At least 1: by what factor a merge may raise the mean distance to the medoid.
         metric: As in `kmedoids`, except "costs".
         metric_params: The metric's parameters.
+        scale: Whether to standardize the columns, as in `kmedoids`.
         method: "alternate" is the published algorithm; "swap" usually has a much lower loss.
         sample_weight: One weight a row, which counts as copies in every sum and mean.
         random_state: The seed of "swap", as in `kmedoids`.
@@ -89,6 +91,7 @@ def sfc(
         [delta],
         metric=metric,
         metric_params=metric_params,
+        scale=scale,
         method=method,
         sample_weight=sample_weight,
         random_state=random_state,
@@ -128,6 +131,7 @@ def sfc_grid(
     *,
     metric: MetricLike,
     metric_params: MetricParams,
+    scale: bool = False,
     method: str,
     sample_weight: Any = None,
     random_state: Any,
@@ -140,7 +144,7 @@ def sfc_grid(
     method = check_choice("method", method, ("alternate", "swap"))
     seed, threads = check_seed(random_state), check_threads(n_threads)
     reporter = make_reporter(progress)
-    dataset = load(data, metric, metric_params, sample_weight, threads)
+    dataset = load(data, metric, metric_params, sample_weight, threads, scale)
     if not dataset.distances.same_points:
         raise ValueError(
             "sfc needs the distances among the points for their silhouettes, not metric='costs'; "
