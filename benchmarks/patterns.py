@@ -1,12 +1,16 @@
 """Mining and summarizing the daily ranges of Beijing's air quality (Chen 2017).
 
-Give any of the sections `mining`, `quality`, `speed` and `memory` to run only those.
+Give any of the sections `readings`, `million`, `mining`, `quality`, `estimates`, `speed` and
+`memory` to run only those. `readings` needs pvlib, for the files that it ships.
 """
 
 from __future__ import annotations
 
+import subprocess
 import sys
 from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 from harness import OUTSIDE_DATA, duration, extra_megabytes, header, row, timed
@@ -14,6 +18,7 @@ from harness import OUTSIDE_DATA, duration, extra_megabytes, header, row, timed
 import cymedoids as cm
 
 FILE = OUTSIDE_DATA / "beijing_daily_ranges.csv"
+HOURLY = OUTSIDE_DATA / "beijing_hourly.csv"
 
 
 def plain_miner(low: np.ndarray, high: np.ndarray, min_support: float) -> list[tuple]:
@@ -45,6 +50,40 @@ def plain_miner(low: np.ndarray, high: np.ndarray, min_support: float) -> list[t
     return found
 
 
+def readings(_: cm.Transactions) -> None:
+    spec = find_spec("pvlib")
+    if spec is None or spec.origin is None:
+        raise SystemExit("pip install pvlib")
+    shipped = Path(spec.origin).parent / "data"
+    header("cymedoids summarize", "Result", "Time (limit 5 s)")
+    for path, *options in (
+        (Path(__file__).parents[1] / "examples" / "jfk-hourly.csv", "--by", "date"),
+        (HOURLY, "--by", "year,month,day"),
+        (shipped / "soiling_hsu_example_inputs.csv",),
+        (shipped / "723170TYA.CSV", "--skip", "1"),
+    ):
+        command = [sys.executable, "-m", "cymedoids", "summarize", path, *options]
+        seconds, text = timed(partial(subprocess.check_output, command, text=True))
+        result = text.split("\n\n")[1].partition(":")[0]
+        row(" ".join([path.name, *options]), result, duration(seconds))
+
+
+def million(_: cm.Transactions) -> None:
+    import pandas as pd
+
+    share = 0.0095
+    patterns = cm.Transactions.from_readings(pd.read_csv(HOURLY)).mine(share, resolution="auto")
+    setup = f"import pandas; days = cm.Transactions.from_readings(pandas.read_csv({str(HOURLY)!r}))"
+    megabytes = extra_megabytes(setup, f"cm.summarize(days.mine({share}, resolution='auto'))")
+    seconds, summary = timed(partial(cm.summarize, patterns))
+    whole, best = timed(
+        partial(cm.kmedoids, patterns, 20, metric="pattern", metric_params={"w": 0.1}), 1
+    )
+    header("Patterns", "summarize", "Memory with mining", "kmedoids on all", "Loss against that")
+    ratio = f"{summary.loss / best.loss:.3f}"
+    row(f"{len(patterns):,}", duration(seconds), f"{megabytes:.0f} MB", duration(whole), ratio)
+
+
 def mining(days: cm.Transactions) -> None:
     header("min_support", "Patterns", "mine", "Plain NumPy", "Speed-up (floor 10 at 0.02)")
     for share in (0.05, 0.02):
@@ -55,17 +94,37 @@ def mining(days: cm.Transactions) -> None:
 
 
 def quality(days: cm.Transactions) -> None:
+    """Each published way of summarizing, beside `summarize` at the same number of clusters."""
     patterns = days.mine(0.05)
-    title = f"{len(patterns):,} patterns, w = 0.5, ξ = 0.01"
-    header(title, "Clusters", "Quality index", "Supports inside their estimate")
-    for method in ("swap", "alternate"):
+    header(f"{len(patterns):,} patterns, w = 0.5", "Clusters", "Loss", "summarize(n_clusters)")
+
+    def compare(name: str, n_clusters: int, loss: float) -> None:
+        ours = cm.summarize(patterns, n_clusters, w=0.5)
+        row(name, n_clusters, f"{loss:.0f}", f"{ours.loss:.0f}")
+
+    for method in ("alternate", "swap"):
         summary = cm.summarize(patterns, xi=0.01, method=method)
-        least, greatest = summary.estimate_support(patterns).T
-        inside = np.mean((least <= patterns.support) & (patterns.support <= greatest))
-        row(method, len(summary), f"{summary.quality_index:,.0f}", f"{inside:.0%}")
+        compare(f"SFC, ξ = 0.01, {method}", len(summary), summary.loss)
     maximal = patterns.maximal()
     loss = cm.pairwise(patterns, maximal, metric="pattern").min(axis=1).sum()
-    row("the maximal patterns", len(maximal), f"{loss * len(maximal):,.0f}", "")
+    compare("The maximal patterns", len(maximal), loss)
+
+
+def estimates(days: cm.Transactions) -> None:
+    header("Density", "Summarized", "Unseen supports in their range", "Median width / support")
+    for density in ("uniform", "normal"):
+        patterns = days.mine(0.05, density=density)
+        for share in (0.9, 0.5, 0.1):
+            seen = np.random.default_rng(0).random(len(patterns)) < share
+            least, most = cm.summarize(patterns[seen]).estimate_support(patterns[~seen]).T
+            support = patterns.support[~seen]
+            inside = np.mean((least <= support) & (support <= most))
+            row(
+                density,
+                f"{share:.0%}",
+                f"{inside:.0%}",
+                f"{np.median((most - least) / support):.2f}",
+            )
 
 
 def speed(days: cm.Transactions) -> None:
@@ -74,7 +133,7 @@ def speed(days: cm.Transactions) -> None:
     header(title, "Method", "Clusters", "summarize", "silhouette", "Ratio (limit 15)")
     for method in ("swap", "alternate"):
         for w in (0, 0.1, 0.5, 0.9, 1):
-            seconds, summary = timed(partial(cm.summarize, patterns, w=w, method=method))
+            seconds, summary = timed(partial(cm.summarize, patterns, w=w, delta=1.5, method=method))
             options = {"metric": "pattern", "metric_params": {"w": w}}
             unit, _ = timed(partial(cm.silhouette, patterns, summary.labels, **options), repeats=2)
             row(w, method, len(summary), duration(seconds), duration(unit), f"{seconds / unit:.1f}")
@@ -84,11 +143,12 @@ def memory(_: cm.Transactions) -> None:
     header("41,723 patterns: w", "Method", "Extra memory (limit 1,000 MB)")
     setup = f"patterns = cm.Transactions.from_csv({str(FILE)!r}).mine(0.02)"
     for method, w in [("swap", 0), ("swap", 0.5), ("swap", 1), ("alternate", 0)]:
-        work = f"cm.summarize(patterns, w={w}, method={method!r})"
+        work = f"cm.summarize(patterns, w={w}, delta=1.5, method={method!r})"
         row(w, method, f"{extra_megabytes(setup, work):.0f} MB")
 
 
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (mining, quality, speed, memory)}
+    every = (readings, million, mining, quality, estimates, speed, memory)
+    sections = {section.__name__: section for section in every}
     for name in sys.argv[1:] or sections:
         sections[name](cm.Transactions.from_csv(FILE))

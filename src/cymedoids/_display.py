@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
@@ -71,7 +72,11 @@ class TextTable:
         import textwrap
 
         indent = _width(start)
-        first, *others = textwrap.wrap(text, max(self.wrap_at - indent, WIDEST_CELL)) or [""]
+        room = max(self.wrap_at - indent, WIDEST_CELL)
+        # An interval such as "dew point: [0, 60]" stays on one line. Printable text has no NUL.
+        tied = re.sub(r"[^ ,][^,]*: \[\S+, ", lambda start: start[0].replace(" ", "\0"), text)
+        lines = textwrap.wrap(tied, room, break_on_hyphens=False)
+        first, *others = [line.replace("\0", " ") for line in lines] or [""]
         return [start + first, *(" " * indent + line for line in others)]
 
     def html(self, max_rows: int | None = None) -> str:

@@ -463,10 +463,14 @@ def write_transactions():
         ("--resolution p=2", {"resolution": {"p": 2}}, {}),
         ("-w 0.9 --xi 0.3 --delta 3", {}, {"w": 0.9, "xi": 0.3, "delta": 3}),
         ("--method alternate", {}, {"method": "alternate"}),
+        ("--resolution none --max-attributes 1", {"resolution": None, "max_attributes": 1}, {}),
+        ("-k 3", {}, {"n_clusters": 3}),
     ],
 )
 def test_summarize_transactions(command, options, mining, settings):
-    patterns = cm.mine(LOW, HIGH, attributes=["p", "q"], **{"min_support": 0.05} | mining)
+    patterns = cm.mine(
+        LOW, HIGH, attributes=["p", "q"], **{"min_support": 0.05, "resolution": "auto"} | mining
+    )
     summary = cm.summarize(patterns, **settings)
     line = f"summarize {write_transactions()} {options}"
     assert_same(command.json(line), summary)
@@ -503,6 +507,35 @@ def test_summarize_patterns_and_readings(command):
     write("readings.csv", day=[*range(40)] * 2, p=p, q=q)
     assert_same(command.json("summarize readings.csv --by day"), summary)
     assert command.json("summarize readings.csv --by day --columns q")["attributes"] == ["q"]
+
+
+def test_raw_readings_give_one_page_and_what_python_gives(command):
+    pandas = pytest.importorskip("pandas")
+    shutil.copy(ROOT / "examples" / "jfk-hourly.csv", "jfk.csv")
+    days = cm.Transactions.from_readings(pandas.read_csv("jfk.csv"), "date")
+    patterns = days.mine(0.05, resolution="auto")
+    fields = command.json("summarize jfk.csv --by date")
+    assert_same(fields, cm.summarize(patterns))
+    assert (fields["resolution"], fields["left_out"]) == (patterns.resolution, days.left_out)
+    lines = command.text("summarize jfk.csv").splitlines()
+    assert len(lines) <= 30
+    assert max(map(len, lines)) <= 100
+
+
+def test_timestamps_are_grouped_by_period(command):
+    hours = np.arange("2024-01-01", "2024-01-15", 6, dtype="datetime64[h]").astype("datetime64[m]")
+    write("t.csv", when=list(map(str, hours)), temp=rng.random(56))
+    assert "14 transactions (one a day, by when)" in command.text("summarize t.csv --by when")
+    assert "2 transactions (one a week, by when)" in command.text("summarize t.csv --period week")
+    assert "longer --period" in command.error("summarize t.csv --period hour")
+    assert "no two rows have the same when" in command.error("summarize t.csv --period none")
+
+
+def test_attributes_that_move_together_give_short_patterns(command):
+    ends = {"min": [0] * 4, "max": [1] * 4}
+    write("t.csv", **{f"p{number}_{end}": ends[end] for number in range(9) for end in ends})
+    assert "at most 3 attributes" in command.text("summarize t.csv")
+    assert command.json("summarize t.csv --max-attributes 9")["n_patterns"] == 2**9 - 1
 
 
 def test_summarize_errors(command):

@@ -121,6 +121,39 @@ def test_resolution_rounds_outward(resolution, expected):
     assert low.tolist() == [[0.3, -1.21]]
 
 
+@pytest.mark.filterwarnings("error")
+def test_auto_chooses_a_round_step_for_each_attribute():
+    low = np.random.default_rng(0).random((200, 4)) * [20, 0.003, 1000, 1]
+    high = low + np.array([40, 0.008, 4, 0])  # the third wanders, and the last has no length
+    low[0] = high[0] = NAN
+    mined = mine(low, high, 0.03, resolution="auto")
+    assert mined.resolution == mined[:5].resolution == {"A1": 10, "A2": 0.002, "A3": 50}
+    assert "A1=10, A2=0.002, A3=50" in str(mined)
+    assert not mined.coarsened
+    assert mined == mine(low, high, 0.03, resolution=mined.resolution)
+    assert mine([0, 0], [1, 2], 0.1, resolution="auto").resolution == {"A1": 1}
+    assert mine([0, 0], [1, 2], 0.1).resolution is None
+
+
+def test_auto_coarsens_when_there_are_too_many_patterns_or_none():
+    low = np.random.default_rng(0).random((200, 2)) * 20
+    first = mine(low, low + 40, 0.05, resolution="auto")
+    fewer = mine(low, low + 40, 0.05, resolution="auto", max_patterns=len(first) - 1)
+    assert (fewer.resolution["A1"], fewer.coarsened) == (20, True)
+    assert "coarsened" in str(fewer)
+    assert mine(low, low + 40, 0.9, resolution="auto").coarsened
+    with pytest.raises(ValueError, match="lower max_attributes"):
+        mine(low, low + 40, 0.05, resolution="auto", max_patterns=1)
+
+
+@pytest.mark.parametrize("most", [1, 2, 3])
+def test_max_attributes_leaves_out_the_longer_patterns(most):
+    low, high = random_database(0, 20, 4, 4)
+    everything = mine(low, high, 0.02)
+    assert everything.n_attributes.max() == 4
+    assert mine(low, high, 0.02, max_attributes=most) == everything[everything.n_attributes <= most]
+
+
 def test_an_attribute_may_be_missing_throughout():
     mined = mine([[0, NAN]], [[1, NAN]], 0.5, resolution=1)
     assert mined == Patterns([[0, NAN]], [[1, NAN]], [1])
@@ -168,6 +201,9 @@ def test_ctrl_c_stops_the_search():
         ({"min_support": NAN}, "min_support is a share"),
         ({"density": "flat"}, "density"),
         ({"max_patterns": 0}, "max_patterns"),
+        ({"max_attributes": 0}, "max_attributes"),
+        ({"resolution": "fine"}, "'auto' or hold numbers"),
+        ({"low": [1, 2], "resolution": "auto"}, "no interval has any length"),
         ({"resolution": 0}, "resolution must be positive"),
         ({"resolution": 1e-30}, "finer than"),
         ({"resolution": [1, 2]}, "one for each"),

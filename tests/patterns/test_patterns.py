@@ -66,6 +66,13 @@ def test_csv_round_trips_and_never_overwrites(tmp_path):
     assert Patterns.from_csv(path) == PATTERNS[:1]
 
 
+def test_a_pair_that_is_spelt_otherwise_is_read_too(tmp_path):
+    path = tmp_path / "p.csv"
+    path.write_text("O3_min,O3_max,PM min,PM Max,time in min,Support\n1,2,3,4,5,6\n")
+    expected = Patterns([[1, 3]], [[2, 4]], [6], ["O3", "PM"])
+    assert Patterns.from_csv(path) == Patterns.from_frame(pd.read_csv(path)) == expected
+
+
 def test_names_stay_text(tmp_path):
     patterns = Patterns(**{**GOOD, "attributes": ["=1+1", '<b>µ,"']})
     patterns.to_csv(tmp_path / "p.csv")

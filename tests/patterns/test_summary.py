@@ -1,8 +1,14 @@
+import pickle
+from itertools import combinations
+from pathlib import Path
+
 import numpy as np
+import pandas as pd
 import pytest
 from plain_sfc import PlainSFC, assert_agrees, pattern_distances
 
 import cymedoids as cm
+from cymedoids.patterns import _summarize
 
 NAN = np.nan
 
@@ -17,6 +23,17 @@ def patterns():
 @pytest.fixture(scope="module")
 def summary(patterns):
     return cm.summarize(patterns)
+
+
+@pytest.fixture(scope="module")
+def days():
+    readings = pd.read_csv(Path(__file__).parents[2] / "examples" / "jfk-hourly.csv")
+    return cm.Transactions.from_readings(readings)
+
+
+@pytest.fixture(scope="module")
+def weather(days):
+    return days.mine(0.05, resolution=2)
 
 
 def distances(first, second=None, w=0.5):
@@ -71,14 +88,80 @@ def test_alternate_is_the_plain_algorithm(patterns, w, xi, delta):
     assert_agrees(summary.clustering, PlainSFC(distances(patterns, w=w), xi, delta))
 
 
-def test_the_default_summarizes_beijing_best(shared_data):
+def test_swap_summarizes_beijing_best_at_an_equal_number_of_clusters(shared_data):
     patterns = cm.Transactions.from_csv(shared_data / "beijing_daily_ranges.csv").mine(0.05)
-    published = cm.summarize(patterns, xi=0.01, method="alternate").quality_index
+    published = cm.summarize(patterns, xi=0.01, method="alternate")
+    assert published.quality_index == pytest.approx(43_940, abs=1)
+    assert cm.summarize(patterns, len(published), w=0.5).loss < published.loss / 2
     to_maximal = distances(patterns, patterns.maximal())
-    baseline = to_maximal.min(axis=1).sum() * to_maximal.shape[1]
-    assert published == pytest.approx(43_940, abs=1)
-    assert baseline == pytest.approx(44_233, abs=1)
-    assert cm.summarize(patterns, xi=0.01).quality_index <= min(published / 2, baseline)
+    baseline = to_maximal.min(axis=1).sum()
+    assert baseline * to_maximal.shape[1] == pytest.approx(44_233, abs=1)
+    assert cm.summarize(patterns, to_maximal.shape[1], w=0.5).loss < baseline / 2
+
+
+def are_twins(first, second):
+    return first.intervals.keys() == second.intervals.keys() and all(
+        min(a[1], b[1]) - max(a[0], b[0]) > 0.8 * (max(a[1], b[1]) - min(a[0], b[0]))
+        for a, b in zip(first.intervals.values(), second.intervals.values(), strict=True)
+    )
+
+
+def assert_consistent(summary):
+    to_representatives = distances(summary.patterns, summary.representatives, summary.w)
+    own = to_representatives[range(len(summary.patterns)), summary.labels]
+    np.testing.assert_allclose(own, to_representatives.min(axis=1))
+    assert summary.loss == pytest.approx(own.sum())
+    np.testing.assert_array_equal(summary.labels[summary.medoids], range(len(summary)))
+    assert (np.diff(summary.representatives.support) <= 0).all()
+    assert not any(are_twins(*pair) for pair in combinations(summary.representatives, 2))
+
+
+@pytest.mark.parametrize(
+    ("options", "n_rows"),
+    [({}, 20), ({"w": 0.5}, 20), ({"n_clusters": 45}, 45), ({"n_clusters": 1}, 1)],
+)
+def test_a_summary_is_short_and_has_no_twins(weather, options, n_rows):
+    summary = cm.summarize(weather, **options)
+    assert len(summary) == n_rows
+    assert_consistent(summary)
+
+
+def test_both_methods_take_a_number_of_clusters(weather):
+    swap, alternate = (cm.summarize(weather, 12, method=name) for name in ("swap", "alternate"))
+    assert_consistent(alternate)
+    assert (len(alternate), alternate.method) == (12, "alternate")
+    assert swap.loss < alternate.loss
+
+
+def test_twins_only_make_up_a_given_number():
+    twins = cm.Patterns([0] * 9, range(100, 109), range(1, 10))
+    assert cm.summarize(twins).medoids.tolist() == [8]
+    assert len(cm.summarize(twins, 3)) == 3
+
+
+def test_many_patterns_are_summarized_from_a_sample(weather, monkeypatch):
+    whole = cm.summarize(weather)
+    monkeypatch.setattr(_summarize, "MOST_SEARCHED", len(weather) // 3)
+    sampled = cm.summarize(weather)
+    assert_consistent(sampled)
+    assert whole.loss != sampled.loss < 1.2 * whole.loss
+
+
+@pytest.mark.parametrize(
+    "options", [{"xi": 0.05}, {"delta": 1.5}, {"method": "alternate"}, {"xi": 0.05, "w": 0.2}]
+)
+def test_any_of_its_settings_runs_sfc(patterns, options):
+    settings = {"method": "swap", "w": 0.5} | options
+    w = settings.pop("w")
+    expected = cm.sfc(patterns, metric="pattern", metric_params={"w": w}, **settings)
+    np.testing.assert_array_equal(cm.summarize(patterns, **options).labels, expected.labels)
+
+
+def test_long_patterns_wrap_between_their_intervals():
+    names = [f"the reading of sensor {number}" for number in range(6)]
+    lines = str(cm.summarize(cm.Patterns([[-10] * 6], [[10] * 6], [5], names))).splitlines()
+    assert max(map(len, lines)) <= 100
+    assert all(any(f"{name}: [-10, 10]" in line for line in lines) for name in names)
 
 
 def test_the_table_describes_each_cluster(patterns, summary, tmp_path):
@@ -100,17 +183,28 @@ def test_the_table_describes_each_cluster(patterns, summary, tmp_path):
     assert len((tmp_path / "summary.csv").read_text().splitlines()) == len(summary) + 1
 
 
+@pytest.mark.parametrize("density", ["uniform", "normal"])
+@pytest.mark.parametrize("share", [0.3, 0.8])
+def test_estimates_hold_the_supports_of_unseen_patterns(days, density, share):
+    patterns = days.mine(0.04, resolution="auto", density=density)
+    seen = np.random.default_rng(0).random(len(patterns)) < share
+    summary = cm.summarize(patterns[seen], 2)
+    least, most = summary.estimate_support(patterns).T
+    np.testing.assert_array_equal([least[seen], most[seen]], [patterns.support[seen]] * 2)
+    least, most, support = least[~seen], most[~seen], patterns.support[~seen]
+    assert np.mean((least <= support) & (support <= most)) >= 0.9
+    assert np.median(most - least) < np.ptp(support) / 3
+
+
 def test_support_estimates():
-    low = [[0, NAN], [0, NAN], [2, NAN], [2, NAN], [NAN, 0], [NAN, 0]]
-    high = [[9, NAN], [9, NAN], [4, NAN], [4, NAN], [NAN, 1], [NAN, 1]]
-    patterns = cm.Patterns(low, high, [10, 11, 50, 51, 20, 21], ["x", "y"])
-    summary = cm.summarize(patterns, xi=0.5)
-    assert summary.estimate_support({"y": (0, 2)}) == (20, 21)
-    assert summary.estimate_support({"x": (2, 5)}) == (50, 51)
-    assert summary.estimate_support({"x": (1, 9)}) == (10, 11)
-    assert summary.estimate_support(patterns[0]) == (10, 11)
-    assert summary.estimate_support(patterns[::2]).tolist() == [[10, 11], [50, 51], [20, 21]]
-    np.testing.assert_array_equal(summary.predict(patterns), summary.labels)
+    patterns = cm.Patterns([[0, 0]] * 2, [[8, 1], [2, 1]], [40, 20], ["x", "y"])
+    summary = cm.summarize(patterns)
+    assert summary.estimate_support(patterns[0]) == (40, 40)
+    least, most = summary.estimate_support({"y": (0, 1), "x": (0, 4)})
+    assert (least, most) == pytest.approx((20, 40))
+    assert summary.estimate_support({"x": (90, 99), "y": (0, 1)})[0] == 0
+    assert summary.estimate_support(patterns[:0]).shape == (0, 2)
+    assert pickle.loads(pickle.dumps(summary)).estimate_support(patterns[1]) == (20, 20)
     for bad, message in [
         ({"q": (0, 1)}, "no attribute 'q'"),
         ({"x": (2, 1)}, "above"),
@@ -134,9 +228,30 @@ def test_the_search_equals_single_runs(patterns, method):
         np.testing.assert_array_equal(found.labels, alone.labels)
         assert setting[2:] == (len(alone), alone.loss, alone.quality_index)
     assert search.settings[2].n_clusters > search.settings[3].n_clusters
-    assert search.best.quality_index == search.to_frame().quality_index.min()
+    assert search.best_index == search.to_frame().score.argmax()
     assert str(search).count("best") == 1
     assert len(cm.search_summaries(patterns, delta=2)) == 4
+
+
+def test_a_trivial_summary_is_never_the_best(patterns):
+    search = cm.search_summaries(patterns, xi=[0, 0.02, 0.1, 1], delta=1)
+    assert search.to_frame().quality_index.nsmallest(2).index.tolist() == [3, 0]
+    assert [search.scores[0], search.scores[3]] == pytest.approx([0, 0], abs=0.05)
+    assert search.best.xi == 0.1
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"n_clusters": 0}, "n_clusters must be"),
+        ({"n_clusters": 999}, "only 194 patterns"),
+        ({"n_clusters": 5, "xi": 0.1}, "leave out n_clusters"),
+        ({"method": "sample"}, "method must be"),
+    ],
+)
+def test_bad_requests(patterns, options, message):
+    with pytest.raises(ValueError, match=message):
+        cm.summarize(patterns, **options)
 
 
 @pytest.mark.parametrize("function", [cm.summarize, cm.search_summaries])

@@ -138,6 +138,31 @@ def test_ranges(ax):
     assert support == [(7, 9)]
 
 
+def test_ranges_has_no_twin_rows_and_no_bars_for_absent_attributes(ax):
+    gap = np.nan
+    low, high = [[0, gap], [0, gap], [gap, 0], [0, 0]], [[100, gap], [99, gap], [gap, 5], [50, 5]]
+    patterns = cm.Patterns(low, high, [90, 40, 5, 5])
+    summary = cm.summarize(patterns, xi=0.75, delta=1, w=0.9)
+    assert (summary.medoids.tolist(), summary.labels[3]) == ([0, 1, 2], 2)
+    plot.ranges(summary, ax=ax)
+    assert len(ax.child_axes[0].get_yticks()) == 2
+    assert [len(bars) for bars in ax.child_axes[0].containers] == [1, 1]
+
+
+def test_the_labels_of_ranges_do_not_collide():
+    names = [f"a long name for reading {number}" for number in range(8)]
+    patterns = cm.Patterns([[101_000] * 8], [[103_500] * 8], [123_456], names)
+    ax = plot.ranges(cm.summarize(patterns))
+    ax.figure.draw_without_rendering()
+    boxes = [
+        text.get_window_extent()
+        for panel in ax.child_axes
+        for text in (panel.xaxis.label, *panel.get_xticklabels())
+    ]
+    pytest.importorskip("matplotlib.pyplot").close(ax.figure)
+    assert all(box.count_overlaps(boxes) == 1 for box in boxes)
+
+
 def test_matplotlib_is_needed_only_to_draw():
     program = """
 import sys, cymedoids as cm

@@ -15,6 +15,7 @@ DEFAULT_MIN_SUPPORT = 0.05
 # What the library's messages call the options.
 OPTION_OF_PARAMETER = {
     "ks": "-k",
+    "max_attributes": "--max-attributes",
     "max_gap": "--gap",
     "max_patterns": "--max-patterns",
     "metric_params": "--metric-param",
@@ -106,10 +107,17 @@ def _add_cluster_options(parser: argparse.ArgumentParser) -> None:
 def _add_summarize_options(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
         "The file has a NAME_min and a NAME_max column for each attribute. Its rows are patterns "
-        "if there is a support column, and otherwise transactions. With --by, they are readings."
+        "if there is a support column, and otherwise transactions. With --by, or with "
+        "timestamps and no such columns, they are single readings."
     )
     add = parser.add_argument_group("mining").add_argument
     add("--by", metavar="NAMES", help="group readings into transactions, such as by site,date")
+    add(
+        "--period",
+        choices=["minute", "hour", "day", "week", "month", "year", "none"],
+        metavar="UNIT",
+        help="group timestamps by %(choices)s (default: day)",
+    )
     add("--columns", nargs="+", action="extend", metavar="NAME", help="the readings to use")
     add(
         "--min-support",
@@ -121,15 +129,17 @@ def _add_summarize_options(parser: argparse.ArgumentParser) -> None:
         "--resolution",
         type=_resolution,
         metavar="STEP",
-        help="round intervals outward: one step for all, or such as O3=20,SO2=5",
+        help="round intervals outward: auto (the default), none, a step, or such as O3=20,SO2=5",
     )
     add("--density", choices=["uniform", "normal"], help="inside an interval (default: uniform)")
     add("--max-patterns", type=int, metavar="N", help="give up if more are frequent")
+    add("--max-attributes", type=int, metavar="N", help="in one pattern (default: as are readable)")
 
     add = parser.add_argument_group("summary").add_argument
-    add("-w", type=float, default=0.5, help="weight of support against intervals (default: 0.5)")
-    add("--xi", type=float, help="first medoids as a share of the patterns (default: 1/sqrt(2n))")
-    add("--delta", type=float, default=1.5, help="how much a merge may spread (default: 1.5)")
+    add("-k", type=int, metavar="ROWS", help="the number of representatives (default: at most 20)")
+    add("-w", type=float, help="weight of support against intervals (default: 0.1; SFC: 0.5)")
+    add("--xi", type=float, help="run SFC, from this share of the patterns as first medoids")
+    add("--delta", type=float, help="run SFC, and let a merge spread this much (default: 1.5)")
     add(
         "--method",
         choices=["swap", "alternate"],
@@ -198,7 +208,9 @@ def _parameter(text: str) -> tuple[str, float | str]:
     return (name, value) if value.isalpha() and value != "inf" else _named_number(text)
 
 
-def _resolution(text: str) -> float | dict[str, float]:
+def _resolution(text: str) -> str | float | dict[str, float]:
+    if text in ("auto", "none"):
+        return text
     return dict(map(_named_number, text.split(","))) if "=" in text else _number(text)
 
 

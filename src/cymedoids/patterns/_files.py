@@ -9,9 +9,10 @@ from contextlib import contextmanager
 from os import PathLike
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import numpy as np
 from numpy.typing import NDArray
 
-from ._intervals import RowError, paired_attributes
+from ._intervals import RowError, interval_columns
 
 if TYPE_CHECKING:
     from .._table import Table
@@ -30,20 +31,15 @@ def read_intervals(
 
 def from_table(table: Table, build: Builder[Built]) -> Built:
     """Call `build` with a table's interval and support columns; errors name the file's line."""
-    written: dict[str, str] = {}
-    for name in table.names:
-        if written.setdefault(_plain_name(name), name) != name:
-            raise ValueError(f"{table.source_name} has two columns for {_plain_name(name)!r}")
-    names = [f"{name}_{end}" for name in paired_attributes(written) for end in ("min", "max")]
-    if "support" in written:
-        names.append("support")
+    used = interval_columns(table.names)
+    # The other columns are not read, but an error may list them.
+    columns = {name: np.empty(0) for name in table.names if name not in used}
+    for name, plain in used.items():
+        if (plain := _unguarded(plain)) in columns:
+            raise ValueError(f"{table.source_name} has two columns for {plain!r}")
+        columns[plain] = table.numbers(name)
     with rows_as_lines(table):
-        return build({name: table.numbers(written[name]) for name in names})
-
-
-def is_interval_column(name: str) -> bool:
-    plain = _plain_name(name)
-    return plain == "support" or plain.endswith(("_min", "_max"))
+        return build(columns)
 
 
 @contextmanager
@@ -73,12 +69,8 @@ def text_rows(columns: Mapping[str, NDArray[Any]]) -> Iterator[list[str]]:
         yield list(map(_format_cell, row))
 
 
-def _plain_name(name: str) -> str:
-    """Without a guarding apostrophe, and with `_min`, `_max` and `support` in lower case."""
-    if name.lower() == "support":
-        return "support"
-    if name.lower().endswith(("_min", "_max")):
-        name = name[:-4] + name[-4:].lower()
+def _unguarded(name: str) -> str:
+    """Without the apostrophe that keeps a spreadsheet from taking it for a formula."""
     return name[1:] if _format_cell(name[1:]) == name else name
 
 

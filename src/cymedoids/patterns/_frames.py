@@ -18,11 +18,17 @@ def frame_columns(frame: Any) -> dict[str, Any]:
     table = narwhals.from_native(frame, eager_only=True)
 
     def to_numpy(column: Any) -> Any:
+        if getattr(column.dtype, "time_zone", None):  # a day is the local one
+            column = column.dt.replace_time_zone(None)
         whole = column.dtype.is_integer() and not column.null_count()  # long keys stay apart
         as_float = column.dtype.is_numeric() and not whole
         return (column.cast(narwhals.Float64) if as_float else column).to_numpy()
 
-    return {str(column.name): to_numpy(column) for column in table.iter_columns()}
+    columns = {str(column.name): to_numpy(column) for column in table.iter_columns()}
+    index = narwhals.maybe_get_index(table)
+    if index is not None and index.dtype.kind == "M":  # where pandas keeps timestamps
+        columns.setdefault(str(index.name or "index"), index.tz_localize(None).to_numpy())
+    return columns
 
 
 def make_frame(columns: dict[str, NDArray[Any]], library: str) -> Any:

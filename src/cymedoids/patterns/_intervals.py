@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+
+_END = re.compile(r"(.*)([ _.-])(min|max)", re.IGNORECASE | re.DOTALL)
 
 
 class RowError(ValueError):
@@ -106,6 +110,15 @@ def _shared_names(low: object, high: object) -> list[str] | None:
     return first if first and named else None
 
 
+def by_attribute_set(low: Floats) -> Iterator[tuple[tuple[int, ...], Indices]]:
+    """Each set of columns that some rows have, with those rows in ascending order."""
+    has = np.packbits(~np.isnan(low), axis=1)
+    order = np.lexsort(has.T)
+    changes = np.flatnonzero(np.diff(has[order], axis=0).any(axis=1)) + 1
+    for rows in filter(len, np.split(order, changes)):
+        yield tuple(np.flatnonzero(~np.isnan(low[rows[0]])).tolist()), rows
+
+
 def format_interval(low: float, high: float) -> str:
     return f"[{low + 0:.15g}, {high + 0:.15g}]"  # adding zero drops the sign of -0.0
 
@@ -128,30 +141,44 @@ def to_columns(attributes: Iterable[str], low: Floats, high: Floats) -> dict[str
     }
 
 
-def paired_attributes(columns: Iterable[str]) -> list[str]:
-    """The NAME of each `NAME_min`, `NAME_max` pair. Half a pair is an error."""
-    columns = list(columns)
-    names = list(dict.fromkeys(c[:-4] for c in columns if c.lower().endswith(("_min", "_max"))))
-    if not names:
-        raise ValueError(
-            f"found no NAME_min, NAME_max pair of columns among {columns}; "
-            "name each attribute's two ends that way"
-        )
-    for name in names:
-        for column in (f"{name}_min", f"{name}_max"):
-            if column not in columns:
-                raise ValueError(f"column {column!r} is missing; each attribute needs both ends")
-    return names
+def interval_columns(columns: Iterable[str]) -> dict[str, str]:
+    """The columns that hold ends or supports, each with its name as `to_dict` spells it.
+
+    Case does not matter, and a whole pair may also be spelt like "PM min" and "PM max".
+    """
+    ends = {column: _END.fullmatch(column) for column in columns}
+    plain = {column: f"{end[1]}_{end[3].lower()}" for column, end in ends.items() if end}
+    written = set(plain.values())
+    found = {}
+    for column, end in ends.items():
+        if column.lower() == "support":
+            found[column] = "support"
+        elif end and (end[2] == "_" or {f"{end[1]}_min", f"{end[1]}_max"} <= written):
+            found[column] = plain[column]
+    return found
 
 
 def from_columns(columns: Mapping[str, ArrayLike]) -> tuple[Floats, Floats, list[str]]:
     """Low ends, high ends and attribute names; columns that are not part of a pair are left."""
-    names = paired_attributes(columns)
+    column_of: dict[str, str] = {}
+    for column, plain in interval_columns(columns).items():
+        if column_of.setdefault(plain, column) != column:
+            raise ValueError(f"there are two columns for {plain!r}; remove or rename one")
+    names = list(
+        dict.fromkeys(plain.rpartition("_")[0] for plain in column_of if plain != "support")
+    )
+    if not names:
+        raise ValueError(
+            f"found no NAME_min, NAME_max pair of columns among {list(columns)}; "
+            "name each attribute's two ends that way"
+        )
+
+    def ends(plain: str) -> Floats:
+        if plain not in column_of:
+            raise ValueError(f"column {plain!r} is missing; each attribute needs both ends")
+        return as_floats(columns[column_of[plain]], f"column {column_of[plain]!r}")
+
     low, high = (
-        stack_columns(columns, [name + suffix for name in names]) for suffix in ("_min", "_max")
+        np.column_stack([ends(f"{name}_{end}") for name in names]) for end in ("min", "max")
     )
     return low, high, names
-
-
-def stack_columns(columns: Mapping[str, ArrayLike], names: Iterable[str]) -> Floats:
-    return np.column_stack([as_floats(columns[name], f"column {name!r}") for name in names])

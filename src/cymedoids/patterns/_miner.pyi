@@ -4,7 +4,7 @@ from numpy.typing import NDArray
 _Floats = NDArray[np.float64]
 _Indices = NDArray[np.int32]
 
-class TooManyPatterns(Exception): ...
+class TooManyPatterns(ValueError): ...
 
 class Miner:
     def __init__(
@@ -13,5 +13,8 @@ class Miner:
         threshold: float,
         normal: bool,
         max_patterns: int,
+        max_attributes: int,
     ) -> None: ...
-    def search(self, n_transactions: int) -> tuple[_Floats, _Floats, _Floats]: ...
+    def search(
+        self, n_transactions: int, columns: NDArray[np.intp]
+    ) -> tuple[_Floats, _Floats, _Floats]: ...

@@ -40,8 +40,13 @@ include "_miner_supports.pxi"
 cdef class Miner:
     cdef Supports supports
     cdef Findings found
+    cdef Py_ssize_t max_attributes
 
-    def __cinit__(self, list columns, double threshold, bint normal, Py_ssize_t max_patterns):
+    def __cinit__(
+        self, list columns, double threshold, bint normal, Py_ssize_t max_patterns,
+        Py_ssize_t max_attributes,
+    ):
+        self.max_attributes = max_attributes
         self.supports, self.found = Supports(columns, threshold, normal), Findings(max_patterns)
 
     cdef Py_ssize_t end_of_run(self, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
@@ -98,6 +103,8 @@ cdef class Miner:
                 if self.supports.sweep(cover, candidates[i], parent, self.found):
                     fruitful[n_fruitful] = candidates[i]
                     n_fruitful += 1
+            if depth + 1 == self.max_attributes:
+                return 0
             last = self.found.n_nodes
             while first < last:
                 position += self.found.nodes[first].attribute != fruitful[position]
@@ -116,7 +123,7 @@ cdef class Miner:
             free(narrowed.probability)
         return 0
 
-    def search(self, Py_ssize_t n_transactions):
+    def search(self, Py_ssize_t n_transactions, const Py_ssize_t[::1] columns):
         """The low ends, high ends and supports of the frequent patterns, strongest first."""
         cdef Py_ssize_t n_attributes = self.supports.n_attributes
         cdef int32_t[::1] rows = np.arange(n_transactions, dtype=np.int32)
@@ -125,4 +132,4 @@ cdef class Miner:
         cdef Cover everything = Cover(&rows[0], &certain[0], n_transactions)
         with nogil:
             self.extend(-1, &everything, &candidates[0], n_attributes, 0)
-        return self.found.as_arrays(self.supports.attributes, n_attributes)
+        return self.found.as_arrays(self.supports.attributes, columns)

@@ -6,7 +6,7 @@ cdef struct Node:
     double support
 
 
-class TooManyPatterns(Exception):
+class TooManyPatterns(ValueError):
     pass
 
 
@@ -40,7 +40,7 @@ cdef class Findings:
         self.n_nodes += 1
         return 0
 
-    cdef tuple as_arrays(self, const Attribute* attributes, Py_ssize_t n_attributes):
+    cdef tuple as_arrays(self, const Attribute* attributes, const Py_ssize_t[::1] columns):
         cdef Py_ssize_t row, index
         cdef Node node
         supports = np.empty(self.n_nodes)
@@ -48,14 +48,14 @@ cdef class Findings:
         for index in range(self.n_nodes):
             support[index] = self.nodes[index].support
         strongest_first = np.argsort(-supports, kind="stable")
-        lows, highs = np.full((2, self.n_nodes, n_attributes), np.nan)
+        lows, highs = np.full((2, self.n_nodes, columns.shape[0]), np.nan)
         cdef const Py_ssize_t[::1] order = strongest_first
         cdef double[:, ::1] low = lows, high = highs
         for row in range(self.n_nodes):
             index = order[row]
             while index >= 0:
                 node = self.nodes[index]
-                low[row, node.attribute] = attributes[node.attribute].ends[node.low]
-                high[row, node.attribute] = attributes[node.attribute].ends[node.high]
+                low[row, columns[node.attribute]] = attributes[node.attribute].ends[node.low]
+                high[row, columns[node.attribute]] = attributes[node.attribute].ends[node.high]
                 index = node.parent
         return lows, highs, supports[strongest_first]

@@ -10,21 +10,25 @@ from typing import Any, NoReturn, SupportsIndex, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._display import ShownAsTable, TextTable
+from .._display import ShownAsTable, TextTable, count
 from ..state import Stored
 from ._exports import Exportable
 from ._files import read_intervals
 from ._frames import frame_columns
 from ._intervals import (
     Floats,
+    Indices,
     RowError,
     as_floats,
+    by_attribute_set,
     check_intervals,
     from_columns,
     to_columns,
 )
-from ._maximal import mark_maximal
 from ._pattern import Pattern
+from ._selection import select
+
+PAGE_WIDTH = 100  # columns of a terminal
 
 
 class Patterns(Exportable, ShownAsTable, Stored):
@@ -32,12 +36,16 @@ class Patterns(Exportable, ShownAsTable, Stored):
 
     `low` and `high` are (patterns, attributes), with NaN where a pattern lacks an attribute.
     An integer index gives a `Pattern`; a slice, a mask or a list of indices gives `Patterns`.
+    After `mine`, `resolution` has the step to which each attribute was rounded, if any was, and
+    `coarsened` says whether "auto" had to take coarser steps than its first choice.
 
     >>> Patterns([[0, 0]], [[60, 5]], [12.5], attributes=["O3", "SO2"])[0]
     [O3: [0, 60], SO2: [0, 5]]
     """
 
     _MOST_ROWS_SHOWN = 20
+    resolution: dict[str, float] | None = None
+    coarsened = False
 
     def __init__(
         self,
@@ -79,12 +87,13 @@ class Patterns(Exportable, ShownAsTable, Stored):
         """
         columns = frame_columns(frame)
         low, high, attributes = from_columns(columns)
-        if "support" not in columns:
+        supports = [name for name in columns if name.lower() == "support"]
+        if not supports:
             raise ValueError(
                 "there is no 'support' column; if the rows are transactions, "
                 "read them with Transactions and mine them"
             )
-        return cls(low, high, columns["support"], attributes)
+        return cls(low, high, columns[supports[0]], attributes)
 
     @classmethod
     def from_csv(cls, path: str | PathLike[str], **options: Any) -> Patterns:
@@ -123,7 +132,8 @@ class Patterns(Exportable, ShownAsTable, Stored):
         ranks = np.searchsorted(np.unique([self.low, self.high]), [self.low, self.high])
         largest_first = np.argsort((ranks[0] - ranks[1]).sum(axis=1), kind="stable")
         maximal = np.zeros(len(self), dtype=np.bool_)
-        mark_maximal(self.low, self.high, largest_first, maximal.view(np.uint8))
+        # Whatever has a superset has a maximal one, so only those need to be compared.
+        maximal[select(self.low, self.high, largest_first, by_twins=False)] = True
         return maximal
 
     def maximal(self) -> Patterns:
@@ -153,7 +163,9 @@ class Patterns(Exportable, ShownAsTable, Stored):
                 row = operator.index(rows)
                 support = float(self.support[row])
                 return Pattern(self.low[row], self.high[row], support, self.attributes)
-        return self._of_valid(self.low[rows], self.high[rows], self.support[rows], self.attributes)
+        some = self._of_valid(self.low[rows], self.high[rows], self.support[rows], self.attributes)
+        some.resolution, some.coarsened = self.resolution, self.coarsened
+        return some
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Patterns):
@@ -166,13 +178,37 @@ class Patterns(Exportable, ShownAsTable, Stored):
         )
 
     def _table(self) -> TextTable:
+        title = f"{count(len(self), 'pattern')} of {', '.join(self.attributes)}"
         return TextTable(
-            title=f"{len(self):,} patterns of {', '.join(self.attributes)}",
+            title=". ".join([title, *describe_rounding(self)]),
+            wrap_at=PAGE_WIDTH,
             header=["row", "support", "pattern"],
             left_aligned=[2],
             n_rows=len(self),
             row=lambda row: [str(row), f"{self.support[row]:.7g}", str(self[row])],
         )
+
+
+def describe_rounding(patterns: Patterns) -> list[str]:
+    """A sentence about the resolution, if there is one."""
+    if not patterns.resolution:
+        return []
+    steps = ", ".join(f"{name}={step:g}" for name, step in patterns.resolution.items())
+    reason = " (coarsened, since finer steps gave too many patterns or none)"
+    return [f"Rounded outward to steps of {steps}{reason if patterns.coarsened else ''}"]
+
+
+def without_twins(patterns: Patterns) -> Indices:
+    """The rows that remain when each pattern, from the strongest down, removes its twins.
+
+    Twins have the same attributes, and each of their intervals overlap by 80% of the union.
+    """
+    remaining = []
+    for columns, rows in by_attribute_set(patterns.low):
+        low, high = (ends[rows].take(columns, axis=1) for ends in (patterns.low, patterns.high))
+        strongest_first = np.argsort(-patterns.support[rows], kind="stable")
+        remaining.append(rows[select(low, high, strongest_first, by_twins=True)])
+    return np.sort(np.concatenate(remaining))
 
 
 def as_patterns(data: Any, argument: str) -> Patterns:

@@ -1,24 +1,24 @@
-"""The summary of clustered patterns: SFC's step 6."""
+"""The summary of clustered patterns: each cluster's representative, ranges and supports."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._display import ShownAsTable, TextTable
-from .._pairwise import pairwise
+from .._display import ShownAsTable, TextTable, count
+from .._result import Clustering
 from .._sfc import SFCClustering
 from .._validation import check_integer
 from ..state import Stored
+from ._estimates import SupportEstimator
 from ._exports import Exportable
-from ._intervals import Floats, as_floats, format_pattern, to_columns
+from ._intervals import Floats, as_floats, to_columns
 from ._pattern import Pattern
-from ._patterns import Patterns
-
-MOST_PAIRS = 1 << 20  # of intervals, compared at once
+from ._patterns import PAGE_WIDTH, Patterns
 
 
 class Summary(Exportable, ShownAsTable, Stored):
@@ -35,30 +35,47 @@ class Summary(Exportable, ShownAsTable, Stored):
         min_support, max_support: The least and greatest expected support in each cluster.
         max_attributes: The most attributes in a member of each cluster.
         loss: The total distance from the patterns to their representatives.
-        quality_index: The loss times the number of clusters; lower is better.
-        unsatisfied: The clusters in which some member has a negative silhouette.
+        quality_index: The loss times the number of clusters, as the paper defines it.
+        unsatisfied: The clusters in which some member has a negative silhouette. Only SFC
+            computes them; otherwise this is None, like `xi` and `delta`.
         w, xi, delta, method: The settings that were used.
-        clustering: The result of `sfc` behind all this.
+        clustering: The result of `kmedoids` or `sfc` behind all this.
     """
 
-    def __init__(self, patterns: Patterns, clustering: SFCClustering, w: float) -> None:
-        self.patterns, self.clustering, self.w = patterns, clustering, w
-        self.medoids = medoids = clustering.medoids
-        self.labels = labels = clustering.labels
-        self.loss, self.quality_index = clustering.loss, clustering.quality_index
-        self.unsatisfied, self.sizes = clustering.unsatisfied, clustering.sizes
-        self.xi, self.delta, self.method = clustering.xi, clustering.delta, clustering.method
+    def __init__(self, patterns: Patterns, clustering: Clustering, w: float) -> None:
+        self.patterns, self.clustering, self.w = patterns, clustering, float(w)
+        self.medoids, self.labels = clustering.medoids, clustering.labels
+        self.n_clusters, self.sizes = len(self.medoids), clustering.sizes
+        self.loss, self.quality_index = clustering.loss, clustering.loss * self.n_clusters
+        self.method = "alternate" if clustering.method == "alternate" else "swap"
+        self.xi = self.delta = self.unsatisfied = None
+        if isinstance(clustering, SFCClustering):
+            self.xi, self.delta = clustering.xi, clustering.delta
+            self.unsatisfied = clustering.unsatisfied
         self.attributes = patterns.attributes
-        self.representatives = patterns[medoids]
-        self.n_clusters = len(medoids)
+        self.representatives = patterns[self.medoids]
 
-        by_cluster = patterns[np.argsort(labels, kind="stable")]
+        by_cluster = np.argsort(self.labels, kind="stable")
         starts = np.cumsum(self.sizes) - self.sizes
-        self.low: Floats = np.fmin.reduceat(by_cluster.low, starts)
-        self.high: Floats = np.fmax.reduceat(by_cluster.high, starts)
-        self.min_support: Floats = np.minimum.reduceat(by_cluster.support, starts)
-        self.max_support: Floats = np.maximum.reduceat(by_cluster.support, starts)
-        self.max_attributes: NDArray[np.intp] = np.maximum.reduceat(by_cluster.n_attributes, starts)
+
+        def extreme(choice: np.ufunc, values: NDArray[Any]) -> NDArray[Any]:
+            return choice.reduceat(values[by_cluster], starts)
+
+        # A column at a time, since a sorted copy of a million patterns is large.
+        self.low = np.column_stack([extreme(np.fmin, ends) for ends in patterns.low.T])
+        self.high = np.column_stack([extreme(np.fmax, ends) for ends in patterns.high.T])
+        self.min_support = extreme(np.minimum, patterns.support)
+        self.max_support = extreme(np.maximum, patterns.support)
+        self.max_attributes = extreme(np.maximum, patterns.n_attributes)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {
+            name: field for name, field in super().__getstate__().items() if name != "_estimator"
+        }
+
+    @cached_property
+    def _estimator(self) -> SupportEstimator:
+        return SupportEstimator(self.patterns)
 
     def __len__(self) -> int:
         return self.n_clusters
@@ -75,15 +92,15 @@ class Summary(Exportable, ShownAsTable, Stored):
     def estimate_support(
         self, pattern: Mapping[str, ArrayLike] | Pattern | Patterns
     ) -> tuple[float, float] | Floats:
-        """Return the least and greatest support in the cluster of the nearest representative.
+        """Return a range that holds the pattern's expected support, nine times in ten or more.
 
-        Nearness is by appearance alone, since the support is what is asked for. Of equally near
-        representatives, the one whose intervals are most nearly the same counts. `pattern` maps
-        names to `(low, high)`; for `Patterns` the answer is an array with a row for each.
+        A pattern that was summarized gets its own support, and any other a range from those that
+        cover it and those that it covers. `pattern` maps names to `(low, high)`; for `Patterns`
+        the answer is an array with a row for each.
 
         >>> patterns = Patterns([[0], [0], [50]], [[9], [8], [60]], [20, 19, 5], attributes=["O3"])
-        >>> summarize(patterns).estimate_support({"O3": (0, 7)})
-        (19.0, 20.0)
+        >>> summarize(patterns).estimate_support({"O3": (0, 8)})
+        (19.0, 19.0)
         """
         asked = _asked_about(pattern)
         unknown = {
@@ -95,25 +112,8 @@ class Summary(Exportable, ShownAsTable, Stored):
             raise ValueError(
                 f"the summary has no attribute {min(unknown)!r}; it has {list(self.attributes)}"
             )
-        step = max(1, MOST_PAIRS // (self.n_clusters * len(self.attributes)))
-        clusters = np.empty(len(asked), dtype=np.intp)
-        for start in range(0, len(asked), step):
-            clusters[start : start + step] = self._most_alike(asked[start : start + step])
-        ranges = np.column_stack([self.min_support[clusters], self.max_support[clusters]])
+        ranges = self._estimator.ranges(*asked._aligned(self.attributes))
         return ranges if asked is pattern else (float(ranges[0, 0]), float(ranges[0, 1]))
-
-    def _most_alike(self, asked: Patterns) -> NDArray[np.intp]:
-        known = self.representatives
-        distances = pairwise(known, asked, metric="pattern", metric_params={"w": 0}).T
-        rows, clusters = np.nonzero(distances <= distances.min(axis=1, keepdims=True) + 1e-12)
-        # Nested intervals are at distance 0, so ties are the rule: compare overlap with extent.
-        low, high = (ends[rows] for ends in asked._aligned(self.attributes))
-        overlap = np.minimum(high, known.high[clusters]) - np.maximum(low, known.low[clusters])
-        extent = np.maximum(high, known.high[clusters]) - np.minimum(low, known.low[clusters])
-        likeness = np.full(distances.shape, -np.inf)
-        likeness[rows, clusters] = np.nansum(overlap / extent, axis=1)
-        nearest: NDArray[np.intp] = likeness.argmax(axis=1)
-        return nearest
 
     def to_dict(self) -> dict[str, NDArray[Any]]:
         """The table's columns. `NAME_min` and `NAME_max` hold a cluster's widest ranges."""
@@ -130,26 +130,31 @@ class Summary(Exportable, ShownAsTable, Stored):
         }
 
     def _row(self, cluster: int) -> list[str]:
+        representative = self.representatives[cluster]
+        least, most = map(_rounded, (self.min_support[cluster], self.max_support[cluster]))
         return [
             str(cluster),
-            str(self.sizes[cluster]),
-            f"{self.min_support[cluster]:.5g} to {self.max_support[cluster]:.5g}",
-            str(self.max_attributes[cluster]),
-            str(self.representatives[cluster]),
-            format_pattern(self.attributes, self.low[cluster], self.high[cluster]),
+            f"{self.sizes[cluster]:,}",
+            f"{least} to {most}",
+            _rounded(representative.support),
+            str(representative),
         ]
 
     def _table(self) -> TextTable:
+        settings = f"w={self.w:g}"
+        if self.xi is not None:
+            settings += f", xi={self.xi:.3g}, delta={self.delta:g}"
         return TextTable(
             title=(
-                f"{len(self.patterns):,} patterns in {self.n_clusters:,} clusters: "
+                f"{count(len(self.patterns), 'pattern')} in {count(self.n_clusters, 'cluster')}: "
                 f"loss {self.loss:,.6g}, quality index {self.quality_index:,.7g} "
-                f"(w={self.w:g}, xi={self.xi:.3g}, delta={self.delta:g}, method={self.method})"
+                f"({settings}, method={self.method})"
             ),
-            header=["cluster", "size", "support", "attributes", "representative", "ranges"],
-            left_aligned=[4, 5],
+            header=["cluster", "size", "members' support", "support", "representative"],
+            left_aligned=[4],
             n_rows=self.n_clusters,
             row=self._row,
+            wrap_at=PAGE_WIDTH,
         )
 
     def to_text(self, max_rows: int | None = None) -> str:
@@ -158,6 +163,10 @@ class Summary(Exportable, ShownAsTable, Stored):
 
     def __str__(self) -> str:
         return self.to_text()
+
+
+def _rounded(support: float) -> str:
+    return f"{support:,.0f}" if support >= 10 else f"{support:.2g}"
 
 
 def _asked_about(pattern: Mapping[str, ArrayLike] | Pattern | Patterns) -> Patterns:
