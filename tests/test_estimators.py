@@ -21,10 +21,10 @@ from sklearn.utils import estimator_checks
 
 import cymedoids as cm
 
-# Those of KMeans: a random start depends on the rows' order and number.
-EXEMPT = {
-    f"check_sample_weight_equivalence_on_{kind}_data": "as for KMeans"
-    for kind in ("dense", "sparse")
+# These checks want a fit with weights to equal one on the rows repeated and in another order.
+WHY_WEIGHTS_DIFFER = {
+    cm.KMedoids: "the random start, and so the clusters' numbers, follow the rows' order",
+    cm.SFC: "it starts from a share of the rows as medoids, and each repeated row counts",
 }
 both = pytest.mark.parametrize("estimator", [cm.KMedoids, cm.SFC])
 
@@ -34,8 +34,15 @@ def X(rng):
     return rng.normal(size=(60, 3)) + np.arange(60)[:, None] % 3 * 10
 
 
+def expected_failures(estimator):
+    return {
+        f"check_sample_weight_equivalence_on_{kind}_data": WHY_WEIGHTS_DIFFER[type(estimator)]
+        for kind in ("dense", "sparse")
+    }
+
+
 @estimator_checks.parametrize_with_checks(
-    [cm.KMedoids(3), cm.SFC()], expected_failed_checks=lambda _: EXEMPT
+    [cm.KMedoids(3), cm.SFC()], expected_failed_checks=expected_failures
 )
 def test_scikit_learns_checks(estimator, check):
     check(estimator)

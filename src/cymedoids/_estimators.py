@@ -35,8 +35,8 @@ MATRIX_METRICS = ("precomputed", "costs")
 OBJECT_METRICS = ("gower", "dtw", "pattern")  # their rows need not be vectors of numbers
 
 
-def _dask() -> Any:
-    return import_module("cymedoids._dask")
+def _dask(module: str) -> Any:
+    return import_module(f"cymedoids._dask.{module}")
 
 
 def _is_plain(X: Any) -> bool:
@@ -86,15 +86,17 @@ class MedoidEstimator(
         """Return each row's distances to the k medoids."""
         X = self._check_input(X, reset=False)
         if is_dask(X):
-            return _dask().lazy_distances(self.result_, X)  # type: ignore[no-any-return]
-        return self.result_._to_medoids(X, self.n_threads)
+            return _dask("predictions").lazy_distances(self.result_._predictor, X)  # type: ignore[no-any-return]
+        return self.result_._predictor.to_medoids(X, self.n_threads)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Return minus the loss of X under the medoids, so that higher is better."""
         X = self._check_input(X, reset=False)
         if is_dask(X):
-            return -float(_dask().total_loss(self.result_, X, sample_weight))
-        _, costs = self.result_._nearest(X, self.n_threads)
+            return -float(
+                _dask("predictions").total_loss(self.result_._predictor, X, sample_weight)
+            )
+        _, costs = self.result_._predictor.nearest(X, self.n_threads)
         if sample_weight is not None:
             costs *= check_weights(sample_weight, len(costs))
         return -float(costs.sum())
@@ -165,7 +167,11 @@ class MedoidEstimator(
         elif hasattr(X, "to_pylist"):  # Arrow
             rows = X.take(medoids)
         else:
-            rows = _dask().take_rows(X, medoids) if is_dask(X) else _safe_indexing(X, medoids)
+            rows = (
+                _dask("partitions").take_rows(X, medoids)
+                if is_dask(X)
+                else _safe_indexing(X, medoids)
+            )
         if self._takes_objects():
             return rows
         return read_numbers(rows, "X")[1] if is_table(rows) else np.asarray(rows)

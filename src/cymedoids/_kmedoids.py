@@ -101,10 +101,10 @@ def kmedoids(
         "random_state": random_state,
     }
     if is_dask(data):
-        from cymedoids import _dask
+        from cymedoids._dask import clustering
 
         measure = make_metric(metric, metric_params)
-        return _dask.kmedoids(
+        return clustering.kmedoids(
             data,
             measure,
             bool(check_flag("scale", scale)),

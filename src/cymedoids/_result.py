@@ -2,34 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cymedoids._core.assignment import nearest_medoids
-from cymedoids._core.runtime.call import Call
-from cymedoids._core.source.handle import Distances
 from cymedoids._metrics.base import Metric
-from cymedoids._metrics.matrices import MatrixMetric
-from cymedoids._pairwise import as_matrix
-from cymedoids._validation import check_threads, is_dask
+from cymedoids._predictor import Predictor
+from cymedoids._validation import is_dask
 from cymedoids.state import Stored
 
 
 def relative_gap(loss: float, lower_bound: float) -> float:
     return (loss - lower_bound) / loss if loss > lower_bound else 0.0
-
-
-def nearest(
-    distances: Distances, columns: NDArray[np.intp], threads: int
-) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
-    """Each point's nearest of some candidates, as a position in `columns`, and its distance."""
-    labels = np.empty(distances.n_points, np.intp)
-    costs = np.empty(distances.n_points)
-    nearest_medoids(Call(threads), distances, columns, labels, costs)
-    return labels, costs
 
 
 @dataclass(eq=False, kw_only=True)
@@ -82,24 +68,11 @@ class Clustering(Stored):
         array([1, 0])
         """
         if is_dask(new):
-            from cymedoids._dask import lazy_labels
+            from cymedoids._dask.predictions import lazy_labels
 
-            return lazy_labels(self, new)  # type: ignore[no-any-return]
-        return self._nearest(new, n_threads)[0]
+            return lazy_labels(self._predictor, new)  # type: ignore[no-any-return]
+        return self._predictor.nearest(new, n_threads)[0]
 
-    def _nearest(
-        self, new: Any, n_threads: int | None
-    ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
-        threads = check_threads(n_threads)
-        return nearest(*self._metric.to_medoids(new, self._medoid_rows, threads), threads)
-
-    def _to_medoids(self, new: Any, n_threads: int | None) -> NDArray[np.floating[Any]]:
-        threads = check_threads(n_threads)
-        distances, columns = self._metric.to_medoids(new, self._medoid_rows, threads)
-        if isinstance(self._metric, MatrixMetric):  # the other columns need not be copied
-            distances, _ = self._metric.to_medoids(np.asarray(new)[:, columns], columns, threads)
-        return as_matrix(distances, Call(threads))
-
-    def _without_labels(self) -> Clustering:
-        """What another process needs to predict."""
-        return replace(self, labels=np.empty(0, np.intp))
+    @property
+    def _predictor(self) -> Predictor:
+        return Predictor(self._metric, self._medoid_rows, len(self.medoids))

@@ -14,7 +14,7 @@ from cymedoids._core.source.handle import Distances
 from cymedoids._core.source.matrix import stored_if_expensive
 from cymedoids._metrics import Dataset
 from cymedoids._metrics.matrices import MatrixMetric
-from cymedoids._result import nearest
+from cymedoids._predictor import nearest
 from cymedoids._validation import check_number
 
 CRITERIA = ("auto", "silhouette", "medoid_silhouette")

@@ -14,7 +14,7 @@ from cymedoids._core.solvers.sample.shortlist import fill_shortlist
 from cymedoids._core.source.handle import Distances
 from cymedoids._dask.blocks import Best, Floats, Indices, Rows, join, renumbered, take
 from cymedoids._metrics.base import Metric
-from cymedoids._result import nearest
+from cymedoids._predictor import nearest
 from cymedoids._validation import check_numbers, check_weights
 
 
