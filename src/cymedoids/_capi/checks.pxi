@@ -84,7 +84,7 @@ cdef bint check_candidates(
     cdef intp* ordered = <intp*>allocate(team, count, sizeof(intp))
     if count and not team.status:
         memcpy(ordered, indices, count * sizeof(intp))
-        sort_indices(ordered, count)
+        sort_indices(view(ordered, count))
         for p in range(1, count):
             require(
                 team, ordered[p] != ordered[p - 1], "%s has the index %zd more than once", name,

@@ -9,23 +9,25 @@ from libc.stdio cimport snprintf
 from libc.string cimport memcpy, memset, strcmp
 
 cimport cymedoids.capi as c
-from cymedoids._core.solvers.clustering cimport (
-    ALTERNATE,
-    AUTO_METHOD,
-    AUTO_START,
-    BUILD,
-    DISTSUM,
-    EXACT,
-    PAM,
-    PLUS_PLUS,
-    RANDOM,
-    SAMPLE,
-    SWAP,
-    Clustering,
-    Method,
-    Options,
-    Start,
+from cymedoids._core.assignment cimport find_nearest, settle_labels
+from cymedoids._core.runtime.ordering cimport sort_indices
+from cymedoids._core.runtime.platform cimport ceil_div, intp
+from cymedoids._core.runtime.team cimport (
+    BAD_INPUT,
+    CANCELLED,
+    MESSAGE_SIZE,
+    NO_MEMORY,
+    Progress,
+    Team,
+    allocate,
+    allocate_zeros,
+    close_team,
+    fail,
+    memory_mark,
+    open_team,
+    release_since,
 )
+from cymedoids._core.runtime.views cimport flag, view
 from cymedoids._core.simd.dispatch cimport kernels
 from cymedoids._core.simd.table cimport (
     FLOAT32,
@@ -45,34 +47,33 @@ from cymedoids._core.simd.table cimport (
     real_size,
     span,
 )
-from cymedoids._core.runtime.ordering cimport sort_indices
-from cymedoids._core.runtime.platform cimport ceil_div, intp
-from cymedoids._core.runtime.team cimport (
-    BAD_INPUT,
-    CANCELLED,
-    MESSAGE_SIZE,
-    NO_MEMORY,
-    Progress,
-    Team,
-    allocate,
-    allocate_zeros,
-    close_team,
-    fail,
-    memory_mark,
-    open_team,
-    release_since,
+from cymedoids._core.solvers.clustering cimport (
+    ALTERNATE,
+    AUTO_METHOD,
+    AUTO_START,
+    BUILD,
+    DISTSUM,
+    EXACT,
+    PAM,
+    PLUS_PLUS,
+    RANDOM,
+    SAMPLE,
+    SWAP,
+    Clustering,
+    Method,
+    Options,
+    Start,
 )
 from cymedoids._core.solvers.solve cimport solve
+from cymedoids._core.source.base cimport FEATURES, Source, count_eligible, subset
 from cymedoids._core.source.callback cimport Callback, callback_source
-from cymedoids._core.distance cimport FEATURES, Source, count_eligible, subset
 from cymedoids._core.source.gaps cimport mark_full_rows
 from cymedoids._core.source.lookalikes cimport refuse_packed, refuse_radians
 from cymedoids._core.source.making cimport condensed_source, feature_source, matrix_source
 from cymedoids._core.source.matrix cimport check_distances, fill_matrix
 from cymedoids._core.source.metrics cimport cell
-from cymedoids._core.assignment cimport find_nearest, settle_labels
-from cymedoids._core.silhouette cimport silhouette as write_silhouettes
 from cymedoids._core.update cimport update_medoids
+from cymedoids._core.silhouette cimport silhouette as write_silhouettes
 
 from cymedoids import _validation
 
@@ -207,10 +208,16 @@ cdef int assign(
         return end(&team, call)
     if distances == NULL:
         distances = <double*>allocate(&team, source.n_points, sizeof(double))
-    find_nearest(&team, &source, span(0, source.n_points), listing(medoids, k), labels, distances)
+    find_nearest(
+        &team, &source, span(0, source.n_points), listing(medoids, k),
+        view(labels, source.n_points), view(distances, source.n_points),
+    )
     check_distances(&team, &source)
     if not team.status:
-        total = settle_labels(&source, listing(medoids, k), labels, distances)
+        total = settle_labels(
+            &source, listing(medoids, k), view(labels, source.n_points),
+            view(distances, source.n_points),
+        )
         if loss != NULL:
             loss[0] = total
     return end(&team, call)
@@ -235,7 +242,10 @@ cdef int update(
     open_to_change = <char*>allocate(&team, k, 1)
     if not team.status:
         memset(open_to_change, True, k)
-        count = update_medoids(&team, &source, labels, medoids, k, open_to_change)
+        count = update_medoids(
+            &team, &source, view(labels, source.n_points), view(medoids, k),
+            view(<flag*>open_to_change, k),
+        )
         if n_moved != NULL:
             n_moved[0] = count
     return end(&team, call)

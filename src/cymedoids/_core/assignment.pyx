@@ -1,122 +1,107 @@
-"""Assigning points to their nearest medoids."""
+"""The assignment loops: each point's nearest medoid."""
 
-from cymedoids._core.simd.dispatch cimport kernels
-from cymedoids._core.simd.table cimport (
-    COLUMN_STEP,
-    Nearest,
-    listing,
-    part,
-    pick,
-    real_size,
-    span,
-    value_at,
-)
+from cython.view cimport indirect_contiguous as by_row
+from libc.stdint cimport int64_t
+
+from cymedoids._core.distance cimport MAX_TILE_ROWS, Tile
 from cymedoids._core.runtime.call cimport Call
-from cymedoids._core.runtime.platform cimport ceil_div, round_up
-from cymedoids._core.runtime.team cimport TASK_BUFFER, Task, Worker, allocate, release, run, scratch
-from cymedoids._core.distance cimport (
+from cymedoids._core.runtime.platform cimport real, round_up
+from cymedoids._core.runtime.team cimport TASK_BUFFER, memory_mark, release, release_since, scratch
+from cymedoids._core.runtime.views cimport address, new_doubles, new_indices, view, view_2d
+from cymedoids._core.simd.dispatch cimport kernels
+from cymedoids._core.simd.table cimport COLUMN_STEP, Nearest, pick, span
+from cymedoids._core.source.base cimport (
     FEATURES,
     MATRIX,
-    MAX_TILE_ROWS,
-    Panel,
-    Tile,
-    borrow_panel,
-    close_panel,
-    fetch,
-    open_panel,
+    all_points,
+    picks_of,
     reads_across,
-    tile_rows,
     transposed,
     weight_of,
 )
 from cymedoids._core.source.handle cimport Distances
 from cymedoids._core.source.matrix cimport check_distances
-
+from cymedoids._core.tiles cimport Scan, plan_scan, scan_columns, scan_rows, tile_rows
 
 cdef enum:
     MOST_FEATURES_ACROSS = 64  # packing longer rows into lanes costs more than it saves
-
+    FEWEST_POINTS_ACROSS = 4 * COLUMN_STEP
 
 cdef struct Assignment:
-    Source source
-    Picks points
-    Picks medoids
-    Panel panel
-    intp share  # the points of one task
+    intp n_points
     intp* labels
     double* costs
 
 
-cdef void assign_by_rows(void* job, intp task, Worker* worker) noexcept nogil:
-    """A row for each point, with lanes across the medoids."""
-    cdef Assignment* each = <Assignment*>job
-    cdef intp first = task * each.share, k = each.medoids.count, r, label
-    cdef Picks rows = part(each.points, first, each.share)
-    cdef Tile tile
-    if fetch(worker, &each.source, rows, &each.panel, 0, k, &tile):
-        for r in range(rows.count):
-            label = kernels.first_smallest(tile.rows[r], each.source.single, k)
-            each.labels[first + r] = label
-            each.costs[first + r] = value_at(tile.rows[r], each.source.single, label)
+cdef void assign_rows(void* job, Tile* tile, const real[::by_row, ::1] distances) noexcept nogil:
+    """distances[point, medoid]: the vector lanes run across the medoids."""
+    cdef Assignment* out = <Assignment*>job
+    cdef intp[::1] labels = view(out.labels, out.n_points)[tile.first_row:]
+    cdef double[::1] costs = view(out.costs, out.n_points)[tile.first_row:]
+    cdef intp point
+    for point in range(distances.shape[0]):
+        labels[point] = kernels.first_smallest(
+            &distances[point, 0], real is float, distances.shape[1]
+        )
+        costs[point] = distances[point, labels[point]]
 
 
-cdef void assign_by_columns(void* job, intp task, Worker* worker) noexcept nogil:
-    """The source is transposed: a row for each medoid, with lanes across the points."""
-    cdef Assignment* each = <Assignment*>job
-    cdef bint single = each.source.single
-    cdef intp first = task * each.share, size = each.share * real_size(single), p
-    cdef Picks points = part(each.points, first, each.share)
-    cdef Panel panel = borrow_panel(worker, &each.source, points)
-    cdef char* room = <char*>scratch(worker, TASK_BUFFER, 3 * size)
-    cdef Tile tile
-    if not fetch(worker, &each.source, each.medoids, &panel, 0, points.count, &tile):
-        return
-    cdef Nearest nearest = Nearest(single, room, room + size, room + 2 * size)
-    kernels.rank_columns(
-        &nearest, <const void**>tile.rows, each.medoids.count, span(0, points.count), NULL, NULL
+cdef void assign_columns(void* job, Tile* tile, const real[::by_row, ::1] distances) noexcept nogil:
+    """distances[medoid, point]: the vector lanes run across the points."""
+    cdef Assignment* out = <Assignment*>job
+    cdef intp[::1] labels = view(out.labels, out.n_points)[tile.first_column:]
+    cdef double[::1] costs = view(out.costs, out.n_points)[tile.first_column:]
+    cdef intp count = distances.shape[1], stride = round_up(count, COLUMN_STEP), point
+    cdef real[:, ::1] room = view_2d(
+        <real*>scratch(tile.worker, TASK_BUFFER, 3 * stride * sizeof(real)), 3, stride
     )
-    for p in range(points.count):
-        each.labels[first + p] = <intp>value_at(nearest.slots, single, p)
-        each.costs[first + p] = value_at(nearest.first, single, p)
+    if room.shape[0] == 0:
+        return
+    cdef real[::1] nearest = room[0], second = room[1], medoid = room[2]
+    cdef Nearest ranks = Nearest(real is float, &nearest[0], &second[0], &medoid[0])
+    kernels.rank_columns(&ranks, tile.rows, distances.shape[0], span(0, count), NULL, NULL)
+    for point in range(count):
+        labels[point], costs[point] = <intp>medoid[point], nearest[point]
 
 
 cdef bint has_quick_columns(const Source* source, Picks points) noexcept nogil:
     if source.kind == FEATURES:
-        return source.metric.width <= MOST_FEATURES_ACROSS and points.count >= 4 * COLUMN_STEP
+        return source.metric.width <= MOST_FEATURES_ACROSS and points.count >= FEWEST_POINTS_ACROSS
     return source.kind == MATRIX and reads_across(source)
 
 
 cdef void find_nearest(
-    Team* team, const Source* source, Picks points, Picks medoids, intp* labels, double* costs
+    Team* team, const Source* source, Picks points, Picks medoids,
+    intp[::1] labels, double[::1] costs,
 ) noexcept nogil:
     """For points[p]: the position of its nearest medoid, the first on a tie, and the distance."""
-    cdef intp k = medoids.count
-    cdef Assignment job = Assignment(
-        source[0], points, medoids, Panel(span(0, 0), NULL), tile_rows(source, k), labels, costs
-    )
-    cdef Task task = assign_by_rows
+    cdef Assignment job = Assignment(points.count, address(labels), address(costs))
+    cdef Source read = source[0]
+    cdef Scan scan
     if source.kind == MATRIX and source.symmetric and not reads_across(source):
-        job.source = transposed(source)  # a medoid's row lies together, unlike its column
-    if k <= MAX_TILE_ROWS and has_quick_columns(&job.source, points):
-        job.source, task = transposed(&job.source), assign_by_columns
-        job.share = round_up(job.share, COLUMN_STEP)
+        read = transposed(source)  # a medoid's row lies together, unlike its column
+    if medoids.count <= MAX_TILE_ROWS and has_quick_columns(&read, points):
+        read = transposed(&read)
+        scan = plan_scan(
+            &read, medoids, points, assign_columns[float], assign_columns[double], &job
+        )
+        scan.height = medoids.count
+        scan.width = round_up(tile_rows(source, medoids.count), COLUMN_STEP)
+        scan_columns(team, scan)
     else:
-        job.panel = open_panel(team, &job.source, medoids)
-    run(
-        team, task, &job, ceil_div(points.count, job.share),
-        points.count * (5 + (0.2 + source.nanoseconds) * k),
-    )
-    close_panel(team, &job.panel)
+        scan = plan_scan(&read, points, medoids, assign_rows[float], assign_rows[double], &job)
+        scan_rows(team, scan)
 
 
 cdef double settle_labels(
-    const Source* source, Picks medoids, intp* labels, double* costs
+    const Source* source, Picks medoids, intp[::1] labels, double[::1] costs
 ) noexcept nogil:
     """Put each medoid in its own cluster, so that none is empty, and return the loss."""
     cdef double loss = 0, lost = 0, term, total
     cdef intp c, point
-    for c in range(medoids.count if source.same_points else 0):
-        labels[pick(medoids, c)], costs[pick(medoids, c)] = c, 0
+    if source.same_points:
+        for c in range(medoids.count):
+            labels[pick(medoids, c)], costs[pick(medoids, c)] = c, 0
     for point in range(source.n_points):  # Kahan's sum
         term = weight_of(source, point) * max(costs[point], 0.0) - lost
         total = loss + term
@@ -125,15 +110,52 @@ cdef double settle_labels(
     return loss
 
 
-cdef double assign(Team* team, const Source* source, Picks medoids, intp* labels) noexcept nogil:
+cdef double assign(
+    Team* team, const Source* source, Picks medoids, intp[::1] labels
+) noexcept nogil:
     """Label every point, and return the loss."""
-    cdef double* costs = <double*>allocate(team, source.n_points, sizeof(double))
-    cdef double loss = 0
-    find_nearest(team, source, span(0, source.n_points), medoids, labels, costs)
-    if not team.status:
-        loss = settle_labels(source, medoids, labels, costs)
-    release(team, costs)
+    cdef double[::1] costs = new_doubles(team, source.n_points)
+    find_nearest(team, source, all_points(source), medoids, labels, costs)
+    cdef double loss = 0 if team.status else settle_labels(source, medoids, labels, costs)
+    release(team, address(costs))
     return loss
+
+
+cdef void reassign(
+    Team* team, const Source* source, Picks medoids, const flag[::1] moved,
+    intp[::1] labels, double[::1] costs,
+) noexcept nogil:
+    """Follow the medoids that moved, looking at the others only where they may win."""
+    cdef int64_t mark = memory_mark(team)
+    cdef intp n = source.n_points, k = medoids.count, n_moved = 0, n_unsure = 0, c, point, p
+    cdef intp[::1] clusters = new_indices(team, k), movers = new_indices(team, k)
+    cdef intp[::1] unsure = new_indices(team, n), found = new_indices(team, n)
+    cdef double[::1] offers = new_doubles(team, n)
+    if team.status:
+        return
+    for c in range(k):
+        if moved[c]:
+            clusters[n_moved], movers[n_moved] = c, pick(medoids, c)
+            n_moved += 1
+    find_nearest(team, source, all_points(source), picks_of(movers[:n_moved]), found, offers)
+    if team.status:
+        return
+
+    for point in range(n):
+        c = clusters[found[point]]
+        if n_moved == k or offers[point] < costs[point]:
+            labels[point], costs[point] = c, offers[point]
+        elif moved[labels[point]]:
+            unsure[n_unsure] = point
+            n_unsure += 1
+        elif offers[point] == costs[point] and c < labels[point]:
+            labels[point] = c
+    find_nearest(team, source, picks_of(unsure[:n_unsure]), medoids, found, offers)
+    if team.status:
+        return
+    for p in range(n_unsure):
+        labels[unsure[p]], costs[unsure[p]] = found[p], offers[p]
+    release_since(team, mark)
 
 
 def nearest_medoids(
@@ -142,8 +164,5 @@ def nearest_medoids(
     """Fill in each point's nearest medoid, as a position in `medoids`, and its distance."""
     cdef Source* source = &distances.source
     with call, nogil:
-        find_nearest(
-            &call.team, source, span(0, source.n_points), listing(&medoids[0], medoids.shape[0]),
-            &labels[0], &costs[0],
-        )
+        find_nearest(&call.team, source, all_points(source), picks_of(medoids), labels, costs)
         check_distances(&call.team, source)

@@ -1,13 +1,23 @@
-"""The distance source: tiles of d(point, candidate), whatever they come from.
+"""The distance loops: a tile of d(point, candidate) from a matrix, features or a function.
 
-Every algorithm is written once against `open_panel` and `fetch`.
+Candidates are packed once, into a panel; points are read where they lie. The arithmetic of each
+metric is a vector kernel in `simd/`.
 """
 
-from libc.stdint cimport uint64_t
-from libc.stdio cimport snprintf
-from libc.stdlib cimport llabs
 from libc.string cimport memcpy, memset
 
+from cymedoids._core.runtime.platform cimport ceil_div, prefetch, real, round_up
+from cymedoids._core.runtime.team cimport (
+    PANEL_BUFFER,
+    ROW_BUFFER,
+    TILE_BUFFER,
+    allocate,
+    outermost,
+    release,
+    scratch,
+    stopped,
+)
+from cymedoids._core.runtime.views cimport address, view, view_2d
 from cymedoids._core.simd.dispatch cimport kernels
 from cymedoids._core.simd.table cimport (
     AS_GIVEN,
@@ -20,175 +30,242 @@ from cymedoids._core.simd.table cimport (
     UINT8,
     WARPING,
     FeatureTile,
+    Metric,
     element_size,
-    largest_distance,
     listing,
     part,
     pick,
     real_size,
     span,
-    value_at,
 )
-from cymedoids._core.runtime.platform cimport ceil_div, prefetch, real, round_up
-from cymedoids._core.runtime.rng cimport random_below
-from cymedoids._core.runtime.team cimport (
-    BAD_INPUT,
-    MESSAGE_SIZE,
-    PANEL_BUFFER,
-    ROW_BUFFER,
-    TILE_BUFFER,
-    allocate,
-    fail,
-    outermost,
-    release,
-    scratch,
-    stopped,
+from cymedoids._core.source.base cimport (
+    CONDENSED,
+    FEATURES,
+    MATRIX,
+    is_view,
+    picks_of,
+    reads_across,
+    resolve,
 )
-
-include "distance_matrix.pxi"
-include "distance_features.pxi"
 
 cdef enum:
-    SYMMETRY_SAMPLE = 24
-    TILE_BYTES = 256 * 1024  # a tile is reduced while it is still in the second-level cache
-
-cdef double TILE_NANOSECONDS = 10e6  # Ctrl-C is noticed between tiles
-
-
-cdef Picks resolve(const intp* ids, Picks picks, intp* room) noexcept nogil:
-    """The picks as ids of the underlying data: a span where they are consecutive."""
-    cdef intp p
-    cdef bint consecutive = picks.count > 0
-    if ids == NULL and picks.listed == NULL:
-        return picks
-    for p in range(picks.count):
-        room[p] = pick(picks, p) if ids == NULL else ids[pick(picks, p)]
-        consecutive &= room[p] == room[0] + p
-    return span(room[0], picks.count) if consecutive else listing(room, picks.count)
+    CACHE_LINE = 64
+    BATCH_VALUES = 1024  # short rows are encoded together, or the calls would outweigh the work
+    BATCHES_AHEAD = 4    # of rows, that are on their way from memory while one is encoded
+    BLOCKS_BETWEEN_POLLS = 64
 
 
-cdef const intp* listed_ids(Team* team, const intp* ids, Picks picks) noexcept nogil:
-    cdef intp* room = <intp*>allocate(team, picks.count, sizeof(intp))
-    cdef intp p
-    if room != NULL:
-        for p in range(picks.count):
-            room[p] = pick(picks, p) if ids == NULL else ids[pick(picks, p)]
-    return room
+cdef void copy_rows(const Array* array, Picks rows, Picks columns, real[:, ::1] out) noexcept nogil:
+    cdef const char* lines[MAX_TILE_ROWS]
+    cdef intp r
+    for r in range(rows.count):
+        lines[r] = row_of(array, pick(rows, r))
+    kernels.copy_lines(
+        lines, rows.count, array.element, array.column_stride, columns,
+        False, real is float, address(out[0]), out.shape[1],
+    )
 
 
-cdef bint is_everything(Picks picks, intp count) noexcept nogil:
-    return picks.listed == NULL and picks.count == count
-
-
-cdef Source subset(
-    Team* team, const Source* source, Picks points, Picks candidates
+cdef void copy_matrix(
+    Worker* worker, const Source* source, Picks rows, Picks columns, real[:, ::1] out
 ) noexcept nogil:
-    """Some points, with their weights, and some candidates. Its memory belongs to the team.
-
-    It has `same_points` only if both picks are the same list.
-    """
-    cdef Source result = source[0]
-    cdef double* weights
-    cdef uint8_t* eligible
-    cdef intp p
-    result.n_points, result.n_candidates = points.count, candidates.count
-    if not (
-        points.listed == candidates.listed
-        and points.first == candidates.first
-        and points.count == candidates.count
-    ):
-        result.same_points = result.symmetric = False
-    if not is_everything(candidates, source.n_candidates):
-        result.candidate_ids = listed_ids(team, source.candidate_ids, candidates)
-        if source.eligible != NULL:
-            result.eligible = eligible = <uint8_t*>allocate(team, candidates.count, 1)
-            if eligible != NULL:
-                for p in range(candidates.count):
-                    eligible[p] = source.eligible[pick(candidates, p)]
-    if not is_everything(points, source.n_points):
-        result.point_ids = listed_ids(team, source.point_ids, points)
-        if source.weights != NULL:
-            result.weights = weights = <double*>allocate(team, points.count, sizeof(double))
-            for p in range(points.count if weights != NULL else 0):
-                weights[p] = source.weights[pick(points, p)]
-    return result
+    cdef const Array* matrix = &source.points
+    cdef intp c
+    if rows.count == 1 or not reads_across(source):
+        copy_rows(matrix, rows, columns, out)
+        return
+    cdef const char** lines = <const char**>scratch(
+        worker, ROW_BUFFER, columns.count * sizeof(char*)
+    )
+    if lines == NULL:
+        return
+    for c in range(columns.count):
+        lines[c] = matrix.data + pick(columns, c) * matrix.column_stride
+    kernels.copy_lines(
+        lines, columns.count, matrix.element, matrix.row_stride, rows,
+        True, real is float, address(out[0]), out.shape[1],
+    )
 
 
-cdef Source transposed(const Source* source) noexcept nogil:
-    """The source whose rows are this one's columns. It has no weights."""
-    cdef Source result = source[0]
-    result.weights, result.eligible = NULL, NULL
-    result.n_points, result.n_candidates = source.n_candidates, source.n_points
-    result.point_ids, result.candidate_ids = source.candidate_ids, source.point_ids
-    result.flipped = not source.flipped
-    if source.kind == MATRIX:
-        result.points.n_rows = source.points.n_columns
-        result.points.n_columns = source.points.n_rows
-        result.points.row_stride = source.points.column_stride
-        result.points.column_stride = source.points.row_stride
-    elif source.kind != CONDENSED:
-        result.points, result.candidates = source.candidates, source.points
-    return result
+cdef inline const char* condensed_line(const Array* vector, intp i) noexcept nogil:
+    """Where row i would begin if it were whole: it is stored from column i + 1 on."""
+    return vector.data + (i * (2 * vector.n_rows - i - 3) // 2 - 1) * vector.column_stride
 
 
-cdef intp count_eligible(const Source* source) noexcept nogil:
-    cdef intp candidate, count = 0
-    if source.eligible == NULL:
-        return source.n_candidates
-    for candidate in range(source.n_candidates):
-        count += source.eligible[candidate] != 0
-    return count
-
-
-cdef Source guide_of(Team* team, const Source* source) noexcept nogil:
-    """The source or, if it is a matrix that looks symmetric, its transpose.
-
-    A column of a matrix stored by rows costs a cache miss for each value. Only a sample is
-    compared, so the transpose, which is `flipped`, is good for guesses and never for answers. A
-    matrix stored by columns gains nothing, but must guess alike to get the same result.
-    """
-    cdef intp sample[SYMMETRY_SAMPLE]
-    cdef Source result = source[0]
-    cdef uint64_t state = 0
-    cdef double there, back
-    cdef bint mirrored = True
-    cdef intp r, c
-    cdef Tile tile
-    if not (source.kind == MATRIX and source.same_points and source.n_points >= 1024):
-        return result
-    for r in range(SYMMETRY_SAMPLE):
-        sample[r] = random_below(&state, source.n_points)
-    cdef Picks picks = listing(sample, SYMMETRY_SAMPLE)
-    cdef Panel panel = open_panel(team, source, picks)
-    if fetch(team.caller, source, picks, &panel, 0, picks.count, &tile):
-        for r in range(picks.count):
-            for c in range(r):
-                there = value_at(tile.rows[r], source.single, c)
-                back = value_at(tile.rows[c], source.single, r)
-                mirrored &= there - back <= 1e-5 * there and back - there <= 1e-5 * back
-        if mirrored:
-            result = transposed(source)
-            result.weights, result.eligible = source.weights, source.eligible
-    close_panel(team, &panel)
-    return result
-
-
-cdef Panel fill_panel(
-    Worker* worker, const Source* source, Picks candidates, char* room
+cdef void copy_condensed(
+    Worker* worker, const Array* vector, Picks rows, Picks columns, real[:, ::1] out, intp left
 ) noexcept nogil:
-    """`room` has `panel_bytes`, or is NULL after a failure."""
-    cdef Panel panel = Panel(candidates, room)
-    cdef intp* ids = <intp*>(room + packed_bytes(source, candidates.count))
-    if source.serial:
-        outermost(worker.team).serial = True
-    if worker.team.status:
-        return panel
-    if candidates.listed != NULL or source.candidate_ids != NULL:
-        resolve(source.candidate_ids, candidates, ids)
-        panel.ids = listing(ids, candidates.count)
-    if source.kind == FEATURES:
-        pack_panel(worker, source, &panel)
-    return panel
+    """Fill `out` from its column `left` on.
+
+    Columns before every row are read as columns, those after as rows; the rest is halved.
+    """
+    cdef intp lowest = vector.n_rows, highest = 0, before = 0, after = columns.count
+    cdef intp r, c, i, j, half
+    cdef const char** lines = <const char**>scratch(
+        worker, ROW_BUFFER, max(rows.count, columns.count) * sizeof(char*)
+    )
+    if lines == NULL:
+        return
+    for r in range(rows.count):
+        lowest, highest = min(lowest, pick(rows, r)), max(highest, pick(rows, r))
+
+    while before < columns.count and pick(columns, before) < lowest:
+        lines[before] = condensed_line(vector, pick(columns, before))
+        before += 1
+    kernels.copy_lines(
+        lines, before, vector.element, vector.column_stride, rows,
+        True, real is float, &out[0, left], out.shape[1],
+    )
+
+    while after > before and pick(columns, after - 1) > highest:
+        after -= 1
+    for r in range(rows.count):
+        lines[r] = condensed_line(vector, pick(rows, r))
+    kernels.copy_lines(
+        lines, rows.count, vector.element, vector.column_stride,
+        part(columns, after, columns.count), False, real is float, &out[0, left + after],
+        out.shape[1],
+    )
+
+    columns, left = part(columns, before, after - before), left + before
+    # The kernel transposes blocks of 8 × 8, so smaller pieces are quicker cell by cell.
+    if rows.count > 1 and columns.count > (8 if rows.count > 8 else 32):
+        half = round_up(rows.count // 2, 8) if rows.count > 8 else rows.count // 2
+        copy_condensed(worker, vector, part(rows, 0, half), columns, out, left)
+        copy_condensed(worker, vector, part(rows, half, rows.count), columns, out[half:], left)
+        return
+    for r in range(rows.count):
+        i = pick(rows, r)
+        for c in range(columns.count):
+            j = pick(columns, c)
+            out[r, left + c] = 0 if i == j else (
+                <const real*>(condensed_line(vector, min(i, j)) + max(i, j) * vector.column_stride)
+            )[0]
+
+
+cdef void prefetch_rows(const Array* features, Picks rows) noexcept nogil:
+    cdef intp size = element_size(features.element), length = features.n_columns * size, r, line
+    if features.column_stride != size:
+        return
+    for r in range(rows.count):
+        for line in range(ceil_div(length, CACHE_LINE)):
+            prefetch(row_of(features, pick(rows, r)) + <intp>CACHE_LINE * line)
+        prefetch(row_of(features, pick(rows, r)) + length - 1)
+
+
+cdef inline bint needs_no_encoding(const Source* source, const Array* features) noexcept nogil:
+    return (
+        source.metric.encoding == AS_GIVEN
+        and source.metric.input_scale == 1
+        and features.element == (FLOAT32 if source.single else FLOAT64)
+        and features.column_stride == real_size(source.single)
+    )
+
+
+# The worker's room for encoded rows, and after them for working in.
+cdef struct Encoded:
+    char* rows
+    double* room
+    intp batch  # the rows that fit the room
+
+
+cdef Encoded room_to_encode(Worker* worker, const Source* source, intp n_rows) noexcept nogil:
+    """Its rows are NULL after a failure."""
+    cdef const Metric* metric = &source.metric
+    cdef intp width = max(metric.width, metric.n_features)
+    cdef intp batch = max(1, min(<intp>DOUBLE_LANES, <intp>BATCH_VALUES // width))
+    cdef intp size = round_up(n_rows * metric.width * real_size(source.single), CACHE_LINE)
+    cdef intp n_values = width * (<intp>DOUBLE_LANES if metric.kernel == WARPING else batch)
+    cdef char* rows = <char*>scratch(worker, ROW_BUFFER, size + n_values * sizeof(double))
+    return Encoded(rows, <double*>(rows + size), batch)
+
+
+cdef void encode_bits(
+    const Metric* metric, const Array* features, Picks rows, double* room, double[:, ::1] out
+) noexcept nogil:
+    cdef intp r, count = metric.n_features
+    for r in range(rows.count):
+        if features.element == UINT8 and features.column_stride == 1:
+            kernels.pack_bits(metric, row_of(features, pick(rows, r)), UINT8, &out[r, 0])
+        else:
+            copy_rows(features, part(rows, r, 1), span(0, count), view_2d(room, 1, count))
+            kernels.pack_bits(metric, room, FLOAT64, &out[r, 0])
+
+
+cdef void encode_rows(
+    const Metric* metric, const Array* features, Picks rows, Encoded encoded, real[:, ::1] out
+) noexcept nogil:
+    """Turn rows of features into what the metric's kernel reads."""
+    cdef intp b, r, most = encoded.batch
+    cdef double[:, ::1] room = view_2d(encoded.room, most, metric.width)
+    cdef Picks batch, columns = span(0, metric.n_features)
+    if metric.encoding == AS_GIVEN and metric.input_scale == 1:
+        copy_rows(features, rows, columns, out)
+        return
+    if real is double and metric.encoding == BITS:
+        encode_bits(metric, features, rows, encoded.room, out)
+        return
+    prefetch_rows(features, part(rows, 0, BATCHES_AHEAD * most))
+    for b in range(ceil_div(rows.count, most)):
+        batch = part(rows, b * most, most)
+        prefetch_rows(features, part(rows, (b + BATCHES_AHEAD) * most, most))
+        copy_rows(features, batch, columns, room)
+        for r in range(batch.count):
+            kernels.encode(metric, &room[r, 0])
+        kernels.copy_lines(
+            <const char**>&encoded.room, 1, FLOAT64, sizeof(double),
+            span(0, batch.count * metric.width), False, real is float, &out[b * most, 0], 0,
+        )
+
+
+cdef void pack_lanes(
+    Worker* worker, const Source* source, Picks ids, intp lane, real[:, ::1] block
+) noexcept nogil:
+    """Encode candidates and store them as a block's lanes, from `lane` on: [feature, lane]."""
+    cdef const char* lines[COLUMN_STEP]
+    cdef Encoded encoded = room_to_encode(worker, source, ids.count)
+    cdef real[:, ::1] rows = view_2d(<real*>encoded.rows, ids.count, block.shape[0])
+    cdef intp r
+    if encoded.rows == NULL:
+        return
+    if needs_no_encoding(source, &source.candidates):
+        for r in range(ids.count):
+            lines[r] = row_of(&source.candidates, pick(ids, r))
+    else:
+        encode_rows(&source.metric, &source.candidates, ids, encoded, rows)
+        for r in range(ids.count):
+            lines[r] = <const char*>&rows[r, 0]
+    kernels.copy_lines(
+        lines, ids.count, FLOAT32 if real is float else FLOAT64, sizeof(real),
+        span(0, block.shape[0]), True, real is float, &block[0, lane], block.shape[1],
+    )
+
+
+cdef inline intp block_lanes(const Source* source) noexcept nogil:
+    return BLOCK_BYTES // real_size(source.single)
+
+
+cdef inline char* block_of(const Source* source, const Panel* panel, intp position) noexcept nogil:
+    return panel.blocks + position // block_lanes(source) * source.metric.width * BLOCK_BYTES
+
+
+cdef void pack_candidates(
+    Worker* worker, const Source* source, Panel* panel, intp first, intp count
+) noexcept nogil:
+    """Pack panel[first:first + count], which lie in one block."""
+    cdef intp lanes = block_lanes(source), width = source.metric.width
+    cdef Picks ids = part(panel.ids, first, count)
+    cdef char* block = block_of(source, panel, first)
+    if source.single:
+        pack_lanes(worker, source, ids, first % lanes, view_2d(<float*>block, width, lanes))
+    else:
+        pack_lanes(worker, source, ids, first % lanes, view_2d(<double*>block, width, lanes))
+
+
+cdef intp packed_bytes(const Source* source, intp count) noexcept nogil:
+    if source.kind != FEATURES:
+        return 0
+    return ceil_div(count, block_lanes(source)) * source.metric.width * BLOCK_BYTES
 
 
 cdef intp panel_bytes(const Source* source, Picks candidates) noexcept nogil:
@@ -196,23 +273,50 @@ cdef intp panel_bytes(const Source* source, Picks candidates) noexcept nogil:
     return packed_bytes(source, candidates.count) + listed * candidates.count * sizeof(intp)
 
 
+cdef Panel fill_panel(
+    Worker* worker, const Source* source, Picks candidates, char* room
+) noexcept nogil:
+    """`room` has `panel_bytes`, or is NULL after a failure."""
+    cdef Panel panel = Panel(candidates, room)
+    cdef intp lanes = block_lanes(source), count = candidates.count, block
+    cdef intp[::1] ids = view(<intp*>(room + packed_bytes(source, count)), count)
+    if source.serial:
+        outermost(worker.team).serial = True
+    if worker.team.status:
+        return panel
+    if candidates.listed != NULL or source.candidate_ids != NULL:
+        resolve(source.candidate_ids, candidates, ids)
+        panel.ids = picks_of(ids)
+    if source.kind != FEATURES:
+        return panel
+    if count % lanes:
+        memset(block_of(source, &panel, count), 0, packed_bytes(source, 1))
+    prefetch_rows(&source.candidates, part(panel.ids, 0, lanes))
+    for block in range(ceil_div(count, lanes)):
+        if (block + 1) % BLOCKS_BETWEEN_POLLS == 0 and stopped(worker):
+            break
+        prefetch_rows(&source.candidates, part(panel.ids, (block + 1) * lanes, lanes))
+        pack_candidates(worker, source, &panel, block * lanes, lanes)
+    return panel
+
+
 cdef Panel open_panel(Team* team, const Source* source, Picks candidates) noexcept nogil:
     """Its memory belongs to the team."""
-    cdef void* room = allocate(team, 1, panel_bytes(source, candidates))
-    return fill_panel(team.caller, source, candidates, <char*>room)
+    cdef char* room = <char*>allocate(team, 1, panel_bytes(source, candidates))
+    return fill_panel(team.caller, source, candidates, room)
 
 
 cdef Panel borrow_panel(Worker* worker, const Source* source, Picks candidates) noexcept nogil:
     """A panel for one task, which lasts until the worker borrows another."""
-    cdef void* room = scratch(worker, PANEL_BUFFER, panel_bytes(source, candidates))
-    return fill_panel(worker, source, candidates, <char*>room)
+    cdef char* room = <char*>scratch(worker, PANEL_BUFFER, panel_bytes(source, candidates))
+    return fill_panel(worker, source, candidates, room)
 
 
 cdef void replace_in_panel(
     Worker* worker, const Source* source, Panel* panel, intp position, intp candidate
 ) noexcept nogil:
     """Change one candidate of a panel that was opened on a list."""
-    resolve(source.candidate_ids, listing(&candidate, 1), <intp*>panel.ids.listed + position)
+    resolve(source.candidate_ids, listing(&candidate, 1), view(panel.ids.listed + position, 1))
     if source.kind == FEATURES:
         pack_candidates(worker, source, panel, position, 1)
 
@@ -222,143 +326,85 @@ cdef void close_panel(Team* team, Panel* panel) noexcept nogil:
     panel[0] = Panel(span(0, 0), NULL)
 
 
-cdef bint fetch(
-    Worker* worker, const Source* source, Picks points,
-    const Panel* panel, intp first, intp count, Tile* tile,
-) noexcept nogil:
-    """Point `tile.rows[r]` at the distances from points[r] to panel[first:first + count].
+cdef bint worker_stopped(void* worker) noexcept nogil:
+    return stopped(<Worker*>worker)
 
-    At most MAX_TILE_ROWS points, and `first` is a multiple of COLUMN_STEP. The rows are float32 if
-    `source.single`, and last until the worker's next fetch. Returns False if the call must stop.
-    """
-    return (
-        fetch_unchecked(worker, source, points, panel, first, count, tile)
-        and check_tile(worker.team, source, points, part(panel.ids, first, count), tile)
+
+cdef void compute_features(
+    Worker* worker, const Source* source, Picks points,
+    const Panel* panel, intp first, intp count, real[:, ::1] out,
+) noexcept nogil:
+    cdef const Metric* metric = &source.metric
+    cdef Encoded encoded = room_to_encode(worker, source, points.count)
+    cdef real[:, ::1] rows = view_2d(<real*>encoded.rows, points.count, metric.width)
+    if encoded.rows == NULL:
+        return
+    if points.listed == NULL and needs_no_encoding(source, &source.points) and (
+        source.points.row_stride == rows.strides[0]
+    ):
+        rows = view_2d(<real*>row_of(&source.points, points.first), points.count, metric.width)
+    else:
+        if points.listed != NULL and metric.encoding == AS_GIVEN:
+            prefetch_rows(&source.points, points)
+        encode_rows(metric, &source.points, points, encoded, rows)
+    cdef FeatureTile tile = FeatureTile(
+        metric, real is float, &rows[0, 0], points.count, block_of(source, panel, first),
+        ceil_div(count, block_lanes(source)), &out[0, 0], out.shape[1], encoded.room,
+        worker_stopped, worker,
     )
+    kernels.feature_distances(&tile)
+
+
+cdef void fill_tile(
+    Worker* worker, const Source* source, Picks points,
+    const Panel* panel, intp first, intp count, real[:, ::1] out, Tile* tile,
+) noexcept nogil:
+    cdef Picks columns = part(panel.ids, first, count)
+    cdef intp r
+    if out.shape[0] == 0:
+        return
+    for r in range(points.count):
+        tile.rows[r] = &out[r, 0]
+    if source.kind == MATRIX:
+        copy_matrix(worker, source, points, columns, out)
+    elif source.kind == CONDENSED:
+        copy_condensed(worker, &source.points, points, columns, out, 0)
+    elif source.kind == FEATURES:
+        compute_features(worker, source, points, panel, first, count, out)
+    else:
+        source.compute(worker, source, points, columns, &out[0, 0], out.shape[1])
 
 
 cdef bint fetch_unchecked(
     Worker* worker, const Source* source, Picks points,
     const Panel* panel, intp first, intp count, Tile* tile,
 ) noexcept nogil:
-    """`fetch` for a reduction that watches the values itself, and in doubt calls `check_tile`."""
-    cdef intp room[MAX_TILE_ROWS]
-    cdef Picks columns = part(panel.ids, first, count)
-    cdef intp r, size = real_size(source.single)
+    """Point `tile.rows[r]` at the distances from points[r] to panel[first:first + count].
+
+    At most MAX_TILE_ROWS points, and `first` is a multiple of COLUMN_STEP. The rows last until the
+    worker's next fetch. Returns False if the call must stop.
+    """
+    cdef intp ids[MAX_TILE_ROWS]
+    cdef intp r, n = points.count, size = real_size(source.single)
     # One more cache line keeps the rows from falling on the same cache sets.
-    cdef intp stride = round_up(count, COLUMN_STEP) + 64 // size
-    cdef char* out
+    cdef intp stride = round_up(count, COLUMN_STEP) + <intp>CACHE_LINE // size
+    cdef void* out
     if stopped(worker):
         return False
-    points = resolve(source.point_ids, points, room)
-
-    if is_view(source) and columns.listed == NULL:
-        for r in range(points.count):
-            tile.rows[r] = row_of(&source.points, pick(points, r)) + columns.first * size
-    else:
-        out = <char*>scratch(worker, TILE_BUFFER, points.count * stride * size)
-        if out == NULL:
-            return False
-        for r in range(points.count):
-            tile.rows[r] = out + r * stride * size
-        if source.kind == MATRIX:
-            copy_matrix(worker, source, points, columns, out, stride)
-        elif source.kind == CONDENSED:
-            copy_condensed(worker, source, points, columns, out, stride)
-        elif source.kind == FEATURES:
-            compute_features(worker, source, points, panel, first, count, out, stride)
-        else:
-            source.compute(worker, source, points, columns, out, stride)
-    memcpy(tile.next_rows, tile.rows, points.count * sizeof(void*))
-    return not worker.team.status
-
-
-cdef void look_ahead(
-    const Source* source, Picks points, const Panel* panel, intp first, Tile* tile
-) noexcept nogil:
-    """Name the points of the next fetch, to bring them from memory while this tile is reduced."""
-    cdef intp room[MAX_TILE_ROWS]
-    cdef intp r
+    points, tile.single = resolve(source.point_ids, points, view(&ids[0], n)), source.single
     if is_view(source) and panel.ids.listed == NULL:
-        points = resolve(source.point_ids, points, room)
-        for r in range(points.count):
-            tile.next_rows[r] = (
-                row_of(&source.points, pick(points, r))
-                + (panel.ids.first + first) * real_size(source.single)
+        for r in range(n):
+            tile.rows[r] = row_of(&source.points, pick(points, r))
+            tile.rows[r] = <const char*>tile.rows[r] + (panel.ids.first + first) * size
+    else:
+        out = scratch(worker, TILE_BUFFER, n * stride * size)
+        if source.single:
+            fill_tile(
+                worker, source, points, panel, first, count, view_2d(<float*>out, n, stride), tile
             )
-
-
-cdef bint check_tile(
-    Team* team, const Source* source, Picks points, Picks columns, const Tile* tile
-) noexcept nogil:
-    """Whether all its distances are valid. `columns` are a part of a panel's ids."""
-    cdef double value, high = largest_distance(source.single)
-    cdef double low = <float>-source.noise if source.single else -source.noise
-    cdef intp r, c, row, column
-    cdef char* message
-    cdef const char* rule
-    for r in range(0 if source.checked else points.count):
-        if kernels.all_within(
-            tile.rows[r], source.single, columns.count, low, high,
-            tile.rows[min(r + 1, points.count - 1)],
-        ):
-            continue
-        c = 0
-        while c + 1 < columns.count and low <= value_at(tile.rows[r], source.single, c) <= high:
-            c += 1
-        value = value_at(tile.rows[r], source.single, c)
-        row, column = pick(points, r), pick(columns, c)
-        if source.point_ids != NULL:
-            row = source.point_ids[row]
-        if source.flipped:
-            row, column = column, row
-        if value != value:
-            rule = "distances cannot be NaN"
-        elif value < 0:
-            rule = "distances cannot be negative"
         else:
-            rule = "distances must be finite and below 1e280; use a smaller, finite cost"
-        message = fail(team, BAD_INPUT)
-        if message != NULL:
-            snprintf(
-                message, MESSAGE_SIZE, "the distance at [%zd, %zd] is %g: %s",
-                row, column, value, rule,
+            fill_tile(
+                worker, source, points, panel, first, count, view_2d(<double*>out, n, stride), tile
             )
-        return False
-    return True
-
-
-cdef void note_full_pass(Team* team, Source* source) noexcept nogil:
-    """Say that every distance has been fetched, so that later tiles need no check."""
-    if not team.status:
-        source.checked = True
-
-
-cdef bint reads_across(const Source* source) noexcept nogil:
-    """Whether tiles cut across the memory order, so that consecutive points are much faster."""
-    if source.kind == MATRIX:
-        return llabs(source.points.row_stride) < llabs(source.points.column_stride)
-    return source.kind == CONDENSED
-
-
-cdef intp tile_columns(const Source* source) noexcept nogil:
-    """The widest tile that is efficient."""
-    if source.kind == MATRIX and not reads_across(source):
-        return 16384 // real_size(source.single)
-    if source.nanoseconds * 512 > TILE_NANOSECONDS / 16:
-        return COLUMN_STEP
-    return (1024 if reads_across(source) else 4096) // real_size(source.single)
-
-
-cdef intp tile_rows(const Source* source, intp n_columns) noexcept nogil:
-    """How many points to fetch at once against `n_columns` candidates."""
-    n_columns = max(n_columns, 1)
-    cdef intp rows = max(TILE_BYTES // real_size(source.single) // n_columns // 16, 1) * 16
-    cdef double affordable = TILE_NANOSECONDS / (source.nanoseconds * n_columns)
-    return max(1, <intp>min(<double>min(rows, <intp>MAX_TILE_ROWS), affordable))
-
-
-cdef intp task_columns(Team* team, const Source* source, intp n_columns) noexcept nogil:
-    """A tile width that splits `n_columns` evenly among the threads."""
-    cdef intp n_tasks = round_up(ceil_div(max(n_columns, 1), tile_columns(source)), team.n_threads)
-    return round_up(ceil_div(max(n_columns, 1), n_tasks), COLUMN_STEP)
+    memcpy(tile.next_rows, tile.rows, n * sizeof(void*))
+    return not worker.team.status

@@ -7,22 +7,16 @@ cell, and a cluster's sum is that of its cells.
 from libc.math cimport INFINITY
 from libc.string cimport memset
 
-from cymedoids._core.simd.table cimport COLUMN_STEP, Picks, Term, part, span
+from cymedoids._core.distance cimport Panel, borrow_panel
 from cymedoids._core.runtime.call cimport Call
 from cymedoids._core.runtime.platform cimport ceil_div, intp, round_up
 from cymedoids._core.runtime.team cimport TASK_BUFFER, Team, Worker, allocate, run, scratch
-from cymedoids._core.distance cimport (
-    Panel,
-    Source,
-    borrow_panel,
-    note_full_pass,
-    task_columns,
-    transposed,
-    weight_of,
-)
-from cymedoids._core.source.handle cimport Distances
 from cymedoids._core.silhouette cimport mean_within, silhouette_value
+from cymedoids._core.simd.table cimport COLUMN_STEP, Picks, Term, part, span
+from cymedoids._core.source.base cimport Source, note_full_pass, transposed, weight_of
+from cymedoids._core.source.handle cimport Distances
 from cymedoids._core.sums cimport Plan, Totals, add_plan, plan_terms
+from cymedoids._core.tiles cimport task_columns
 
 cdef enum:
     MOST_SUMS = 1 << 16  # cells × points that one task holds

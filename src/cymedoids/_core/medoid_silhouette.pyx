@@ -2,13 +2,15 @@
 
 from libc.math cimport INFINITY
 
-from cymedoids._core.simd.table cimport Picks, listing, part, span
+from cymedoids._core.distance cimport Panel, Tile, open_panel
 from cymedoids._core.runtime.call cimport Call
 from cymedoids._core.runtime.platform cimport ceil_div, intp, real
 from cymedoids._core.runtime.team cimport Worker, run
-from cymedoids._core.distance cimport Panel, Source, Tile, fetch, open_panel, tile_rows
-from cymedoids._core.source.handle cimport Distances
 from cymedoids._core.silhouette cimport silhouette_value
+from cymedoids._core.simd.table cimport Picks, listing, part, span
+from cymedoids._core.source.base cimport Source
+from cymedoids._core.source.handle cimport Distances
+from cymedoids._core.tiles cimport fetch, tile_rows
 
 
 cdef struct Scoring:

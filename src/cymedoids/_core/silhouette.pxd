@@ -1,6 +1,6 @@
 from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.runtime.team cimport Team
-from cymedoids._core.distance cimport Source
+from cymedoids._core.source.base cimport Source
 
 cdef void silhouette(
     Team* team, Source* source, const intp* labels, intp n_clusters, double* out

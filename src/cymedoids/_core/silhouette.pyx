@@ -1,14 +1,14 @@
 """Silhouette values (Rousseeuw 1987), in one pass and without an n × k table."""
 
+from cython.view cimport indirect_contiguous as by_row
 from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 from libc.stdio cimport snprintf
 from libc.string cimport memset
 
-from cymedoids._core.simd.dispatch cimport kernels
-from cymedoids._core.simd.table cimport BAND_ROWS, COLUMN_STEP, Picks, Term, part, span
+from cymedoids._core.distance cimport Panel, Tile, borrow_panel
 from cymedoids._core.runtime.call cimport Call
-from cymedoids._core.runtime.platform cimport ceil_div, round_up
+from cymedoids._core.runtime.platform cimport ceil_div, real, round_up
 from cymedoids._core.runtime.team cimport (
     BAD_INPUT,
     MESSAGE_SIZE,
@@ -22,23 +22,20 @@ from cymedoids._core.runtime.team cimport (
     run,
     scratch,
 )
-from cymedoids._core.distance cimport (
+from cymedoids._core.runtime.views cimport view, view_2d
+from cymedoids._core.simd.dispatch cimport kernels
+from cymedoids._core.simd.table cimport BAND_ROWS, COLUMN_STEP, Picks, Term, part, span
+from cymedoids._core.source.base cimport (
     MATRIX,
-    Panel,
-    Tile,
-    borrow_panel,
-    check_tile,
-    fetch_unchecked,
-    look_ahead,
+    all_points,
     note_full_pass,
     reads_across,
-    task_columns,
-    tile_columns,
     transposed,
     weight_of,
 )
 from cymedoids._core.source.handle cimport Distances
 from cymedoids._core.sums cimport Plan, Totals, add_plan, plan_terms
+from cymedoids._core.tiles cimport Scan, plan_scan, scan_block, task_columns, tile_columns
 
 cdef enum:
     MOST_SUMS = 1 << 16  # clusters × points that one task holds
@@ -57,67 +54,73 @@ cdef struct Silhouette:
     intp share      # the points of one task
     double* out
 
+cdef struct Band:
+    const Term* terms
+    double* sums
+
 
 cdef void sum_columns(
-    Worker* worker, const Silhouette* each, Picks points, double* sums
+    Worker* worker, const Silhouette* each, Picks points, double[:, ::1] sums
 ) noexcept nogil:
     cdef Panel panel = borrow_panel(worker, &each.flipped, points)
-    cdef Totals totals = Totals(sums, each.width, NULL, 0)
+    cdef Totals totals = Totals(&sums[0, 0], each.width, NULL, 0)
     add_plan(worker, &each.flipped, &each.plan, &panel, 0, points.count, totals)
 
 
+cdef void add_band(void* job, Tile* tile, const real[::by_row, ::1] distances) noexcept nogil:
+    cdef Band* band = <Band*>job
+    cdef intp r
+    for r in range(distances.shape[0], BAND_ROWS):  # the kernel takes whole bands
+        tile.rows[r] = tile.next_rows[r] = tile.rows[0]
+    tile.doubtful = kernels.sum_by_group(
+        tile.rows, tile.next_rows, real is float, distances.shape[1],
+        band.terms + tile.first_column, band.sums,
+    )
+
+
 cdef void sum_rows(
-    Worker* worker, const Silhouette* each, Picks points, double* sums
+    Worker* worker, const Silhouette* each, Picks points, double[:, ::1] sums
 ) noexcept nogil:
-    cdef const Source* source = each.source
-    cdef intp n = source.n_points, width = tile_columns(source), first = 0, count, r
-    cdef Picks next_band = part(span(0, n), points.first + BAND_ROWS, points.count)
-    cdef Panel everybody = borrow_panel(worker, source, span(0, n))
-    cdef Tile tile
-    while first < n:
-        count = min(width, n - first)
-        if not fetch_unchecked(worker, source, points, &everybody, first, count, &tile):
-            break
-        if first + width < n:
-            look_ahead(source, points, &everybody, first + width, &tile)
-        else:
-            look_ahead(source, next_band, &everybody, 0, &tile)
-        for r in range(points.count, BAND_ROWS):
-            tile.rows[r] = tile.next_rows[r] = tile.rows[0]
-        if kernels.sum_by_group(
-            <const void**>tile.rows, <const void**>tile.next_rows, source.single,
-            count, each.terms + first, sums,
-        ):
-            check_tile(worker.team, source, points, part(everybody.ids, first, count), &tile)
-        first += width
+    cdef Band band = Band(each.terms, &sums[0, 0])
+    cdef Picks everybody = all_points(each.source)
+    cdef Scan scan = plan_scan(
+        each.source, everybody, everybody, add_band[float], add_band[double], &band
+    )
+    scan.height, scan.width, scan.visitor_checks = BAND_ROWS, tile_columns(each.source), True
+    scan_block(worker, scan, points, everybody)
 
 
 cdef void score_band(Worker* worker, const Silhouette* each, Picks points) noexcept nogil:
-    cdef intp count = points.count, size = (each.n_clusters + 1) * each.width * sizeof(double), c, p
-    cdef double* sums = <double*>scratch(worker, TASK_BUFFER, size)
-    cdef double* out = each.out + points.first
-    cdef const intp* labels = each.labels + points.first
+    cdef intp n = each.source.n_points, k = each.n_clusters, count = points.count, c, p
+    cdef intp size = (k + 1) * each.width * sizeof(double)
+    cdef double[:, ::1] sums = view_2d(
+        <double*>scratch(worker, TASK_BUFFER, size), k + 1, each.width
+    )
+    cdef double[::1] out = view(each.out, n)[points.first:]
+    cdef const intp[::1] labels = view(each.labels, n)[points.first:]
+    cdef const double[::1] cluster_weights = view(each.cluster_weights, k)
     cdef double mean, nearest, weight, within
     if worker.team.status:
         return
-    cdef double* own_sums = sums + each.n_clusters * each.width
-    memset(sums, 0, size)
+    cdef double[::1] own_sums = sums[k]
+    memset(&sums[0, 0], 0, size)
     if each.by_rows:
         sum_rows(worker, each, points, sums)
     else:
         sum_columns(worker, each, points, sums)
 
     for p in range(count):
-        own_sums[p], out[p] = sums[labels[p] * each.width + p], INFINITY
-        sums[labels[p] * each.width + p] = INFINITY
-    for c in range(each.n_clusters):
-        weight = each.cluster_weights[c]
-        for p in range(count if weight > 0 else 0):
-            mean, nearest = sums[c * each.width + p] / weight, out[p]
-            out[p] = mean if mean < nearest else nearest
+        own_sums[p], out[p] = sums[labels[p], p], INFINITY
+        sums[labels[p], p] = INFINITY
+    for c in range(k):
+        weight = cluster_weights[c]
+        if weight > 0:
+            for p in range(count):
+                mean, nearest = sums[c, p] / weight, out[p]
+                out[p] = mean if mean < nearest else nearest
     for p in range(count):
         within = mean_within(
-            max(own_sums[p], 0.0), each.cluster_weights[labels[p]],
+            max(own_sums[p], 0.0), cluster_weights[labels[p]],
             weight_of(each.source, points.first + p),
         )
         out[p] = silhouette_value(within, max(out[p], 0.0))

@@ -1,7 +1,8 @@
-from cymedoids._core.simd.table cimport Picks, Term
+from cymedoids._core.distance cimport Panel
 from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.runtime.team cimport Team, Worker
-from cymedoids._core.distance cimport Panel, Source
+from cymedoids._core.simd.table cimport Picks, Term
+from cymedoids._core.source.base cimport Source
 
 # Terms arranged into windows of points, one tile's worth each, and by group inside a window.
 cdef struct Plan:
@@ -31,9 +32,9 @@ cdef void add_plan(
     const Panel* panel, intp first, intp count, Totals totals,
 ) noexcept nogil
 cdef void total_distances(
-    Worker* worker, const Source* source, Picks points, Picks candidates, double* out
+    Worker* worker, const Source* source, Picks points, Picks candidates, double[::1] out
 ) noexcept nogil
-cdef void distance_sums(Team* team, Source* source, double* out) noexcept nogil
 cdef void sum_rectangles(
     Team* team, const Source* source, const Rectangle* rectangles, intp count
 ) noexcept nogil
+cdef void distance_sums(Team* team, Source* source, double[::1] out) noexcept nogil

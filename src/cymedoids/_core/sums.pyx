@@ -4,31 +4,46 @@ Threads split the columns and each column is summed in one fixed order, so the n
 cannot change a result.
 """
 
+from cython.view cimport indirect_contiguous as by_row
 from libc.math cimport INFINITY
-from libc.string cimport memset
 
-from cymedoids._core.simd.dispatch cimport kernels
-from cymedoids._core.simd.table cimport listing, part, pick, span
+from cymedoids._core.distance cimport MAX_TILE_ROWS, Tile
 from cymedoids._core.runtime.ordering cimport Groups, group_by
-from cymedoids._core.runtime.platform cimport ceil_div
+from cymedoids._core.runtime.platform cimport ceil_div, real
 from cymedoids._core.runtime.team cimport allocate, release, run
-from cymedoids._core.distance cimport (
-    MAX_TILE_ROWS,
-    Tile,
-    borrow_panel,
-    check_tile,
-    fetch_unchecked,
-    look_ahead,
+from cymedoids._core.runtime.views cimport address, fill, new_indices, view
+from cymedoids._core.simd.dispatch cimport kernels
+from cymedoids._core.simd.table cimport part, pick, span
+from cymedoids._core.source.base cimport (
+    all_candidates,
+    all_points,
     note_full_pass,
+    picks_of,
     reads_across,
+    weight_of,
+)
+from cymedoids._core.tiles cimport (
+    Scan,
+    plan_scan,
+    scan_block,
+    scan_in_task,
     task_columns,
     tile_columns,
     tile_rows,
-    weight_of,
 )
 
 cdef enum:
     MAX_STREAMS = 8  # rows that are read side by side; hardware prefetchers follow no more
+
+cdef struct Summing:
+    const Source* source
+    const Plan* plan  # or NULL, to add each point once by its weight
+    Totals totals
+
+
+cdef intp window_for(const Source* source) noexcept nogil:
+    """The height of tiles. It sets the order of the terms, so the threads must not change it."""
+    return tile_rows(source, min(tile_columns(source), source.n_candidates))
 
 
 cdef Plan plan_terms(
@@ -39,17 +54,12 @@ cdef Plan plan_terms(
     Terms of one group are added together in registers, so points are taken group by group unless
     the source needs them in their own order. The plan's memory belongs to the team.
     """
-    cdef Plan plan
-    cdef intp* points = <intp*>allocate(team, 4 * n_terms, sizeof(intp))
-    cdef intp* keys = points + n_terms
-    cdef intp* position = points + 2 * n_terms
-    cdef intp* windows = points + 3 * n_terms
+    cdef intp[::1] points = new_indices(team, n_terms), keys = new_indices(team, n_terms)
+    cdef intp[::1] positions = new_indices(team, n_terms)  # of each term's point, in `points`
+    cdef Term* ordered = <Term*>allocate(team, n_terms, sizeof(Term))
+    cdef Plan plan = Plan(span(0, 0), window_for(source), ordered, NULL)
     cdef intp t, p, n_points = 0
     cdef bint keep_order = reads_across(source)
-    cdef Groups order, by_group, by_window
-    memset(&plan, 0, sizeof(Plan))
-    plan.window = tile_rows(source, min(tile_columns(source), source.n_candidates))
-    plan.terms = <Term*>allocate(team, n_terms, sizeof(Term))
     if team.status:
         return plan
 
@@ -58,10 +68,10 @@ cdef Plan plan_terms(
             keys[t] = keys[t - 1]
         else:
             keys[t] = 0 if keep_order else terms[t].group
-    order = group_by(team, keys, n_terms, n_groups)
+    cdef Groups order = group_by(team, keys, n_groups)
     for t in range(n_terms):
         keys[t] = terms[t].group
-    by_group = group_by(team, keys, n_terms, n_groups)
+    cdef Groups by_group = group_by(team, keys, n_groups)
     if team.status:
         return plan
 
@@ -70,47 +80,54 @@ cdef Plan plan_terms(
         if n_points == 0 or points[n_points - 1] != terms[t].row:
             points[n_points] = terms[t].row
             n_points += 1
-        position[t], windows[t] = (n_points - 1) % plan.window, (n_points - 1) // plan.window
+        positions[t] = n_points - 1
     for p in range(n_terms):
-        keys[p] = windows[by_group.members[p]]
-    by_window = group_by(team, keys, n_terms, ceil_div(n_points, plan.window))
+        keys[p] = positions[by_group.members[p]] // plan.window
+    cdef Groups by_window = group_by(team, keys, ceil_div(n_points, plan.window))
     if team.status:
         return plan
 
     for p in range(n_terms):
         t = by_group.members[by_window.members[p]]
-        plan.terms[p] = terms[t]
-        plan.terms[p].row = position[t]
-    plan.points, plan.window_starts = listing(points, n_points), by_window.starts
+        ordered[p] = terms[t]
+        ordered[p].row = positions[t] % plan.window
+    plan.points, plan.window_starts = picks_of(points[:n_points]), by_window.starts
     return plan
 
 
-cdef bint add_terms(
-    Worker* worker, const Source* source, Picks points, intp start, intp window,
-    const Panel* panel, intp first, intp count, const Term* terms, intp n_terms, Totals totals,
-) noexcept nogil:
-    """Add terms whose rows are points[start:start + window]. Returns False if the call stops."""
-    cdef Picks rows = part(points, start, window)
-    cdef intp done = 0, end, group
-    cdef bint doubtful = False
-    cdef Tile tile
-    if not fetch_unchecked(worker, source, rows, panel, first, count, &tile):
-        return False
-    look_ahead(source, part(points, start + window, window), panel, first, &tile)
-    while done < n_terms:
+cdef void add_tile(void* job, Tile* tile, const real[::by_row, ::1] distances) noexcept nogil:
+    cdef const Summing* summing = <Summing*>job
+    cdef const Plan* plan = summing.plan
+    cdef Totals totals = summing.totals
+    cdef Term plain[MAX_TILE_ROWS]
+    cdef const Term* terms = plain
+    cdef intp done = 0, last = distances.shape[0], end, group, r
+    if plan == NULL:
+        for r in range(last):
+            plain[r] = Term(
+                r, 0, weight_of(summing.source, pick(tile.points, r)), INFINITY, INFINITY
+            )
+    else:
+        terms, done = plan.terms, plan.window_starts[tile.first_row // plan.window]
+        last = plan.window_starts[tile.first_row // plan.window + 1]
+    while done < last:
         group, end = terms[done].group, done + 1
-        while end < min(n_terms, done + MAX_STREAMS) and terms[end].group == group:
+        while end < min(last, done + MAX_STREAMS) and terms[end].group == group:
             end += 1
-        doubtful |= kernels.accumulate(
-            <const void**>tile.rows, <const void**>tile.next_rows, source.single, count,
-            terms + done, end - done,
+        tile.doubtful |= kernels.accumulate(
+            tile.rows, tile.next_rows, real is float, distances.shape[1], terms + done, end - done,
             totals.low + group * totals.low_stride,
             totals.high + group * totals.high_stride if totals.high != NULL else NULL,
         )
         done = end
-    return not doubtful or check_tile(
-        worker.team, source, rows, part(panel.ids, first, count), &tile
+
+
+cdef Scan plan_summing(Summing* job, Picks points, Picks candidates) noexcept nogil:
+    cdef Scan scan = plan_scan(
+        job.source, points, candidates, add_tile[float], add_tile[double], job
     )
+    scan.height, scan.visitor_checks = window_for(job.source), True
+    return scan
 
 
 cdef void add_plan(
@@ -118,59 +135,19 @@ cdef void add_plan(
     const Panel* panel, intp first, intp count, Totals totals,
 ) noexcept nogil:
     """Add the plan's terms, for panel[first:first + count], to the start of the totals."""
-    cdef const intp* starts = plan.window_starts
-    cdef intp w
-    for w in range(ceil_div(plan.points.count, plan.window)):
-        if not add_terms(
-            worker, source, plan.points, w * plan.window, plan.window, panel, first, count,
-            plan.terms + starts[w], starts[w + 1] - starts[w], totals,
-        ):
-            return
+    cdef Summing job = Summing(source, plan, totals)
+    cdef Scan scan = plan_summing(&job, plan.points, panel.ids)
+    scan.panel, scan.height = panel, plan.window
+    scan_block(worker, scan, span(0, plan.points.count), span(first, count))
 
 
 cdef void total_distances(
-    Worker* worker, const Source* source, Picks points, Picks candidates, double* out
+    Worker* worker, const Source* source, Picks points, Picks candidates, double[::1] out
 ) noexcept nogil:
     """out[c] = the weighted sum of d(point, candidates[c]), for at most one tile's width."""
-    cdef Panel panel = borrow_panel(worker, source, candidates)
-    cdef intp window = tile_rows(source, min(tile_columns(source), source.n_candidates)), w, r
-    cdef Term terms[MAX_TILE_ROWS]
-    cdef Picks rows
-    memset(out, 0, candidates.count * sizeof(double))
-    for w in range(ceil_div(points.count, window)):
-        rows = part(points, w * window, window)
-        for r in range(rows.count):
-            terms[r] = Term(r, 0, weight_of(source, pick(rows, r)), INFINITY, INFINITY)
-        if not add_terms(
-            worker, source, points, w * window, window, &panel, 0, candidates.count,
-            terms, rows.count, Totals(out, 0, NULL, 0),
-        ):
-            break
-
-
-cdef struct SumJob:
-    const Source* source
-    intp width
-    double* out
-
-
-cdef void sum_columns(void* job, intp task, Worker* worker) noexcept nogil:
-    cdef SumJob* sums = <SumJob*>job
-    total_distances(
-        worker, sums.source, span(0, sums.source.n_points),
-        part(span(0, sums.source.n_candidates), task * sums.width, sums.width),
-        sums.out + task * sums.width,
-    )
-
-
-cdef void distance_sums(Team* team, Source* source, double* out) noexcept nogil:
-    """DistSum: each candidate's total distance from all the points."""
-    cdef SumJob job = SumJob(source, task_columns(team, source, source.n_candidates), out)
-    run(
-        team, sum_columns, &job, ceil_div(source.n_candidates, job.width),
-        source.nanoseconds * source.n_points * source.n_candidates,
-    )
-    note_full_pass(team, source)
+    cdef Summing job = Summing(source, NULL, Totals(address(out), 0, NULL, 0))
+    fill(out[:candidates.count], 0)
+    scan_in_task(worker, plan_summing(&job, points, candidates))
 
 
 cdef struct Pieces:
@@ -179,8 +156,9 @@ cdef struct Pieces:
 
 
 cdef void sum_piece(void* job, intp task, Worker* worker) noexcept nogil:
-    cdef Rectangle* piece = &(<Pieces*>job).pieces[task]
-    total_distances(worker, (<Pieces*>job).source, piece.points, piece.candidates, piece.totals)
+    cdef Rectangle piece = (<Pieces*>job).pieces[task]
+    cdef double[::1] totals = view(piece.totals, piece.candidates.count)
+    total_distances(worker, (<Pieces*>job).source, piece.points, piece.candidates, totals)
 
 
 cdef void sum_rectangles(
@@ -196,9 +174,13 @@ cdef void sum_rectangles(
     cdef Pieces job = Pieces(
         source, <Rectangle*>allocate(team, n_columns // width + count, sizeof(Rectangle))
     )
-    for r in range(count if not team.status else 0):
+    if team.status:
+        return
+    for r in range(count):
         whole = rectangles[r]
-        for p in range(ceil_div(whole.candidates.count, width) if whole.points.count else 0):
+        if whole.points.count == 0:
+            continue
+        for p in range(ceil_div(whole.candidates.count, width)):
             job.pieces[n_pieces] = Rectangle(
                 whole.points, part(whole.candidates, p * width, width), whole.totals + p * width
             )
@@ -206,3 +188,10 @@ cdef void sum_rectangles(
         pairs += <double>whole.candidates.count * whole.points.count
     run(team, sum_piece, &job, n_pieces, pairs * (1 + source.nanoseconds))
     release(team, job.pieces)
+
+
+cdef void distance_sums(Team* team, Source* source, double[::1] out) noexcept nogil:
+    """DistSum: each candidate's total distance from all the points."""
+    cdef Rectangle whole = Rectangle(all_points(source), all_candidates(source), address(out))
+    sum_rectangles(team, source, &whole, 1)
+    note_full_pass(team, source)

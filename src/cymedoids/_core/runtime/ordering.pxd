@@ -1,6 +1,6 @@
-from cymedoids._core.simd.table cimport Picks, listing
 from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.runtime.team cimport Team
+from cymedoids._core.simd.table cimport Picks, listing
 
 # The positions with key g are members[starts[g]:starts[g + 1]], in ascending order.
 cdef struct Groups:
@@ -11,9 +11,9 @@ cdef struct Ranked:
     double key
     intp index
 
-cdef Groups group_by(Team* team, const intp* keys, intp count, intp n_groups) noexcept nogil
+cdef Groups group_by(Team* team, const intp[::1] keys, intp n_groups) noexcept nogil
 cdef void sort_ranked(Ranked* items, intp count) noexcept nogil
-cdef void sort_indices(intp* indices, intp count) noexcept nogil
+cdef void sort_indices(intp[::1] indices) noexcept nogil
 cdef intp position_of(Picks ascending, intp row) noexcept nogil
 
 

@@ -2,17 +2,16 @@
 
 from libc.stdlib cimport qsort
 
+from cymedoids._core.runtime.views cimport address, new_counts
 from cymedoids._core.simd.table cimport pick
-from cymedoids._core.runtime.team cimport allocate_zeros
 
 
-cdef Groups group_by(Team* team, const intp* keys, intp count, intp n_groups) noexcept nogil:
+cdef Groups group_by(Team* team, const intp[::1] keys, intp n_groups) noexcept nogil:
     """A stable counting sort. Releasing `members` releases `starts` too."""
-    cdef intp* members = <intp*>allocate_zeros(team, count + n_groups + 2, sizeof(intp))
-    cdef intp p, g
-    if members == NULL:
+    cdef intp count = keys.shape[0], p, g
+    cdef intp[::1] members = new_counts(team, count + n_groups + 2), starts = members[count:]
+    if members.shape[0] == 0:
         return Groups(NULL, NULL)
-    cdef intp* starts = members + count
     for p in range(count):
         starts[keys[p] + 2] += 1
     for g in range(n_groups):
@@ -20,7 +19,7 @@ cdef Groups group_by(Team* team, const intp* keys, intp count, intp n_groups) no
     for p in range(count):
         members[starts[keys[p] + 1]] = p
         starts[keys[p] + 1] += 1
-    return Groups(members, starts)
+    return Groups(&members[0], &starts[0])
 
 
 cdef int compare_indices(const void* left, const void* right) noexcept nogil:
@@ -41,8 +40,8 @@ cdef void sort_ranked(Ranked* items, intp count) noexcept nogil:
     qsort(items, count, sizeof(Ranked), compare_ranked)
 
 
-cdef void sort_indices(intp* indices, intp count) noexcept nogil:
-    qsort(indices, count, sizeof(intp), compare_indices)
+cdef void sort_indices(intp[::1] indices) noexcept nogil:
+    qsort(address(indices), indices.shape[0], sizeof(intp), compare_indices)
 
 
 cdef intp position_of(Picks ascending, intp row) noexcept nogil:

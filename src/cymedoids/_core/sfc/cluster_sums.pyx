@@ -4,18 +4,7 @@ from libc.math cimport INFINITY, NAN
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memset
 
-from cymedoids._core.solvers.alternate cimport alternate
-from cymedoids._core.solvers.clustering cimport ALTERNATE, AUTO_START, SWAP, Clustering, Options
-from cymedoids._core.simd.table cimport (
-    COLUMN_STEP,
-    Picks,
-    Term,
-    listing,
-    part,
-    pick,
-    span,
-    value_at,
-)
+from cymedoids._core.distance cimport Panel, Tile, borrow_panel, open_panel, replace_in_panel
 from cymedoids._core.runtime.call cimport Call
 from cymedoids._core.runtime.ordering cimport Groups, group_by
 from cymedoids._core.runtime.platform cimport ceil_div, intp, real, round_up
@@ -30,27 +19,27 @@ from cymedoids._core.runtime.team cimport (
     run,
     scratch,
 )
-from cymedoids._core.solvers.solve cimport solve
-from cymedoids._core.distance cimport (
-    Panel,
-    Source,
-    Tile,
-    borrow_panel,
-    fetch,
-    open_panel,
-    reads_across,
-    replace_in_panel,
-    subset,
-    task_columns,
-    tile_columns,
-    transposed,
-    weight_of,
+from cymedoids._core.runtime.views cimport view
+from cymedoids._core.simd.table cimport (
+    COLUMN_STEP,
+    Picks,
+    Term,
+    listing,
+    part,
+    pick,
+    span,
+    value_at,
 )
+from cymedoids._core.solvers.alternate cimport alternate
+from cymedoids._core.solvers.clustering cimport ALTERNATE, AUTO_START, SWAP, Clustering, Options
+from cymedoids._core.solvers.solve cimport solve
+from cymedoids._core.source.base cimport Source, reads_across, subset, transposed, weight_of
 from cymedoids._core.source.handle cimport Distances
 from cymedoids._core.source.matrix cimport check_distances, keep_if_expensive
 from cymedoids._core.source.symmetry cimport find_symmetry
-from cymedoids._core.ledger cimport Ledger
 from cymedoids._core.sums cimport Plan, Totals, add_plan, distance_sums, plan_terms
+from cymedoids._core.tiles cimport fetch, task_columns, tile_columns
+from cymedoids._core.update cimport ClusterTotals
 
 from collections import namedtuple
 
@@ -131,7 +120,7 @@ cdef class ClusterSums:
         with nogil:
             block = subset(self.team, whole, rows, columns)
             if not self.team.status:
-                distance_sums(self.team, &block, &out[0])
+                distance_sums(self.team, &block, out)
         self.finish(mark)
         self.note_if_full_pass(rows.count, columns.count)
         return totals
@@ -199,17 +188,19 @@ cdef class ClusterSums:
     ):
         """Modified k-medoids among the members, from `medoids`, which are positions among them.
 
-        `totals` and `churn` are a `Ledger`'s: for the members as one cluster before, and for the
+        `totals` and `churn` are a `ClusterTotals`'s: for the members as one cluster before, and for the
         new clusters afterwards. Returns the labels and the counts of rounds and swaps.
         """
-        cdef Ledger ledger = Ledger(&totals[0], &churn[0], NULL)
-        return self.partition(members, medoids, &ledger, 0)
+        cdef ClusterTotals kept = ClusterTotals(&totals[0], &churn[0], NULL)
+        return self.partition(members, medoids, &kept, 0)
 
     def swap(self, const intp[::1] members, intp[::1] medoids, uint64_t seed):
         """The swap search among the members. It fills in `medoids`, and returns as `alternate`."""
         return self.partition(members, medoids, NULL, seed)
 
-    cdef partition(self, const intp[::1] members, intp[::1] medoids, Ledger* ledger, uint64_t seed):
+    cdef partition(
+        self, const intp[::1] members, intp[::1] medoids, ClusterTotals* kept, uint64_t seed
+    ):
         cdef int64_t mark = memory_mark(self.team)
         cdef Picks picks = self.picks(members)
         cdef Source cluster
@@ -218,17 +209,17 @@ cdef class ClusterSums:
         labels = np.empty(members.shape[0], np.intp)
         cdef intp[::1] out = labels
         memset(&options, 0, sizeof(Options))
-        options.method, options.start = SWAP if ledger == NULL else ALTERNATE, AUTO_START
+        options.method, options.start = SWAP if kept == NULL else ALTERNATE, AUTO_START
         options.n_clusters, options.n_init, options.max_iter = medoids.shape[0], 1, -1
         options.time_limit, options.seed = INFINITY, seed
         memset(&result, 0, sizeof(Clustering))
         result.medoids, result.labels, result.loss = &medoids[0], &out[0], NAN
         with nogil:
             cluster = subset(self.team, &self.source, picks, picks)
-            if ledger == NULL and not self.team.status:
+            if kept == NULL and not self.team.status:
                 solve(self.team, &cluster, &options, &result)
             elif not self.team.status:
-                alternate(self.team, &cluster, &options, &result, ledger)
+                alternate(self.team, &cluster, &options, &result, kept)
         self.finish(mark)
         self.note_if_full_pass(picks.count, picks.count)
         return labels, result.n_iter, result.n_swaps

@@ -83,7 +83,7 @@ cdef Plan* plan_batches(
     cdef intp* keys = <intp*>allocate(team, count, sizeof(intp))
     for p in range(count if not team.status else 0):
         keys[p] = terms[p].group // job.batch
-    cdef Groups batches = group_by(team, keys, 0 if team.status else count, n_batches)
+    cdef Groups batches = group_by(team, view(keys, 0 if team.status else count), n_batches)
     if team.status:
         return NULL
     for p in range(count):

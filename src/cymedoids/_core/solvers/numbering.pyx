@@ -3,11 +3,12 @@
 from libc.stdint cimport int64_t
 
 from cymedoids._core.assignment cimport find_nearest
-from cymedoids._core.distance cimport transposed
 from cymedoids._core.runtime.call cimport Call
 from cymedoids._core.runtime.ordering cimport Ranked, sort_ranked
 from cymedoids._core.runtime.team cimport allocate, allocate_zeros, memory_mark, release_since
+from cymedoids._core.runtime.views cimport view
 from cymedoids._core.simd.table cimport listing, span
+from cymedoids._core.source.base cimport transposed
 from cymedoids._core.source.handle cimport Distances
 
 cdef enum:
@@ -47,7 +48,8 @@ cdef bint number_like(
             ordered[c], unplaced[given[c]] = given[c], False
     if not source.same_points:
         find_nearest(
-            team, &flipped, listing(given, n_given), span(0, source.n_points), anchors, distances
+            team, &flipped, listing(given, n_given), span(0, source.n_points),
+            view(anchors, n_given), view(distances, n_given),
         )
 
     for _ in range(MOST_CLAIMS):
@@ -61,7 +63,8 @@ cdef bint number_like(
         if n_claims == 0:
             break
         find_nearest(
-            team, source, listing(points, n_claims), listing(left, n_left), nearest, distances
+            team, source, listing(points, n_claims), listing(left, n_left), view(nearest, n_claims),
+            view(distances, n_claims),
         )
         if team.status:
             return False

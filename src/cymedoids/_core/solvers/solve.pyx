@@ -4,6 +4,20 @@ from libc.math cimport INFINITY, NAN, sqrt
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy
 
+from cymedoids._core.assignment cimport assign
+from cymedoids._core.runtime.call cimport Call
+from cymedoids._core.runtime.ordering cimport tie_width
+from cymedoids._core.runtime.platform cimport intp
+from cymedoids._core.runtime.team cimport (
+    OUT_OF_TIME,
+    allocate,
+    memory_mark,
+    release_since,
+    report,
+    set_time_limit,
+)
+from cymedoids._core.runtime.views cimport view
+from cymedoids._core.simd.table cimport listing
 from cymedoids._core.solvers.alternate cimport alternate
 from cymedoids._core.solvers.clustering cimport (
     ALTERNATE,
@@ -20,23 +34,13 @@ from cymedoids._core.solvers.clustering cimport (
     Start,
 )
 from cymedoids._core.solvers.exact.search cimport exact_search
-from cymedoids._core.simd.table cimport listing
-from cymedoids._core.runtime.call cimport Call
-from cymedoids._core.runtime.ordering cimport tie_width
-from cymedoids._core.runtime.platform cimport intp
-from cymedoids._core.runtime.team cimport (
-    OUT_OF_TIME,
-    allocate,
-    memory_mark,
-    release_since,
-    report,
-    set_time_limit,
-)
 from cymedoids._core.solvers.numbering cimport number_like
 from cymedoids._core.solvers.sample.plan cimport is_too_small_to_sample, swap_is_affordable
 from cymedoids._core.solvers.sample.search cimport sample_search
+from cymedoids._core.solvers.starts cimport choose_start
+from cymedoids._core.solvers.swap.search cimport swap_search
+from cymedoids._core.source.base cimport MATRIX, reads_across
 from cymedoids._core.source.callables cimport remember_pairs
-from cymedoids._core.distance cimport MATRIX, reads_across
 from cymedoids._core.source.handle cimport Distances
 from cymedoids._core.source.matrix cimport (
     check_distances,
@@ -45,9 +49,6 @@ from cymedoids._core.source.matrix cimport (
     seconds_to_keep,
 )
 from cymedoids._core.source.symmetry cimport find_symmetry
-from cymedoids._core.solvers.starts cimport choose_start
-from cymedoids._core.assignment cimport assign
-from cymedoids._core.solvers.swap.search cimport swap_search
 
 METHODS = {
     "auto": AUTO_METHOD,
@@ -98,20 +99,26 @@ cdef bint run_once(
     if options.method == SAMPLE:
         sample_search(team, source, options, start_of_run(options, run), n_given, seed, result)
     else:
-        choose_start(team, source, start_of_run(options, run), result.medoids, n_given, k, seed)
+        choose_start(
+            team, source, start_of_run(options, run), view(result.medoids, k), n_given, seed
+        )
     if options.method != SAMPLE and options.max_iter != 0 and not team.status:
         if options.method == ALTERNATE:
             alternate(team, source, options, result)
         else:
             swap_search(team, source, options, result)
     if options.max_iter == 0 and not team.status:  # time can run out in this, too
-        result.loss = assign(team, source, listing(result.medoids, k), result.labels)
+        result.loss = assign(
+            team, source, listing(result.medoids, k), view(result.labels, source.n_points)
+        )
 
     in_time = team.status != OUT_OF_TIME
     if not in_time:
         set_time_limit(team, INFINITY)
         result.converged = False
-        result.loss = assign(team, source, listing(result.medoids, k), result.labels)
+        result.loss = assign(
+            team, source, listing(result.medoids, k), view(result.labels, source.n_points)
+        )
     return in_time
 
 
@@ -172,7 +179,10 @@ cdef void prove(
     exact_search(team, source, options, result)
     set_time_limit(team, INFINITY)
     if not team.status:
-        assign(team, source, listing(result.medoids, options.n_clusters), result.labels)
+        assign(
+            team, source, listing(result.medoids, options.n_clusters),
+            view(result.labels, source.n_points),
+        )
 
 
 cdef intp count_runs(const Source* source, const Options* options) noexcept nogil:
@@ -247,7 +257,7 @@ cdef void solve(
     # One alternating run moves each medoid inside its cluster, so its numbers hold already.
     if options.n_given > options.n_fixed and (options.method != ALTERNATE or options.n_init > 1):
         if number_like(team, &source, given, options.n_given, result.medoids, k):
-            assign(team, &source, listing(result.medoids, k), result.labels)
+            assign(team, &source, listing(result.medoids, k), view(result.labels, source.n_points))
     check_distances(team, &source)
     report(team, "done", 1, 1, result.loss)
     release_since(team, mark)

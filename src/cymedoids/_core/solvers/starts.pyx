@@ -1,108 +1,88 @@
 """Choosing the first medoids: BUILD, DistSum, k-medoids++ and at random."""
 
+from cython.view cimport indirect_contiguous as by_row
 from libc.math cimport INFINITY, NAN
 from libc.stdint cimport int64_t
 
-from cymedoids._core.solvers.clustering cimport BUILD, DISTSUM, PLUS_PLUS
-from cymedoids._core.simd.table cimport span, value_at
+from cymedoids._core.distance cimport Panel, Tile, distance_at, open_panel
 from cymedoids._core.runtime.ordering cimport Ranked, sort_ranked, tie_width
-from cymedoids._core.runtime.platform cimport ceil_div
+from cymedoids._core.runtime.platform cimport real
 from cymedoids._core.runtime.rng cimport random_below, random_fraction
-from cymedoids._core.runtime.team cimport (
-    Worker,
-    allocate,
-    allocate_zeros,
-    memory_mark,
-    release_since,
-    report,
-    run,
-)
-from cymedoids._core.distance cimport (
-    Panel,
-    Tile,
-    fetch,
-    guide_of,
+from cymedoids._core.runtime.team cimport allocate, memory_mark, release_since, report
+from cymedoids._core.runtime.views cimport address, flag, new_doubles, new_flags, view
+from cymedoids._core.simd.table cimport Picks, listing, part, span
+from cymedoids._core.solvers.clustering cimport BUILD, DISTSUM, PLUS_PLUS
+from cymedoids._core.solvers.swap.dense.table cimport LossTable, catch_up, open_table
+from cymedoids._core.solvers.swap.standing cimport Standing
+from cymedoids._core.source.base cimport (
+    all_candidates,
+    all_points,
     is_eligible,
-    open_panel,
-    task_columns,
     transposed,
     weight_of,
 )
+from cymedoids._core.source.symmetry cimport guide_of
 from cymedoids._core.sums cimport distance_sums
-from cymedoids._core.solvers.swap.dense.table cimport LossTable, catch_up, open_table
-from cymedoids._core.solvers.swap.standing cimport Standing
+from cymedoids._core.tiles cimport Scan, fetch, plan_scan, scan_columns, task_columns
 
+cdef enum:
+    FEWEST_POINTS_A_TASK = 1024  # one medoid's distances are too little work to split further
 
 cdef struct Choice:
     Source* source
     intp* medoids
     intp count
     intp k
-    char* taken  # by candidate: a medoid already, or not eligible
+    flag* barred  # by candidate: a medoid already, or not eligible
     uint64_t* seed
-
-
-cdef void take(Choice* choice, intp candidate) noexcept nogil:
-    choice.medoids[choice.count], choice.taken[candidate] = candidate, True
-    choice.count += 1
-
-
-cdef void take_at_random(Choice* choice) noexcept nogil:
-    cdef intp candidate
-    while choice.count < choice.k:
-        candidate = random_below(choice.seed, choice.source.n_candidates)
-        if not choice.taken[candidate]:
-            take(choice, candidate)
-
 
 # Each point's distance to the nearest of a growing set of medoids.
 cdef struct Coverage:
     Source flipped
     Panel points
-    intp width
     Standing* standings
     intp n_counted
-    intp newest
+
+
+cdef void take(Choice* choice, intp candidate) noexcept nogil:
+    choice.medoids[choice.count], choice.barred[candidate] = candidate, True
+    choice.count += 1
 
 
 cdef Coverage open_coverage(Team* team, const Source* source) noexcept nogil:
     cdef Coverage coverage
-    cdef intp n = source.n_points, point
+    cdef intp point
     coverage.flipped, coverage.n_counted = transposed(source), 0
-    coverage.points = open_panel(team, &coverage.flipped, span(0, n))
-    coverage.width = max(task_columns(team, &coverage.flipped, n), 1024)
-    coverage.standings = <Standing*>allocate(team, n, sizeof(Standing))
-    for point in range(n if not team.status else 0):
-        coverage.standings[point] = Standing(INFINITY, INFINITY, weight_of(source, point), 0)
+    coverage.points = open_panel(team, &coverage.flipped, all_points(source))
+    coverage.standings = <Standing*>allocate(team, source.n_points, sizeof(Standing))
+    if not team.status:
+        for point in range(source.n_points):
+            coverage.standings[point] = Standing(INFINITY, INFINITY, weight_of(source, point), 0)
     return coverage
 
 
-cdef void cover_points(void* job, intp task, Worker* worker) noexcept nogil:
-    cdef Coverage* coverage = <Coverage*>job
-    cdef intp first = task * coverage.width, p
-    cdef intp count = min(coverage.width, coverage.points.ids.count - first)
-    cdef Standing* standings = coverage.standings + first
-    cdef Tile tile
-    if fetch(
-        worker, &coverage.flipped, span(coverage.newest, 1), &coverage.points, first, count, &tile
-    ):
-        for p in range(count):
-            standings[p].first = standings[p].second = min(
-                standings[p].first, value_at(tile.rows[0], coverage.flipped.single, p)
-            )
+cdef void cover_points(void* job, Tile* tile, const real[::by_row, ::1] distances) noexcept nogil:
+    """distances[medoid, point]."""
+    cdef Standing* standings = <Standing*>job + tile.first_column
+    cdef intp medoid, p
+    for medoid in range(distances.shape[0]):
+        for p in range(distances.shape[1]):
+            standings[p].first = standings[p].second = min(standings[p].first, distances[medoid, p])
 
 
 cdef double cover(Team* team, Coverage* coverage, const Choice* choice) noexcept nogil:
     """Count the medoids that are new, and return the loss: infinite while there is none."""
     cdef intp n = choice.source.n_points, point
     cdef double loss = 0
-    while coverage.n_counted < choice.count:
-        coverage.newest = choice.medoids[coverage.n_counted]
-        coverage.n_counted += 1
-        run(
-            team, cover_points, coverage, ceil_div(n, coverage.width),
-            n * (3 + choice.source.nanoseconds),
-        )
+    cdef Picks newest = part(listing(choice.medoids, choice.count), coverage.n_counted, choice.k)
+    cdef Scan scan = plan_scan(
+        &coverage.flipped, newest, span(0, n), cover_points[float], cover_points[double],
+        coverage.standings,
+    )
+    scan.panel, scan.nanoseconds = &coverage.points, 3
+    scan.width = max(task_columns(team, &coverage.flipped, n), <intp>FEWEST_POINTS_A_TASK)
+    scan_columns(team, scan)
+    coverage.n_counted = choice.count
     if choice.count == 0 or team.status:
         return INFINITY
     for point in range(n):
@@ -115,21 +95,22 @@ cdef void build(Team* team, Choice* choice) noexcept nogil:
     cdef Coverage coverage = open_coverage(team, choice.source)
     cdef LossTable table = open_table(team, choice.source, 0)
     cdef intp m = choice.source.n_candidates, j
+    cdef const double[::1] losses = view(table.shared, m)
+    cdef const flag[::1] barred = view(choice.barred, m)
     cdef double loss, least
     while choice.count < choice.k:
-        loss = cover(team, &coverage, choice)
+        loss, least = cover(team, &coverage, choice), INFINITY
         report(team, "build", choice.count, choice.k, loss if choice.count else NAN)
         if loss > 0:
             catch_up(team, &table, coverage.standings, loss, 1)
         if team.status:
             return
-        least = INFINITY
-        for j in range(m if loss > 0 else 0):
-            if not choice.taken[j]:
-                least = min(least, table.shared[j])
+        for j in range(m):
+            if loss > 0 and not barred[j]:
+                least = min(least, losses[j])
         least += tie_width(loss if choice.count else least)
         j = m - 1
-        while choice.taken[j] or (loss > 0 and table.shared[j] > least):
+        while barred[j] or (loss > 0 and losses[j] > least):
             j -= 1
         take(choice, j)
 
@@ -137,7 +118,7 @@ cdef void build(Team* team, Choice* choice) noexcept nogil:
 cdef void take_by_distsum(Team* team, Choice* choice) noexcept nogil:
     """The smallest total distances; on a tie the lowest index."""
     cdef intp m = choice.source.n_candidates, j
-    cdef double* totals = <double*>allocate(team, m, sizeof(double))
+    cdef double[::1] totals = new_doubles(team, m)
     cdef Ranked* ranking = <Ranked*>allocate(team, m, sizeof(Ranked))
     distance_sums(team, choice.source, totals)
     if team.status:
@@ -150,7 +131,7 @@ cdef void take_by_distsum(Team* team, Choice* choice) noexcept nogil:
             ranking[j].key = ranking[j - 1].key
     sort_ranked(ranking, m)
     for j in range(m):
-        if choice.count < choice.k and not choice.taken[ranking[j].index]:
+        if choice.count < choice.k and not choice.barred[ranking[j].index]:
             take(choice, ranking[j].index)
 
 
@@ -175,12 +156,12 @@ cdef intp nearest_free_candidate(
     cdef double least = INFINITY
     cdef intp j, nearest = -1
     cdef Tile tile
-    if source.same_points and not choice.taken[point]:
+    if source.same_points and not choice.barred[point]:
         return point
     if fetch(team.caller, source, span(point, 1), candidates, 0, source.n_candidates, &tile):
         for j in range(source.n_candidates):
-            if not choice.taken[j] and value_at(tile.rows[0], source.single, j) < least:
-                least, nearest = value_at(tile.rows[0], source.single, j), j
+            if not choice.barred[j] and distance_at(&tile, 0, j) < least:
+                least, nearest = distance_at(&tile, 0, j), j
     return nearest
 
 
@@ -193,7 +174,7 @@ cdef void take_plus_plus(Team* team, Choice* choice) noexcept nogil:
     cdef double total
     cdef intp point, candidate
     if not source.same_points:
-        candidates = open_panel(team, source, span(0, source.n_candidates))
+        candidates = open_panel(team, source, all_candidates(source))
     while choice.count < choice.k:
         total = cover(team, &coverage, choice)
         report(team, "k-medoids++", choice.count, choice.k, total if choice.count else NAN)
@@ -211,21 +192,20 @@ cdef void take_plus_plus(Team* team, Choice* choice) noexcept nogil:
 
 
 cdef void choose_start(
-    Team* team, Source* source, Start start, intp* medoids, intp n_given, intp k, uint64_t* seed
+    Team* team, Source* source, Start start, intp[::1] medoids, intp n_given, uint64_t* seed
 ) noexcept nogil:
-    """Complete medoids[:n_given] to k, for which there must be enough eligible candidates.
+    """Complete medoids[:n_given], for which there must be enough eligible candidates.
 
     If time runs out, the rest is chosen at random.
     """
     cdef int64_t mark = memory_mark(team)
-    cdef Choice choice = Choice(
-        source, medoids, 0, k, <char*>allocate_zeros(team, source.n_candidates, 1), seed
-    )
-    cdef intp candidate
-    if choice.taken == NULL:
+    cdef intp k = medoids.shape[0], candidate
+    cdef flag[::1] barred = new_flags(team, source.n_candidates)
+    cdef Choice choice = Choice(source, &medoids[0], 0, k, address(barred), seed)
+    if choice.barred == NULL:
         return
     for candidate in range(source.n_candidates):
-        choice.taken[candidate] = not is_eligible(source, candidate)
+        barred[candidate] = not is_eligible(source, candidate)
     while choice.count < n_given:
         take(&choice, medoids[choice.count])
     if n_given < k and not team.status:
@@ -235,5 +215,8 @@ cdef void choose_start(
             take_by_distsum(team, &choice)
         elif start == PLUS_PLUS:
             take_plus_plus(team, &choice)
-    take_at_random(&choice)
+    while choice.count < k:
+        candidate = random_below(seed, source.n_candidates)
+        if not barred[candidate]:
+            take(&choice, candidate)
     release_since(team, mark)

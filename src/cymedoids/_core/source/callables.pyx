@@ -5,12 +5,12 @@ from libc.math cimport NAN, isnan
 from libc.stdint cimport uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, malloc
 
-from cymedoids._core.simd.table cimport Array, Picks
 from cymedoids._core.runtime.call cimport Call, cancel_with
 from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.runtime.team cimport Worker
+from cymedoids._core.simd.table cimport Array, Picks
+from cymedoids._core.source.base cimport COMPUTED
 from cymedoids._core.source.callback cimport Callback, PairFunction, callback_source, callback_tile
-from cymedoids._core.distance cimport COMPUTED
 from cymedoids._core.source.handle cimport as_array, wrap_source
 from cymedoids._core.source.matrix cimport fits_in_store
 

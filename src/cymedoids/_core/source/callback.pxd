@@ -1,7 +1,7 @@
-from cymedoids._core.simd.table cimport Picks
 from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.runtime.team cimport Team, Worker
-from cymedoids._core.distance cimport Source
+from cymedoids._core.simd.table cimport Picks
+from cymedoids._core.source.base cimport Source
 
 # d(point, candidate). Any of the threads may call it. NaN ends the call with BAD_INPUT.
 ctypedef double (*PairFunction)(intp point, intp candidate, void* user) noexcept nogil

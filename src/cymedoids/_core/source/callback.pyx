@@ -2,8 +2,8 @@
 
 from libc.stdio cimport snprintf
 
-from cymedoids._core.simd.table cimport largest_distance, pick
 from cymedoids._core.runtime.team cimport BAD_INPUT, MESSAGE_SIZE, fail, stopped
+from cymedoids._core.simd.table cimport largest_distance, pick
 from cymedoids._core.source.making cimport computed_source, rounding_noise
 from cymedoids._core.source.metrics cimport diagonal_noise
 

@@ -6,8 +6,8 @@ number of values, lowered if fewer than k rows reach it.
 
 from libc.math cimport isnan
 
-from cymedoids._core.distance cimport weight_of
 from cymedoids._core.runtime.team cimport allocate_zeros
+from cymedoids._core.source.base cimport weight_of
 from cymedoids._core.source.metrics cimport cell
 
 

@@ -1,5 +1,5 @@
 from cymedoids._core.simd.table cimport Array
-from cymedoids._core.distance cimport Source
+from cymedoids._core.source.base cimport Source
 
 
 cdef class Distances:

@@ -2,10 +2,10 @@
 
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
-from cymedoids._core.simd.table cimport FLOAT32, FLOAT64, INT32, INT64, UINT8, Element
-from cymedoids._core.distance cimport count_eligible
 from cymedoids._core.runtime.call cimport Call
 from cymedoids._core.runtime.platform cimport intp
+from cymedoids._core.simd.table cimport FLOAT32, FLOAT64, INT32, INT64, UINT8, Element
+from cymedoids._core.source.base cimport count_eligible
 from cymedoids._core.source.making cimport condensed_source, feature_source, matrix_source
 
 ctypedef fused stored:

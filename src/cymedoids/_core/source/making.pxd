@@ -1,7 +1,7 @@
-from cymedoids._core.simd.table cimport Array
 from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.runtime.team cimport Team
-from cymedoids._core.distance cimport ComputeTile, Source
+from cymedoids._core.simd.table cimport Array
+from cymedoids._core.source.base cimport ComputeTile, Source
 
 cdef double rounding_noise(double typical, bint single) noexcept nogil
 

@@ -8,8 +8,6 @@ from libc.math cimport fabs
 from libc.stdio cimport snprintf
 from libc.string cimport memset
 
-from cymedoids._core.simd.dispatch cimport kernels
-from cymedoids._core.simd.table cimport FLOAT32, FLOAT64, real_size, span
 from cymedoids._core.runtime.platform cimport ceil_div
 from cymedoids._core.runtime.team cimport (
     BAD_INPUT,
@@ -23,9 +21,11 @@ from cymedoids._core.runtime.team cimport (
     scratch,
     stopped,
 )
-from cymedoids._core.distance cimport COMPUTED, CONDENSED, FEATURES, MATRIX, SourceKind
-from cymedoids._core.source.metrics cimport allows_missing, cell, diagonal_noise, set_metric
+from cymedoids._core.simd.dispatch cimport kernels
+from cymedoids._core.simd.table cimport FLOAT32, FLOAT64, real_size, span
+from cymedoids._core.source.base cimport COMPUTED, CONDENSED, FEATURES, MATRIX, SourceKind
 from cymedoids._core.source.lookalikes cimport refuse_one_triangle
+from cymedoids._core.source.metrics cimport allows_missing, cell, diagonal_noise, set_metric
 
 cdef enum:
     NOISE_SAMPLES = 16

@@ -1,6 +1,6 @@
 from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.runtime.team cimport Team
-from cymedoids._core.distance cimport Source
+from cymedoids._core.source.base cimport Source
 
 cdef void fill_matrix(Team* team, Source* source, void* out, intp out_stride) noexcept nogil
 cdef bint fits_in_store(intp n_points, intp n_candidates, bint single) noexcept nogil

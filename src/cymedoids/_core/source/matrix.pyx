@@ -4,6 +4,10 @@ import numpy as np
 
 from libc.string cimport memcpy
 
+from cymedoids._core.distance cimport MAX_TILE_ROWS, Panel, Tile, close_panel, open_panel
+from cymedoids._core.runtime.call cimport Call
+from cymedoids._core.runtime.platform cimport ceil_div, real
+from cymedoids._core.runtime.team cimport Worker, run, stopped, try_allocate
 from cymedoids._core.simd.dispatch cimport kernels
 from cymedoids._core.simd.table cimport (
     COLUMN_STEP,
@@ -16,27 +20,17 @@ from cymedoids._core.simd.table cimport (
     real_size,
     span,
 )
-from cymedoids._core.runtime.call cimport Call
-from cymedoids._core.runtime.platform cimport ceil_div, real
-from cymedoids._core.runtime.team cimport Worker, run, stopped, try_allocate
-from cymedoids._core.distance cimport (
+from cymedoids._core.source.base cimport (
     CONDENSED,
     FEATURES,
     MATRIX,
-    MAX_TILE_ROWS,
-    Panel,
-    Tile,
-    close_panel,
-    fetch,
     note_full_pass,
-    open_panel,
     reads_across,
-    tile_columns,
-    tile_rows,
     transposed,
 )
 from cymedoids._core.source.handle cimport Distances, wrap_source
 from cymedoids._core.source.making cimport matrix_source
+from cymedoids._core.tiles cimport fetch, tile_columns, tile_rows
 
 cdef double EXPENSIVE_NANOSECONDS = 1.0  # several times the cost of storing and reading a distance
 cdef double FEW_PAIRS = 5e5              # these stay in the cache, which beats any kernel

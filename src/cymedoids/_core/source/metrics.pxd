@@ -1,7 +1,7 @@
-from cymedoids._core.simd.table cimport Array
 from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.runtime.team cimport Team
-from cymedoids._core.distance cimport Source
+from cymedoids._core.simd.table cimport Array
+from cymedoids._core.source.base cimport Source
 
 cdef double cell(const Array* array, intp row, intp column) noexcept nogil
 cdef double diagonal_noise(double typical) noexcept nogil

@@ -16,6 +16,8 @@ from libc.stdint cimport int64_t
 from libc.stdio cimport snprintf
 from libc.string cimport strcmp
 
+from cymedoids._core.runtime.platform cimport ceil_div
+from cymedoids._core.runtime.team cimport BAD_INPUT, MESSAGE_SIZE, fail
 from cymedoids._core.simd.dispatch cimport kernels
 from cymedoids._core.simd.table cimport (
     ABSOLUTES,
@@ -47,8 +49,6 @@ from cymedoids._core.simd.table cimport (
     real_size,
     span,
 )
-from cymedoids._core.runtime.platform cimport ceil_div
-from cymedoids._core.runtime.team cimport BAD_INPUT, MESSAGE_SIZE, fail
 
 cdef double EARTH_RADIUS = 6371.0088  # the mean, in km
 cdef double LONGEST_SERIES = 2.0 ** 22  # float32 counts steps exactly well beyond this

@@ -9,6 +9,8 @@ from libc.math cimport fabs, sqrt
 from libc.stdint cimport int32_t, uint32_t
 from libc.string cimport memcpy, memset
 
+from cymedoids._core.runtime.platform cimport ceil_div, intp, round_up
+from cymedoids._core.runtime.team cimport ROW_BUFFER, Worker, scratch
 from cymedoids._core.simd.dispatch cimport kernels
 from cymedoids._core.simd.table cimport (
     ABSOLUTES,
@@ -27,9 +29,7 @@ from cymedoids._core.simd.table cimport (
     real_size,
     span,
 )
-from cymedoids._core.runtime.platform cimport ceil_div, intp, round_up
-from cymedoids._core.runtime.team cimport ROW_BUFFER, Worker, scratch
-from cymedoids._core.distance cimport Source
+from cymedoids._core.source.base cimport Source
 from cymedoids._core.source.handle cimport wrap_source
 from cymedoids._core.source.making cimport computed_source
 

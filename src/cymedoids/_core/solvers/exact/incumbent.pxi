@@ -80,7 +80,9 @@ cdef bint keep_if_better(Team* team, Incumbent* best) noexcept nogil:
 cdef void judge_trial(Team* team, Incumbent* best) noexcept nogil:
     """If the trial is the best so far, keep it, and then swap it to a local optimum."""
     cdef Clustering* trial = &best.trial
-    trial.loss = assign(team, best.source, listing(trial.medoids, best.k), trial.labels)
+    trial.loss = assign(
+        team, best.source, listing(trial.medoids, best.k), view(trial.labels, best.source.n_points)
+    )
     best.work += 4.0 * best.source.n_points * (best.k + 4)
     if keep_if_better(team, best):
         swap_trial(team, best, best.source)

@@ -109,7 +109,7 @@ cdef double survey(
 cdef double fill_lists(Team* team, CostLists* lists, intp* columns, intp count) noexcept nogil:
     """List some of the columns that were last surveyed."""
     cdef intp p, j, size = 0
-    sort_indices(columns, count)
+    sort_indices(view(columns, count))
     for p in range(count):
         lists.listed[columns[p]] = True
     for j in range(lists.n_candidates):

@@ -10,9 +10,8 @@ from libc.math cimport INFINITY, ceil, fabs, nextafter, sqrt
 from libc.stdint cimport int8_t, int32_t, int64_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from cymedoids._core.solvers.clustering cimport SWAP
-from cymedoids._core.simd.dispatch cimport kernels
-from cymedoids._core.simd.table cimport SELECT_SLACK, Picks, listing, part, pick, span, value_at
+from cymedoids._core.assignment cimport assign
+from cymedoids._core.distance cimport Panel, Tile, close_panel, open_panel
 from cymedoids._core.runtime.ordering cimport Ranked, sort_indices, sort_ranked
 from cymedoids._core.runtime.platform cimport ceil_div, intp, real
 from cymedoids._core.runtime.rng cimport random_fraction
@@ -27,22 +26,13 @@ from cymedoids._core.runtime.team cimport (
     run,
     stopped,
 )
-from cymedoids._core.distance cimport (
-    MATRIX,
-    Panel,
-    Tile,
-    close_panel,
-    fetch,
-    is_eligible,
-    note_full_pass,
-    open_panel,
-    subset,
-    task_columns,
-    tile_rows,
-    weight_of,
-)
-from cymedoids._core.assignment cimport assign
+from cymedoids._core.runtime.views cimport view
+from cymedoids._core.simd.dispatch cimport kernels
+from cymedoids._core.simd.table cimport SELECT_SLACK, Picks, listing, part, pick, span, value_at
+from cymedoids._core.solvers.clustering cimport SWAP
 from cymedoids._core.solvers.swap.search cimport swap_search
+from cymedoids._core.source.base cimport MATRIX, is_eligible, note_full_pass, subset, weight_of
+from cymedoids._core.tiles cimport fetch, task_columns, tile_rows
 
 include "arrays.pxi"
 include "scan.pxi"

@@ -7,8 +7,8 @@ labels are those of `find_nearest`, which takes the points that this leaves in d
 from libc.math cimport sqrt
 from libc.stdint cimport int64_t
 
-from cymedoids._core.simd.dispatch cimport kernels
-from cymedoids._core.simd.table cimport SQUARES, listing, part, pick, span, value_at
+from cymedoids._core.assignment cimport find_nearest
+from cymedoids._core.distance cimport Panel, Tile, borrow_panel, open_panel
 from cymedoids._core.runtime.ordering cimport Groups, Ranked, group_by, members_of, sort_indices
 from cymedoids._core.runtime.team cimport (
     TASK_BUFFER,
@@ -19,17 +19,12 @@ from cymedoids._core.runtime.team cimport (
     run,
     scratch,
 )
+from cymedoids._core.runtime.views cimport view
+from cymedoids._core.simd.dispatch cimport kernels
+from cymedoids._core.simd.table cimport SQUARES, listing, part, pick, span, value_at
 from cymedoids._core.solvers.sample.ranking cimport put_in_place
-from cymedoids._core.distance cimport (
-    FEATURES,
-    Panel,
-    Tile,
-    borrow_panel,
-    fetch,
-    open_panel,
-    tile_rows,
-)
-from cymedoids._core.assignment cimport find_nearest
+from cymedoids._core.source.base cimport FEATURES
+from cymedoids._core.tiles cimport fetch, tile_rows
 
 cdef enum:
     NEARBY = 64
@@ -83,7 +78,7 @@ cdef void assign_cluster(void* job, intp task, Worker* worker) noexcept nogil:
     horizon = as_length(source, ranking[<intp>NEARBY].key) / SLACK
     for p in range(NEARBY):
         slots[p] = ranking[p].index
-    sort_indices(slots, NEARBY)  # so that the first wins a tie
+    sort_indices(view(slots, NEARBY))  # so that the first wins a tie
     for p in range(NEARBY):
         nearby[p] = pick(search.medoids, slots[p])
 
@@ -110,7 +105,7 @@ cdef void assign_nearby(
     cdef double work = <double>n * NEARBY * (1 + source.nanoseconds)
     cdef Search search = Search(
         source, old_medoids, medoids, open_panel(team, source, medoids),
-        group_by(team, labels, n, k), 0, labels, costs,
+        group_by(team, view(labels, n), k), 0, labels, costs,
     )
     if team.status:
         return
@@ -130,7 +125,9 @@ cdef void assign_nearby(
         count += labels[p] == IN_DOUBT
     cdef intp* found = <intp*>allocate(team, count, sizeof(intp))
     cdef double* offers = <double*>allocate(team, count, sizeof(double))
-    find_nearest(team, source, listing(doubtful, count), medoids, found, offers)
+    find_nearest(
+        team, source, listing(doubtful, count), medoids, view(found, count), view(offers, count)
+    )
     for p in range(count if not team.status else 0):
         labels[doubtful[p]], costs[doubtful[p]] = found[p], offers[p]
     release_since(team, mark)

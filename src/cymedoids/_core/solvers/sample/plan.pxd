@@ -1,5 +1,5 @@
 from cymedoids._core.runtime.platform cimport intp
-from cymedoids._core.distance cimport Source
+from cymedoids._core.source.base cimport Source
 
 cdef enum Round:
     FINISHED

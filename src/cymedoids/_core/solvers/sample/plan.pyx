@@ -6,7 +6,7 @@ so a job is planned alike on every machine.
 
 from libc.math cimport sqrt
 
-from cymedoids._core.distance cimport CONDENSED, MATRIX
+from cymedoids._core.source.base cimport CONDENSED, MATRIX
 from cymedoids._core.source.handle cimport Distances
 from cymedoids._core.source.matrix cimport is_kept_unasked
 

@@ -9,9 +9,7 @@ from libc.math cimport INFINITY, NAN
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy, memset
 
-from cymedoids._core.solvers.alternate cimport reassign
-from cymedoids._core.solvers.clustering cimport RANDOM
-from cymedoids._core.simd.table cimport Picks, listing, pick, span
+from cymedoids._core.assignment cimport find_nearest, reassign, settle_labels
 from cymedoids._core.runtime.ordering cimport Ranked, position_of, sort_indices, tie_width
 from cymedoids._core.runtime.rng cimport random_bits
 from cymedoids._core.runtime.team cimport (
@@ -23,6 +21,9 @@ from cymedoids._core.runtime.team cimport (
     release_since,
     report,
 )
+from cymedoids._core.runtime.views cimport flag, view
+from cymedoids._core.simd.table cimport Picks, listing, pick, span
+from cymedoids._core.solvers.clustering cimport RANDOM
 from cymedoids._core.solvers.sample.draw cimport Draw, Rows, draw, weigh_sample
 from cymedoids._core.solvers.sample.nearby cimport assign_nearby, can_look_nearby
 from cymedoids._core.solvers.sample.plan cimport (
@@ -34,12 +35,11 @@ from cymedoids._core.solvers.sample.plan cimport (
     plan_effort,
 )
 from cymedoids._core.solvers.sample.shortlist cimport shortlist
-from cymedoids._core.distance cimport CONDENSED, MATRIX, subset, weight_of
-from cymedoids._core.source.matrix cimport keep_if_expensive
 from cymedoids._core.solvers.starts cimport choose_start
-from cymedoids._core.assignment cimport find_nearest, settle_labels
-from cymedoids._core.update cimport update_medoids
 from cymedoids._core.solvers.swap.search cimport swap_search
+from cymedoids._core.source.base cimport CONDENSED, MATRIX, subset, weight_of
+from cymedoids._core.source.matrix cimport keep_if_expensive
+from cymedoids._core.update cimport update_medoids
 
 
 cdef struct Job:
@@ -91,7 +91,10 @@ cdef Draw move_to_centres(Job* job, intp depth) noexcept nogil:
         return Draw(NULL, 0, 0)
     memset(free + job.options.n_fixed, True, k - job.options.n_fixed)
     if not source.same_points:
-        result.n_swaps += update_medoids(team, source, result.labels, result.medoids, k, free)
+        result.n_swaps += update_medoids(
+            team, source, view(result.labels, source.n_points), view(result.medoids, k),
+            view(<flag*>free, k),
+        )
         return Draw(NULL, 0, 0)
 
     shortlist(team, source, result.labels, result.labels, k, depth, random_bits(job.seed), central)
@@ -180,13 +183,17 @@ cdef void catch_up_labels(Job* job) noexcept nogil:
     elif 2 * n_moved >= k:
         find_nearest(
             team, job.source, span(0, job.source.n_points), listing(medoids, k),
-            job.result.labels, job.costs,
+            view(job.result.labels, job.source.n_points), view(job.costs, job.source.n_points),
         )
     elif n_moved:
-        reassign(team, job.source, listing(medoids, k), moved, job.result.labels, job.costs)
+        reassign(
+            team, job.source, listing(medoids, k), view(<flag*>moved, k),
+            view(job.result.labels, job.source.n_points), view(job.costs, job.source.n_points),
+        )
     if not team.status:
         job.result.loss = settle_labels(
-            job.source, listing(medoids, k), job.result.labels, job.costs
+            job.source, listing(medoids, k), view(job.result.labels, job.source.n_points),
+            view(job.costs, job.source.n_points),
         )
 
 
@@ -229,7 +236,7 @@ cdef void sample_search(
     job.team, job.source, job.options, job.result = team, source, options, result
     job.seed, job.k, job.effort = seed, k, plan_effort(n, k, source.nanoseconds)
     # The time limit needs an answer from now on.
-    choose_start(team, source, RANDOM, result.medoids, n_given, k, seed)
+    choose_start(team, source, RANDOM, view(result.medoids, k), n_given, seed)
     if n_given < k:
         report(team, "sample", 0, 0, NAN)
         search_pilot(&job, start, n_given)

@@ -8,7 +8,6 @@ sequential halving (Baharav and Tse 2019).
 from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 
-from cymedoids._core.simd.table cimport Picks, listing, part
 from cymedoids._core.runtime.call cimport Call
 from cymedoids._core.runtime.ordering cimport Groups, group_by, members_of, sort_ranked
 from cymedoids._core.runtime.platform cimport ceil_div
@@ -23,10 +22,13 @@ from cymedoids._core.runtime.team cimport (
     scratch,
     stopped,
 )
+from cymedoids._core.runtime.views cimport view
+from cymedoids._core.simd.table cimport Picks, listing, part
 from cymedoids._core.solvers.sample.ranking cimport put_in_place
-from cymedoids._core.distance cimport is_eligible, tile_columns, weight_of
+from cymedoids._core.source.base cimport is_eligible, weight_of
 from cymedoids._core.source.handle cimport Distances
 from cymedoids._core.sums cimport total_distances
+from cymedoids._core.tiles cimport tile_columns
 
 cdef enum:
     FIRST_JURY = 32
@@ -86,11 +88,14 @@ cdef void judge_piece(void* job, intp task, Worker* worker) noexcept nogil:
     cdef intp first = stage.pieces[task].first
     cdef Picks candidates = part(listing(contest.candidates, contest.count), first, stage.width)
     if contest.jury == NULL:
-        total_distances(worker, stage.source, contest.members, candidates, contest.totals + first)
+        total_distances(
+            worker, stage.source, contest.members, candidates,
+            view(contest.totals + first, candidates.count),
+        )
     else:
         total_distances(
             worker, &stage.unweighted, listing(contest.jury, stage.jury_size), candidates,
-            contest.totals + first,
+            view(contest.totals + first, candidates.count),
         )
 
 
@@ -156,8 +161,8 @@ cdef void shortlist(
     """
     cdef int64_t mark = memory_mark(team)
     cdef intp m = source.n_candidates, c, first, count, p
-    cdef Groups members = group_by(team, point_labels, source.n_points, k)
-    cdef Groups candidates = group_by(team, candidate_labels, m, k)
+    cdef Groups members = group_by(team, view(point_labels, source.n_points), k)
+    cdef Groups candidates = group_by(team, view(candidate_labels, m), k)
     cdef double* totals = <double*>allocate(team, m, sizeof(double))
     cdef Stage stage = Stage(
         source, source[0], <Contest*>allocate(team, k, sizeof(Contest)), NULL,

@@ -8,7 +8,7 @@ cdef intp MANY_MEDOIDS = 32
 cdef Picks distinct(intp* rows, intp total) noexcept nogil:
     """Sort in place, and drop repeats and negative numbers."""
     cdef intp count = 0, p
-    sort_indices(rows, total)
+    sort_indices(view(rows, total))
     for p in range(total):
         if rows[p] >= 0 and (count == 0 or rows[p] != rows[count - 1]):
             rows[count] = rows[p]
@@ -58,7 +58,7 @@ cdef void search_among(
     for c in range(n_given):
         found.medoids[c] = position_of(candidates, job.result.medoids[c])
     team.keep_progress = True  # a sample's loss would be taken for the whole
-    choose_start(team, &sample, start, found.medoids, n_given, job.k, job.seed)
+    choose_start(team, &sample, start, view(found.medoids, job.k), n_given, job.seed)
     if improve and not team.status:
         swap_search(team, &sample, &options, &found)
     team.keep_progress = False

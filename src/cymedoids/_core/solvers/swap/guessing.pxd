@@ -1,7 +1,7 @@
 # Cheap first moves. Most early exchanges are so plain that a sample of the points finds them.
 
-from cymedoids._core.solvers.clustering cimport PAM, Options
 from cymedoids._core.runtime.platform cimport intp
+from cymedoids._core.solvers.clustering cimport PAM, Options
 
 cdef enum:
     SAMPLE_PER_CLUSTER = 12

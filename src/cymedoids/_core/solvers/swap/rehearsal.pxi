@@ -106,7 +106,9 @@ cdef void rehearse_without_crowds(
     cdef intp n = source.n_points, k = options.n_clusters
     cdef intp* labels = <intp*>allocate(team, n, sizeof(intp))
     cdef double* weights = <double*>allocate(team, n, sizeof(double))
-    find_nearest(team, guide, span(0, n), listing(result.medoids, k), labels, weights)
+    find_nearest(
+        team, guide, span(0, n), listing(result.medoids, k), view(labels, n), view(weights, n)
+    )
     if not team.status and 0 < thin_crowds(source, k, weights) < 0.8 * n:
         move_idle_medoids(team, source, options, labels, weights, result.medoids)
         rehearse_among(team, source, options, weights, ROUNDS_WITHOUT_CROWDS, result)
@@ -123,7 +125,9 @@ cdef bint has_crowds(Team* team, const Source* guide, intp k, const intp* medoid
     cdef intp p
     for p in range(256):
         points[p] = random_below(&seed, guide.n_points)
-    find_nearest(team, guide, listing(points, 256), listing(medoids, k), labels, costs)
+    find_nearest(
+        team, guide, listing(points, 256), listing(medoids, k), view(labels, 256), view(costs, 256)
+    )
     if team.status:
         return False
     for p in range(256):

@@ -7,18 +7,15 @@ and only a screening that finds nothing counts as convergence.
 
 from libc.math cimport INFINITY
 from libc.stdint cimport int64_t, uint64_t
-from cymedoids._core.runtime.rng cimport random_below
-from libc.string cimport memset
-
-from cymedoids._core.solvers.clustering cimport AUTO_START, RANDOM
-from cymedoids._core.simd.dispatch cimport kernels
-from cymedoids._core.simd.table cimport listing, span
+from cymedoids._core.assignment cimport assign, find_nearest
 from cymedoids._core.runtime.ordering cimport sort_indices, tie_width
 from cymedoids._core.runtime.platform cimport intp
+from cymedoids._core.runtime.rng cimport random_below
 from cymedoids._core.runtime.team cimport allocate, allocate_zeros, memory_mark, release_since
-from cymedoids._core.distance cimport guide_of, is_eligible, subset, weight_of
-from cymedoids._core.assignment cimport assign, find_nearest
-from cymedoids._core.sums cimport distance_sums
+from cymedoids._core.runtime.views cimport view
+from cymedoids._core.simd.dispatch cimport kernels
+from cymedoids._core.simd.table cimport listing, span
+from cymedoids._core.solvers.clustering cimport AUTO_START, RANDOM
 from cymedoids._core.solvers.swap.dense.search cimport search_by_table
 from cymedoids._core.solvers.swap.guessing cimport is_sampled, may_guess, thinning_for
 from cymedoids._core.solvers.swap.sparse.search cimport (
@@ -29,6 +26,11 @@ from cymedoids._core.solvers.swap.sparse.search cimport (
     lists_may_pay,
     search_by_lists,
 )
+from cymedoids._core.source.base cimport is_eligible, subset, weight_of
+from cymedoids._core.source.symmetry cimport guide_of
+from cymedoids._core.sums cimport distance_sums
+from libc.string cimport memset
+
 
 include "rehearsal.pxi"
 
@@ -38,7 +40,7 @@ cdef void find_single_medoid(Team* team, Source* source, Clustering* result) noe
     cdef double* totals = <double*>allocate(team, source.n_candidates, sizeof(double))
     cdef double bar
     cdef intp j
-    distance_sums(team, source, totals)
+    distance_sums(team, source, view(totals, source.n_candidates))
     if team.status:
         return
     for j in range(source.n_candidates):
@@ -96,8 +98,10 @@ cdef void swap_search(
     if k == options.n_fixed or k == source.n_candidates or k == 1:
         if k > options.n_fixed and k == 1:
             find_single_medoid(team, source, result)
-        sort_indices(result.medoids + options.n_fixed, k - options.n_fixed)
-        result.loss = assign(team, source, listing(result.medoids, k), result.labels)
+        sort_indices(view(result.medoids + options.n_fixed, k - options.n_fixed))
+        result.loss = assign(
+            team, source, listing(result.medoids, k), view(result.labels, source.n_points)
+        )
         result.converged = not team.status
     else:
         search_exchanges(team, source, options, result)

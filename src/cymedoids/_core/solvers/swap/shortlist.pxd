@@ -1,11 +1,11 @@
 from libc.math cimport ceil
 
-from cymedoids._core.simd.table cimport Picks
 from cymedoids._core.runtime.ordering cimport tie_width
 from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.runtime.team cimport Team
-from cymedoids._core.distance cimport Source, is_eligible
+from cymedoids._core.simd.table cimport Picks
 from cymedoids._core.solvers.swap.standing cimport Standing
+from cymedoids._core.source.base cimport Source, is_eligible
 
 # What a round has found out about the candidates. The arrays are by candidate.
 cdef struct Screening:

@@ -1,8 +1,8 @@
 """Choosing the candidates among which a round makes its exchanges."""
 
-from cymedoids._core.simd.table cimport listing, pick, span
 from cymedoids._core.runtime.ordering cimport Ranked
 from cymedoids._core.runtime.team cimport allocate, allocate_zeros, release
+from cymedoids._core.simd.table cimport listing, pick, span
 
 
 cdef inline intp home_of(const Screening* screening, intp candidate) noexcept nogil:

@@ -1,9 +1,10 @@
 from libc.stdint cimport int32_t
 
-from cymedoids._core.simd.table cimport Picks
+from cymedoids._core.distance cimport Panel
 from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.runtime.team cimport Team
-from cymedoids._core.distance cimport Panel, Source
+from cymedoids._core.simd.table cimport Picks
+from cymedoids._core.source.base cimport Source
 
 cdef struct ColumnStore:
     const Source* source

@@ -6,7 +6,7 @@ Shortlists overlap from round to round, so a column stays until its place is nee
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy, memset
 
-from cymedoids._core.simd.table cimport COLUMN_STEP, listing, part, pick, real_size, span
+from cymedoids._core.distance cimport Tile, open_panel
 from cymedoids._core.runtime.platform cimport ceil_div, round_up
 from cymedoids._core.runtime.team cimport (
     Worker,
@@ -16,15 +16,9 @@ from cymedoids._core.runtime.team cimport (
     release_since,
     run,
 )
-from cymedoids._core.distance cimport (
-    Tile,
-    fetch,
-    is_view,
-    open_panel,
-    task_columns,
-    tile_rows,
-    transposed,
-)
+from cymedoids._core.simd.table cimport COLUMN_STEP, listing, part, pick, real_size, span
+from cymedoids._core.source.base cimport is_view, transposed
+from cymedoids._core.tiles cimport fetch, task_columns, tile_rows
 
 
 cdef intp column_bytes(const Source* source) noexcept nogil:

@@ -1,6 +1,6 @@
-from cymedoids._core.simd.table cimport Nearest
 from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.runtime.team cimport Team
+from cymedoids._core.simd.table cimport Nearest
 from cymedoids._core.solvers.swap.dense.columns cimport ColumnStore
 
 cdef struct Placement:

@@ -1,11 +1,11 @@
 """Each point's two nearest medoids and the loss, straight from the medoids' columns."""
 
-from cymedoids._core.simd.dispatch cimport kernels
-from cymedoids._core.simd.table cimport Picks, listing, part, span
 from cymedoids._core.runtime.platform cimport ceil_div
 from cymedoids._core.runtime.team cimport Worker, allocate, run
-from cymedoids._core.distance cimport Source
+from cymedoids._core.simd.dispatch cimport kernels
+from cymedoids._core.simd.table cimport Picks, listing, part, span
 from cymedoids._core.solvers.swap.dense.columns cimport column_bytes, hold_columns
+from cymedoids._core.source.base cimport Source
 
 cdef enum:
     RANKED_POINTS = 1024  # in one task

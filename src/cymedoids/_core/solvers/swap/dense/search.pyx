@@ -7,9 +7,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy, memset
 
-from cymedoids._core.solvers.clustering cimport PAM
-from cymedoids._core.simd.dispatch cimport kernels
-from cymedoids._core.simd.table cimport Nearest, Picks, listing, real_size, span, value_at
+from cymedoids._core.assignment cimport settle_labels
 from cymedoids._core.runtime.ordering cimport position_of, sort_indices, tie_width
 from cymedoids._core.runtime.platform cimport ceil_div, intp
 from cymedoids._core.runtime.team cimport (
@@ -22,8 +20,10 @@ from cymedoids._core.runtime.team cimport (
     run,
     stopped,
 )
-from cymedoids._core.distance cimport weight_of
-from cymedoids._core.assignment cimport settle_labels
+from cymedoids._core.runtime.views cimport view
+from cymedoids._core.simd.dispatch cimport kernels
+from cymedoids._core.simd.table cimport Nearest, Picks, listing, real_size, span, value_at
+from cymedoids._core.solvers.clustering cimport PAM
 from cymedoids._core.solvers.swap.dense.columns cimport (
     ColumnStore,
     column_bytes,
@@ -45,6 +45,7 @@ from cymedoids._core.solvers.swap.dense.table cimport (
 from cymedoids._core.solvers.swap.guessing cimport may_guess, thinning_for
 from cymedoids._core.solvers.swap.shortlist cimport Screening, draw_up_shortlist, may_enter
 from cymedoids._core.solvers.swap.standing cimport Standing, standing_of
+from cymedoids._core.source.base cimport weight_of
 
 cdef enum:
     DEPTH = 12              # of a shortlist, at most
@@ -168,14 +169,17 @@ cdef double write_labels(Team* team, Search* search, intp* labels) noexcept nogi
     cdef intp n = search.source.n_points, k = search.placement.k, point
     cdef double* costs = <double*>allocate(team, n, sizeof(double))
     cdef Nearest nearest = search.placement.nearest
-    sort_indices(search.medoids + search.n_fixed, k - search.n_fixed)
+    sort_indices(view(search.medoids + search.n_fixed, k - search.n_fixed))
     place_medoids(team, &search.placement, search.medoids)
     if team.status:
         return 0
     for point in range(n):
         labels[point] = <intp>value_at(nearest.slots, nearest.single, point)
         costs[point] = value_at(nearest.first, nearest.single, point)
-    return settle_labels(search.source, listing(search.medoids, k), labels, costs)
+    return settle_labels(
+        search.source, listing(search.medoids, k), view(labels, search.source.n_points),
+        view(costs, search.source.n_points),
+    )
 
 
 cdef intp shortlist_depth(const Source* source, intp k) noexcept nogil:

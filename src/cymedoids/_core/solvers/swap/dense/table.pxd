@@ -1,7 +1,8 @@
+from cymedoids._core.distance cimport Panel
 from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.runtime.team cimport Team
-from cymedoids._core.distance cimport Panel, Source
 from cymedoids._core.solvers.swap.standing cimport Standing
+from cymedoids._core.source.base cimport Source
 
 # The loss after adding candidate j is shared[j]; after exchanging it for the medoid in slot m,
 # shared[j] + by_slot[m * stride + j].

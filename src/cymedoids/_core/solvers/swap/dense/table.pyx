@@ -9,13 +9,15 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 from libc.string cimport memset
 
-from cymedoids._core.simd.dispatch cimport kernels
-from cymedoids._core.simd.table cimport COLUMN_STEP, Term, span
+from cymedoids._core.distance cimport open_panel
 from cymedoids._core.runtime.platform cimport ceil_div, round_up
 from cymedoids._core.runtime.team cimport Worker, allocate, memory_mark, release_since, run
-from cymedoids._core.distance cimport note_full_pass, open_panel, task_columns
-from cymedoids._core.sums cimport Plan, Totals, add_plan, plan_terms
+from cymedoids._core.simd.dispatch cimport kernels
+from cymedoids._core.simd.table cimport COLUMN_STEP, Term, span
 from cymedoids._core.solvers.swap.guessing cimport is_sampled
+from cymedoids._core.source.base cimport note_full_pass
+from cymedoids._core.sums cimport Plan, Totals, add_plan, plan_terms
+from cymedoids._core.tiles cimport task_columns
 
 cdef enum:
     SCAN_WIDTH = 1024

@@ -8,7 +8,7 @@ from libc.math cimport INFINITY, ceil
 from libc.stdint cimport int64_t
 from libc.string cimport memset
 
-from cymedoids._core.simd.table cimport Picks, Term, listing, part, pick, span
+from cymedoids._core.distance cimport Panel, borrow_panel, open_panel
 from cymedoids._core.runtime.ordering cimport (
     Groups,
     Ranked,
@@ -28,12 +28,14 @@ from cymedoids._core.runtime.team cimport (
     run,
     scratch,
 )
-from cymedoids._core.distance cimport Panel, borrow_panel, is_eligible, note_full_pass, open_panel
-from cymedoids._core.sums cimport Plan, Totals, add_plan, plan_terms
+from cymedoids._core.runtime.views cimport view
+from cymedoids._core.simd.table cimport Picks, Term, listing, part, pick, span
 from cymedoids._core.solvers.swap.sparse.known cimport N_KNOWN
 from cymedoids._core.solvers.swap.sparse.lists cimport add_lists, gather_listed, sampled_density
 from cymedoids._core.solvers.swap.sparse.pruning cimport can_prune, points_near
 from cymedoids._core.solvers.swap.standing cimport Standing
+from cymedoids._core.source.base cimport is_eligible, note_full_pass
+from cymedoids._core.sums cimport Plan, Totals, add_plan, plan_terms
 
 cdef enum:
     LISTED_AT_ONCE = 12  # of one crowd
@@ -49,7 +51,7 @@ cdef Groups unlisted_by_cluster(Team* team, const State* state) noexcept nogil:
         homes[j] = state.standings[j].slot
         if state.lists.is_listed[j] or not is_eligible(state.source, j):
             homes[j] = state.k
-    return group_by(team, homes, n, state.k + 1)
+    return group_by(team, view(homes, n), state.k + 1)
 
 
 cdef void choose_listed(Team* team, State* state, bint skip_crowds) noexcept nogil:

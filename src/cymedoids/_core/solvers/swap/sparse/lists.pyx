@@ -3,16 +3,7 @@
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy, memset
 
-from cymedoids._core.simd.dispatch cimport kernels
-from cymedoids._core.simd.table cimport (
-    COLUMN_STEP,
-    SELECT_SLACK,
-    listing,
-    part,
-    pick,
-    span,
-    value_at,
-)
+from cymedoids._core.distance cimport Tile, borrow_panel, close_panel, fetch_unchecked, open_panel
 from cymedoids._core.runtime.platform cimport atomic_add, ceil_div, round_up
 from cymedoids._core.runtime.rng cimport random_below
 from cymedoids._core.runtime.team cimport (
@@ -24,19 +15,18 @@ from cymedoids._core.runtime.team cimport (
     scratch,
     try_allocate,
 )
-from cymedoids._core.distance cimport (
-    Tile,
-    borrow_panel,
-    check_tile,
-    close_panel,
-    fetch,
-    fetch_unchecked,
-    look_ahead,
-    note_full_pass,
-    open_panel,
-    task_columns,
-    tile_rows,
+from cymedoids._core.simd.dispatch cimport kernels
+from cymedoids._core.simd.table cimport (
+    COLUMN_STEP,
+    SELECT_SLACK,
+    listing,
+    part,
+    pick,
+    span,
+    value_at,
 )
+from cymedoids._core.source.base cimport note_full_pass
+from cymedoids._core.tiles cimport check_tile, fetch, look_ahead, task_columns, tile_rows
 
 cdef enum:
     WIDEST_LOAD = 1024  # what one task finds should stay in the cache

@@ -1,8 +1,9 @@
-from cymedoids._core.simd.table cimport Picks
+from cymedoids._core.distance cimport Panel
 from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.runtime.team cimport Team, Worker
-from cymedoids._core.distance cimport FEATURES, Panel, Source
+from cymedoids._core.simd.table cimport Picks
 from cymedoids._core.solvers.swap.sparse.state cimport State
+from cymedoids._core.source.base cimport FEATURES, Source
 
 cdef intp points_near(
     Worker* worker, const State* state, const Panel* everybody, intp slot, Picks members, intp* out

@@ -5,12 +5,14 @@ d(i, j) >= d(i, m) - d(j, m), and, as j is no nearer to i's medoid than to m,
 d(i, j) >= (d(i, m) - first(i)) / 2. So one distance can rule a point out for a whole cluster.
 """
 
-from cymedoids._core.simd.table cimport COLUMN_STEP, listing, part, pick, span, value_at
+from cymedoids._core.distance cimport Tile, borrow_panel, open_panel
 from cymedoids._core.runtime.ordering cimport Groups, group_by, members_of
 from cymedoids._core.runtime.platform cimport ceil_div
 from cymedoids._core.runtime.team cimport allocate, release, run
-from cymedoids._core.distance cimport Tile, borrow_panel, fetch, open_panel
+from cymedoids._core.runtime.views cimport view
+from cymedoids._core.simd.table cimport COLUMN_STEP, listing, part, pick, span, value_at
 from cymedoids._core.solvers.swap.sparse.lists cimport collect
+from cymedoids._core.tiles cimport fetch
 
 cdef enum:
     PROBES = 8
@@ -89,7 +91,7 @@ cdef bint load_with_pruning(Team* team, State* state, bint only_ask) noexcept no
         return False
     for point in range(n):
         homes[point] = state.known[point].slots[0] if state.lists.is_listed[point] else k
-    pruning.clusters = group_by(team, homes, n, k + 1)
+    pruning.clusters = group_by(team, view(homes, n), k + 1)
     if team.status:
         return False
 

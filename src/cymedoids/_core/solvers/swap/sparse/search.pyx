@@ -4,8 +4,6 @@ from libc.math cimport NAN, isnan
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
-from cymedoids._core.solvers.clustering cimport PAM
-from cymedoids._core.simd.table cimport Picks, part, pick, span
 from cymedoids._core.runtime.ordering cimport Ranked, sort_indices, sort_ranked, tie_width
 from cymedoids._core.runtime.platform cimport ceil_div, intp
 from cymedoids._core.runtime.rng cimport random_fraction
@@ -19,6 +17,9 @@ from cymedoids._core.runtime.team cimport (
     scratch,
     stopped,
 )
+from cymedoids._core.runtime.views cimport view
+from cymedoids._core.simd.table cimport Picks, part, pick, span
+from cymedoids._core.solvers.clustering cimport PAM
 from cymedoids._core.solvers.swap.shortlist cimport Screening, draw_up_shortlist, may_enter, rank_of
 from cymedoids._core.solvers.swap.sparse.crowds cimport choose_listed, list_central, list_helpful
 from cymedoids._core.solvers.swap.sparse.lists cimport (
@@ -231,7 +232,9 @@ cdef Outcome search_by_lists(
     cdef double share
     cdef Search search
     cdef State* state = &search.state
-    sort_indices(result.medoids + options.n_fixed, k - options.n_fixed)  # read in memory order
+    sort_indices(
+        view(result.medoids + options.n_fixed, k - options.n_fixed)
+    )  # read in memory order
     search.state = open_state(team, guide, result.medoids, k, options.n_fixed)
     search.removal, search.n_swaps = <double*>allocate(team, k, sizeof(double)), 0
     search.screening = Screening(

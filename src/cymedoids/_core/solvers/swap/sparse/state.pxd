@@ -1,11 +1,12 @@
 from libc.stdint cimport int32_t
 
+from cymedoids._core.distance cimport Panel
 from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.runtime.team cimport Team
-from cymedoids._core.distance cimport Panel, Source
 from cymedoids._core.solvers.swap.sparse.known cimport Known
 from cymedoids._core.solvers.swap.sparse.lists cimport Lists, Neighbour
 from cymedoids._core.solvers.swap.standing cimport Standing
+from cymedoids._core.source.base cimport Source
 
 cdef struct State:
     Source* source

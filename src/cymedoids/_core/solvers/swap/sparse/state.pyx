@@ -3,16 +3,8 @@
 from libc.math cimport INFINITY, NAN, fabs, nextafter, nextafterf
 from libc.string cimport memcpy, memset
 
-from cymedoids._core.simd.dispatch cimport kernels
-from cymedoids._core.simd.table cimport (
-    SELECT_SLACK,
-    Picks,
-    listing,
-    part,
-    pick,
-    span,
-    value_at,
-)
+from cymedoids._core.assignment cimport find_nearest, settle_labels
+from cymedoids._core.distance cimport Tile, open_panel, replace_in_panel
 from cymedoids._core.runtime.ordering cimport Ranked, sort_ranked, tie_width
 from cymedoids._core.runtime.platform cimport ceil_div
 from cymedoids._core.runtime.team cimport (
@@ -23,15 +15,9 @@ from cymedoids._core.runtime.team cimport (
     run,
     scratch,
 )
-from cymedoids._core.distance cimport (
-    Tile,
-    fetch,
-    open_panel,
-    replace_in_panel,
-    tile_rows,
-    weight_of,
-)
-from cymedoids._core.assignment cimport find_nearest, settle_labels
+from cymedoids._core.runtime.views cimport view
+from cymedoids._core.simd.dispatch cimport kernels
+from cymedoids._core.simd.table cimport SELECT_SLACK, Picks, listing, part, pick, span, value_at
 from cymedoids._core.solvers.swap.sparse.known cimport (
     N_KNOWN,
     UNKNOWN,
@@ -42,6 +28,8 @@ from cymedoids._core.solvers.swap.sparse.known cimport (
 )
 from cymedoids._core.solvers.swap.sparse.lists cimport List, open_lists, widen_lists
 from cymedoids._core.solvers.swap.standing cimport standing_of
+from cymedoids._core.source.base cimport weight_of
+from cymedoids._core.tiles cimport fetch, tile_rows
 
 cdef enum:
     REACH = 2  # a radius reaches to the third nearest medoid, so the second seldom leaves it
@@ -149,7 +137,13 @@ cdef double write_labels(Team* team, State* state, intp* labels) noexcept nogil:
 
     cdef Picks medoids = listing(state.medoids, state.k)
     cdef intp* found = <intp*>allocate(team, n_tied, sizeof(intp))
-    find_nearest(team, state.source, listing(state.unsure, n_tied), medoids, found, state.new_radii)
+    find_nearest(
+        team, state.source, listing(state.unsure, n_tied), medoids, view(found, n_tied),
+        view(state.new_radii, n_tied),
+    )
     for point in range(n_tied if not team.status else 0):
         labels[state.unsure[point]] = found[point]
-    return settle_labels(state.source, medoids, labels, state.offers)
+    return settle_labels(
+        state.source, medoids, view(labels, state.source.n_points),
+        view(state.offers, state.source.n_points),
+    )

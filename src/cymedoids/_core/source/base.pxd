@@ -1,0 +1,99 @@
+from libc.stdlib cimport llabs
+
+from cymedoids._core.runtime.platform cimport intp
+from cymedoids._core.runtime.team cimport Team, Worker
+from cymedoids._core.runtime.views cimport address, flag
+from cymedoids._core.simd.table cimport (
+    FLOAT32,
+    FLOAT64,
+    Array,
+    Metric,
+    Picks,
+    listing,
+    real_size,
+    span,
+)
+
+cdef enum SourceKind:
+    MATRIX
+    CONDENSED
+    FEATURES
+    COMPUTED
+
+# Fills out[r * out_stride + c], in the source's precision, for ids of the underlying data.
+ctypedef void (*ComputeTile)(
+    Worker* worker, const Source* source, Picks points, Picks candidates,
+    void* out, intp out_stride,
+) noexcept nogil
+
+cdef struct Source:
+    SourceKind kind
+    intp n_points
+    intp n_candidates
+    const double* weights       # one a point, or NULL for ones
+    const flag* eligible        # by candidate: whether it may be a medoid; or NULL if all may
+    bint single                 # tiles are float32, not float64
+    bint same_points            # candidate j is point j, and d(j, j) is zero
+    bint symmetric              # known to be, to the last bit
+    bint serial                 # its function is to be called on the calling thread
+    bint triangle               # a true metric
+    double nanoseconds          # the rough cost of one distance
+
+    Array points                # the matrix, or the points' features
+    Array candidates            # the candidates' features
+    const intp* point_ids       # set in a subset: positions in the underlying data
+    const intp* candidate_ids
+    bint flipped                # made by `transposed`: a point id names a candidate, and back
+    Metric metric
+    ComputeTile compute
+    void* context               # for `compute`
+
+    bint checked                # every distance is known to be valid; until then `fetch` checks
+    double noise                # how far below zero, or above it on the diagonal, rounding goes
+
+cdef Source subset(Team* team, const Source* source, Picks points, Picks candidates) noexcept nogil
+cdef Source transposed(const Source* source) noexcept nogil
+cdef Picks resolve(const intp* ids, Picks picks, intp[::1] room) noexcept nogil
+cdef intp count_eligible(const Source* source) noexcept nogil
+
+
+cdef inline double weight_of(const Source* source, intp point) noexcept nogil:
+    return 1.0 if source.weights == NULL else source.weights[point]
+
+
+cdef inline bint is_eligible(const Source* source, intp candidate) noexcept nogil:
+    return source.eligible == NULL or source.eligible[candidate]
+
+
+cdef inline Picks all_points(const Source* source) noexcept nogil:
+    return span(0, source.n_points)
+
+
+cdef inline Picks all_candidates(const Source* source) noexcept nogil:
+    return span(0, source.n_candidates)
+
+
+cdef inline Picks picks_of(const intp[::1] positions) noexcept nogil:
+    return listing(address(positions), positions.shape[0])
+
+
+cdef inline bint is_view(const Source* source) noexcept nogil:
+    """Whether a tile can point straight into the matrix."""
+    return (
+        source.kind == MATRIX
+        and source.points.element == (FLOAT32 if source.single else FLOAT64)
+        and source.points.column_stride == real_size(source.single)
+    )
+
+
+cdef inline bint reads_across(const Source* source) noexcept nogil:
+    """Whether tiles cut across the memory order, so that consecutive points are much faster."""
+    if source.kind == MATRIX:
+        return llabs(source.points.row_stride) < llabs(source.points.column_stride)
+    return source.kind == CONDENSED
+
+
+cdef inline void note_full_pass(Team* team, Source* source) noexcept nogil:
+    """Say that every distance has been fetched, so that later tiles need no check."""
+    if not team.status:
+        source.checked = True
