@@ -113,7 +113,7 @@ def _assign_all(
     medoids = rows[of_rows.medoids[order]]
     clustering = replace(of_rows, medoids=medoids, _medoid_rows=of_rows._medoid_rows[order])
     blocks = (
-        clustering._nearest(patterns[start : start + MOST_SEARCHED], n_threads)
+        clustering._predictor.nearest(patterns[start : start + MOST_SEARCHED], n_threads)
         for start in range(0, len(patterns), MOST_SEARCHED)
     )
     labels, distances = map(np.concatenate, zip(*blocks, strict=True))
