@@ -264,6 +264,7 @@ class SFC(MedoidEstimator):
         metric_params: MetricParams = None,
         scale: bool = False,
         method: str = "alternate",
+        candidates: Any = None,
         random_state: Any = 0,
         n_threads: int | None = None,
         progress: ProgressLike = None,
@@ -274,6 +275,7 @@ class SFC(MedoidEstimator):
         self.metric_params = metric_params
         self.scale = scale
         self.method = method
+        self.candidates = candidates
         self.random_state = random_state
         self.n_threads = n_threads
         self.progress = progress

@@ -44,6 +44,32 @@ def test_agrees_with_plain_numpy(seed, monkeypatch):
     assert_agrees(result, PlainSFC(distances, xi, delta, weights))
 
 
+@pytest.mark.parametrize("seed", range(24))
+def test_only_candidates_are_medoids(seed):
+    distances, weights, xi, delta = hard_case(seed)
+    eligible = np.random.default_rng(seed).random(len(distances)) < [0.15, 0.6][seed // 12]
+    options = {"xi": xi, "delta": delta, "metric": "precomputed", "sample_weight": weights}
+    result = cm.sfc(distances, candidates=eligible, **options)
+    assert_agrees(result, PlainSFC(distances, xi, delta, weights, eligible))
+    swapped = cm.sfc(distances, candidates=np.flatnonzero(eligible), method="swap", **options)
+    assert eligible[swapped.medoids].all()
+
+
+@pytest.mark.parametrize("method", ["alternate", "swap"])
+def test_a_row_with_gaps_is_no_medoid_unless_it_is_named(method):
+    points = np.column_stack([blobs(0, 200), blobs(1, 200)])
+    points[:3, 1:] = np.nan
+    options = {"metric": "gower", "method": method}
+    assert cm.sfc(points, **options).medoids.min() >= 3
+    assert cm.sfc(points, candidates=range(200), **options).medoids.min() < 3
+
+
+def test_some_candidate_must_have_weight():
+    with pytest.raises(ValueError, match="sample_weight of 0"):
+        cm.sfc([0, 1, 2], candidates=[0], sample_weight=[0, 1, 1])
+    assert cm.sfc([0, 1, 2], candidates=[0, 2], sample_weight=[0, 1, 1]).medoids.tolist() == [2]
+
+
 def test_every_form_of_input_gives_the_plain_result():
     points = blobs(1, 300, n_centres=9, spread=0.3)
     distances = cm.pairwise(points)

@@ -21,7 +21,8 @@ def pattern_distances(first, second, w):
 class PlainSFC:
     """`clusters` maps each medoid to its members."""
 
-    def __init__(self, distances, xi, delta, weights=None):
+    def __init__(self, distances, xi, delta, weights=None, eligible=None):
+        self.eligible = np.ones(len(distances), bool) if eligible is None else eligible
         self.distances, self.xi, self.delta = distances, xi, delta
         self.weights = np.ones(len(distances)) if weights is None else weights
         self.clusters = self.partition(np.arange(len(distances)))
@@ -31,7 +32,8 @@ class PlainSFC:
         self.merge()
 
     def totals(self, members):
-        return self.weights[members] @ self.distances[np.ix_(members, members)]
+        totals = self.weights[members] @ self.distances[np.ix_(members, members)]
+        return np.where(self.eligible[members], totals, np.inf)
 
     def best(self, members):
         totals = self.totals(members)
@@ -42,7 +44,7 @@ class PlainSFC:
         return self.weights[members].sum() - np.minimum(self.weights[points], 1)
 
     def count(self, members):
-        return max(1, math.ceil(self.xi * len(members) - 1e-9))
+        return min(max(1, math.ceil(self.xi * len(members) - 1e-9)), self.eligible[members].sum())
 
     def partition(self, members):
         totals = self.totals(members)

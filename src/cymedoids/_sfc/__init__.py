@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cymedoids._candidates import restrict
 from cymedoids._core.assignment import nearest_medoids
 from cymedoids._core.runtime.call import Call
 from cymedoids._core.sfc.cluster_sums import ClusterSums
@@ -59,6 +60,7 @@ def sfc(
     scale: bool = False,
     method: str = "alternate",
     sample_weight: Any = None,
+    candidates: Any = None,
     random_state: Any = 0,
     n_threads: int | None = None,
     progress: ProgressLike = None,
@@ -81,6 +83,7 @@ def sfc(
         scale: Whether to standardize the columns, as in `kmedoids`.
         method: "alternate" is the published algorithm; "swap" usually has a much lower loss.
         sample_weight: One weight a row, which counts as copies in every sum and mean.
+        candidates: The rows that may be medoids, with the default of `kmedoids`.
         random_state: The seed of "swap", as in `kmedoids`.
         n_threads: None uses every core. The result does not depend on it.
         progress: True for a bar, or a function that takes a `Progress`.
@@ -94,6 +97,7 @@ def sfc(
         scale=scale,
         method=method,
         sample_weight=sample_weight,
+        candidates=candidates,
         random_state=random_state,
         n_threads=n_threads,
         progress=progress,
@@ -134,6 +138,7 @@ def sfc_grid(
     scale: bool = False,
     method: str,
     sample_weight: Any = None,
+    candidates: Any = None,
     random_state: Any,
     n_threads: int | None,
     progress: ProgressLike,
@@ -150,6 +155,7 @@ def sfc_grid(
             "sfc needs the distances among the points for their silhouettes, not metric='costs'; "
             "use kmedoids to choose among sites"
         )
+    dataset = restrict(dataset, candidates, 1)
     n = dataset.distances.n_points
     weights = np.ones(n) if sample_weight is None else check_weights(sample_weight, n)
     rows = np.flatnonzero(weights)  # the others have no say, and are assigned at the end
@@ -158,6 +164,8 @@ def sfc_grid(
     results = []
     stages = _Stages(reporter)
     with ClusterSums(Call(threads, reporter and stages.report), dataset.distances, rows) as sums:
+        if not sums.eligible.any():
+            raise ValueError("every one of the candidates has a sample_weight of 0")
         distsums = sums.totals(points, points, inward=True) if method == "alternate" else None
         for given in xis:
             xi = default_xi(len(rows)) if given is None else given

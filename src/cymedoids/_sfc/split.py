@@ -106,15 +106,26 @@ class Splitter:
             (proved if negative.any() else rest).append(cluster)
         return proved, rest
 
+    def medoids_for(self, members: Indices) -> int:
+        n_eligible = int(np.count_nonzero(self.sums.eligible[members]))
+        return min(medoid_count(self.xi, len(members)), n_eligible)
+
     def partition(self, members: Indices) -> list[Splittable]:
         """Steps 1 and 2 among the members. Returns the parts that are large enough to split."""
-        count = medoid_count(self.xi, len(members))
+        count = self.medoids_for(members)
         if self.method == "swap":
             medoids = np.zeros(count, dtype=np.intp)
-            labels, n_iter, n_swaps = self.sums.swap(members, medoids, self.seed)
+            try:
+                labels, n_iter, n_swaps = self.sums.swap(members, medoids, self.seed)
+            except MemoryError as error:  # the core's advice names a method that SFC lacks
+                raise MemoryError(
+                    f"the swap search ran out of memory for {count:,} medoids among "
+                    f"{len(members):,} rows; use the method 'alternate', or fewer rows"
+                ) from error
         else:
             totals, churn = self.totals[members], self.churn[members]
-            medoids = smallest_totals(totals, count)
+            eligible = np.flatnonzero(self.sums.eligible[members])
+            medoids = eligible[smallest_totals(totals[eligible], count)]
             labels, n_iter, n_swaps = self.sums.alternate(members, medoids, totals, churn)
             self.totals[members], self.churn[members] = totals, churn
         self.n_iter += n_iter
@@ -125,7 +136,7 @@ class Splitter:
         return [
             Splittable(first + part, members[positions])
             for part, positions in enumerate(group_positions(labels, count))
-            if medoid_count(self.xi, len(positions)) > 1
+            if self.medoids_for(members[positions]) > 1
         ]
 
     def split(self, cluster: Splittable) -> list[Splittable]:

@@ -33,7 +33,14 @@ from cymedoids._core.simd.table cimport (
 from cymedoids._core.solvers.alternate cimport alternate
 from cymedoids._core.solvers.clustering cimport ALTERNATE, AUTO_START, SWAP, Clustering, Options
 from cymedoids._core.solvers.solve cimport solve
-from cymedoids._core.source.base cimport Source, reads_across, subset, transposed, weight_of
+from cymedoids._core.source.base cimport (
+    Source,
+    is_eligible,
+    reads_across,
+    subset,
+    transposed,
+    weight_of,
+)
 from cymedoids._core.source.handle cimport Distances
 from cymedoids._core.source.matrix cimport check_distances, keep_if_expensive
 from cymedoids._core.source.symmetry cimport find_symmetry
@@ -61,6 +68,7 @@ cdef class ClusterSums:
     of d(point, other); either way each distance counts with the other's weight.
     """
 
+    cdef readonly object eligible  # a mask of the points that may be medoids
     cdef Call call
     cdef Distances distances
     cdef const intp[::1] chosen
@@ -85,6 +93,9 @@ cdef class ClusterSums:
         self.flipped = transposed(&self.source)
         self.flipped.weights = self.source.weights
         self.finish(memory_mark(self.team))
+        self.eligible = np.ones(points.count, np.bool_)
+        if self.source.eligible != NULL:
+            self.eligible[:] = [is_eligible(&self.source, point) for point in range(points.count)]
         return self
 
     def __exit__(self, kind, value, traceback):

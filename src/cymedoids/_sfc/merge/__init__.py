@@ -109,7 +109,9 @@ class Merger:
             return False
         if not self.sums.symmetric:
             inward = clusters.inward[members] + self.totals_across(a, b, inward=True)
-        union = clusters.around_best_medoid(members, weight, outward, inward)
+        union = clusters.around_best_medoid(
+            members, self.sums.eligible[members], weight, outward, inward
+        )
         if not clusters.is_compact(a, b, union):
             return False
 

@@ -68,10 +68,16 @@ class Clusters:
         return compact
 
     def around_best_medoid(
-        self, members: Indices, weight: float, outward: Floats, inward: Floats
+        self,
+        members: Indices,
+        eligible: NDArray[np.bool_],
+        weight: float,
+        outward: Floats,
+        inward: Floats,
     ) -> Union:
-        cost = inward.min()
-        medoid = int(members[inward <= cost + TIE * abs(cost)].min())
+        costs = np.where(eligible, inward, np.inf)
+        cost = costs.min()
+        medoid = int(members[costs <= cost + TIE * abs(cost)].min())
         spread = weight * float(mean_within(cost, weight, self.weights[medoid]))
         return Union(members, outward, inward, medoid, spread)
 
