@@ -9,12 +9,10 @@ class TooManyPatterns(ValueError): ...
 class Miner:
     def __init__(
         self,
-        columns: list[tuple[_Floats, _Indices, _Indices, _Indices]],
+        attributes: list[tuple[_Floats, _Indices, _Indices, _Indices]],
         threshold: float,
         normal: bool,
         max_patterns: int,
         max_attributes: int,
     ) -> None: ...
-    def search(
-        self, n_transactions: int, columns: NDArray[np.intp]
-    ) -> tuple[_Floats, _Floats, _Floats]: ...
+    def search(self, columns: NDArray[np.intp]) -> tuple[_Floats, _Floats, _Floats]: ...

@@ -86,7 +86,7 @@ def mine(
             for column in by_name
         ]
         miner = Miner(encoded, threshold * (1 + ROUNDING), density == "normal", limit, longest)
-        return Patterns._of_valid(*miner.search(len(low), by_name), names)
+        return Patterns._of_valid(*miner.search(by_name), names)
 
     are_too_many = False
     for steps in attempts:
