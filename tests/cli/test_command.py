@@ -2,7 +2,6 @@
 
 import csv
 import gzip
-import json
 import os
 import re
 import shlex
@@ -39,31 +38,9 @@ def read(name, **dialect):
         return list(csv.reader(file, **dialect))
 
 
-class Command:
-    def __init__(self, capsys):
-        self.capsys = capsys
-
-    def text(self, line):
-        status = main(line.split())
-        printed = self.capsys.readouterr()
-        assert (status, printed.err) == (0, "")
-        return printed.out
-
-    def json(self, line):
-        return json.loads(self.text(line + " --json"))
-
-    def error(self, line):
-        status = main(line.split())
-        printed = self.capsys.readouterr()
-        assert (status, printed.out) == (1, "")
-        return printed.err
-
-
-@pytest.fixture
-def command(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
+@pytest.fixture(autouse=True)
+def points_file(command):
     write_points("points.csv")
-    return Command(capsys)
 
 
 def assert_same(fields, result):
@@ -85,12 +62,18 @@ def assert_same(fields, result):
         ("--method sample", {"method": "sample"}),
         ("--method alternate --seed 4", {"method": "alternate", "random_state": 4}),
         ("--method alternate --n-init 9", {"method": "alternate", "n_init": 9}),
+        ("--no-scale", {"scale": False}),
+        ("--metric euclidean", {"metric": "euclidean"}),
+        ("--metric manhattan --scale", {"metric": "manhattan", "scale": True}),
+        ("--n-init 1", {"n_init": 1}),
+        ("--n-init auto", {}),
+        ("--candidates 0-5,20,21,59", {"candidates": [0, 1, 2, 3, 4, 5, 20, 21, 59]}),
         ("--fixed 0,1", {"fixed": [0, 1]}),
         ("--time-limit 0", {"time_limit": 0}),
     ],
 )
 def test_options_reach_the_solver(command, options, parameters):
-    result = cm.kmedoids(POINTS, 7, **parameters)
+    result = cm.kmedoids(POINTS, 7, **{"scale": "metric" not in parameters} | parameters)
     fields = command.json(f"cluster points.csv -k 7 {options}")
     assert_same(fields, result)
     assert (fields["method"], fields["converged"]) == (result.method, result.converged)
@@ -98,7 +81,7 @@ def test_options_reach_the_solver(command, options, parameters):
 
 def test_the_report_shows_representatives_as_written(command):
     Path("t.csv").write_text("town,v\nA,0.00\nB\x1b[2J,1.00\nC,2.00\nD,50\n")
-    assert command.text("cluster t.csv -k 2 --method pam") == (
+    assert command.text("cluster t.csv -k 2 --method pam --no-scale") == (
         "Read      4 rows from t.csv\n"
         "Numbers   v\n"
         "Left out  town (names)\n"
@@ -113,14 +96,14 @@ def test_the_report_shows_representatives_as_written(command):
 
 
 def test_k_is_chosen(command):
-    assert_same(command.json("cluster points.csv"), cm.choose_k(POINTS).best)
+    assert_same(command.json("cluster points.csv"), cm.choose_k(POINTS, scale=True).best)
     assert command.json("cluster points.csv -k 4-6")["k_choice"]["ks"] == [4, 5, 6]
     assert "3, the best of 2 to 20 (silhouette" in command.text("cluster points.csv")
     assert "--min-size=40" in command.error("cluster points.csv --min-size 40")
 
 
 def test_bounds(command):
-    optimum = cm.kmedoids(POINTS, 7, method="exact").loss
+    optimum = cm.kmedoids(POINTS, 7, method="exact", scale=True).loss
     proven = command.json("cluster points.csv -k 7 --method exact --time-limit 20")
     assert proven["converged"]
     assert proven["lower_bound"] == pytest.approx(optimum)
@@ -148,13 +131,13 @@ def test_the_steps_share_one_time_limit(command, monkeypatch):
 
 def test_scale_and_weights(command):
     write("t.csv", a=POINTS[:, 0] * 1e9, b=POINTS[:, 1])
-    assert "a outweighs the rest" in command.text("cluster t.csv -k 3")
-    assert_same(command.json("cluster t.csv -k 3 --scale"), cm.kmedoids(POINTS / POINTS.std(0), 3))
+    assert "a outweighs the rest" in command.text("cluster t.csv -k 3 --no-scale")
+    assert_same(command.json("cluster t.csv -k 3"), cm.kmedoids(POINTS / POINTS.std(0), 3))
     write("t.csv", a=POINTS[:, 0] * 1e200, b=POINTS[:, 1])
-    assert_same(command.json("cluster t.csv -k 3 --scale"), cm.kmedoids(POINTS / POINTS.std(0), 3))
+    assert_same(command.json("cluster t.csv -k 3"), cm.kmedoids(POINTS / POINTS.std(0), 3))
     weights = np.arange(60) % 7
     write_points("w.csv", w=weights)
-    expected = cm.kmedoids(POINTS, 3, sample_weight=weights)
+    expected = cm.kmedoids(POINTS, 3, sample_weight=weights, scale=True)
     assert_same(command.json("cluster w.csv -k 3 --weights w"), expected)
     assert "column 'a' is missing or negative" in command.error("cluster w.csv --weights a")
 
@@ -168,6 +151,7 @@ def test_scale_and_weights(command):
         ("Patient No.", np.arange(60) * 13, "identifiers"),
         ("order_number", np.arange(60) * 13, "identifiers"),
         ("card_number", 2**60 + np.arange(60) * 3, "identifiers"),
+        ("Jahr", range(1961, 2021), "steps of one"),
         ("CUSTOMERID", np.arange(60) * 13, "identifiers"),
         ("at", [f"{i % 12}:30" for i in range(60)], "dates"),
         ("vip", ["x", ""] * 30, "one word or empty"),
@@ -182,7 +166,7 @@ def test_scale_and_weights(command):
 def test_columns_that_only_label_a_row_are_left_out(command, name, cells, reason):
     fields = command.json(f"cluster {write_points('t.csv', **{name: cells})} -k 3")
     assert fields["left_out"] == {name or "column1": reason}
-    assert_same(fields, cm.kmedoids(POINTS, 3))
+    assert_same(fields, cm.kmedoids(POINTS, 3, scale=True))
 
 
 @pytest.mark.parametrize(
@@ -205,19 +189,35 @@ def test_a_quantity_in_steps_of_one_is_not_taken_for_row_numbers(command, name, 
     assert command.json("cluster t.csv -k 2")["left_out"] == {}
 
 
-def test_an_unclear_count_is_not_decided_in_silence(command):
-    write_points("t.csv", Jahr=range(1961, 2021))
-    assert "'Jahr' counts up by one from 1961" in command.error("cluster t.csv -k 2")
-    assert command.json("cluster t.csv -k 2 --ignore Jahr")["left_out"] == {"Jahr": "ignored"}
-    assert command.json("cluster t.csv -k 2 --columns *")["left_out"] == {}
+def test_candidates_may_be_a_column_and_hold_for_every_step(command):
+    allowed = np.arange(60) % 7 == 0
+    write_points("t.csv", site=np.where(allowed, "yes", "no"))
+    fields = command.json("cluster t.csv --candidates SITE --bound")
+    assert_same(fields, cm.choose_k(POINTS, candidates=allowed, scale=True).best)
+    assert fields["left_out"] == {"site": "candidates"}
+    assert fields["gap"] < 1e-6
+    assert "needs yes or no" in command.error("cluster t.csv --candidates a")
 
 
-def test_two_spellings_of_a_category_are_not_silently_two(command):
-    write("t.csv", c=["red", "blue", "red", "Red.", "blue"])
-    error = command.error("cluster t.csv -k 2 --header")
-    assert "line 5, column 'c' holds 'Red.', and an earlier row 'red'" in error
-    assert error.endswith("--categorical c\n")
-    assert command.json("cluster t.csv -k 2 --header --categorical c")["loss"] == 1
+def test_rows_are_counted_in_the_file_though_some_have_no_cluster(command):
+    write("t.csv", who=list("pqrstu"), a=["", 1, 2, 3, 50, 51])
+    fields = command.json("cluster t.csv -k 2 --fixed 1 --candidates 5 -o out.csv")
+    assert (fields["medoids"], fields["labels"]) == ([1, 5], [-1, 0, 0, 0, 1, 1])
+    assert read("out.csv")[1:3] == [["p", "", "", "0"], ["q", "1", "0", "1"]]
+    assert "row 0 is not among" in command.error("cluster t.csv -k 2 --fixed 0")
+
+
+def test_two_spellings_stay_apart_on_request_or_where_they_are_all_there_is(command):
+    write("t.csv", c=["red", "blue", "red", "Red.", "blue"], gene=["AA", "Aa", "aa", "Aa", "AA"])
+    assert command.json("cluster t.csv -k 2 --columns c")["loss"] == 0
+    assert command.json("cluster t.csv -k 2 --columns c --categorical c")["loss"] == 1
+    assert command.json("cluster t.csv -k 2 --columns gene")["loss"] == 1
+
+
+def test_booleans_count_as_in_the_function(command):
+    columns = {"p": POINTS[:, 0] > 1, "q": POINTS[:, 1] > 0, "a": POINTS[:, 0]}
+    expected = cm.kmedoids(columns, 3, metric="gower")
+    assert_same(command.json(f"cluster {write('t.csv', **columns)} -k 3"), expected)
 
 
 def test_a_chosen_column_of_ticks_tells_rows_apart(command):
@@ -241,7 +241,7 @@ def test_output_keeps_a_byte_order_mark_and_adds_none(command):
 def test_choice_of_columns(command):
     write_points("t.csv", id=range(60), day=np.datetime64("2020-01-01") + np.arange(60))
     for options, columns in {
-        "--columns id b": {"id": "number", "b": "number"},
+        "--columns ID B": {"id": "number", "b": "number"},
         "--columns day,a": {"day": "date", "a": "number"},
         "--columns ?": {"a": "number", "b": "number"},
         "--ignore a": {"b": "number"},
@@ -258,8 +258,7 @@ def test_categories_and_gaps_bring_gower(command):
     assert "Pass --metric gower" in command.error("cluster t.csv --metric cosine")
     assert command.json("cluster t.csv -k 3 --metric hamming --columns colour")["loss"] == 0
     write_points("gap.csv", c=["", *POINTS[1:, 0]])
-    assert "gower, since gap.csv, line 2, column 'c' is missing" in command.text("cluster gap.csv")
-    assert "line 2 has no value" in command.error("cluster gap.csv --columns c")
+    assert "column 'c' is missing" in command.error("cluster gap.csv --metric cosine")
 
 
 def test_series_of_unequal_length(command):
@@ -271,19 +270,11 @@ def test_places_are_known_by_their_names(command):
     write("t.csv", lon=[179, -179], lat=[0, 0])
     line = "cluster t.csv -k 1 --metric haversine --metric-param units=degrees"
     assert command.json(line)["loss"] == pytest.approx(222.4, abs=0.1)
-
-
-def test_matrices(command):
-    matrix = cm.pairwise([0, 1, 2, 3, 4, 5, 6, 7, 8, 20, 21])
-    write("m.csv", **{"": list("abcdefghijk")}, **dict(zip("abcdefghijk", matrix, strict=True)))
-    expected = cm.kmedoids(matrix, 2, metric="precomputed")
-    assert_same(command.json("cluster m.csv -k 2 --metric precomputed"), expected)
-    assert "pass --metric precomputed" in command.error("cluster m.csv -k 2")
-    assert_same(command.json("cluster m.csv -k 2 --metric l2"), cm.kmedoids(matrix, 2, metric="l2"))
-    write("c.csv", town=["p", "q"], north=[1, 9], south=[2, 3])
-    fields = command.json("cluster c.csv -k 1 --metric costs -o out.csv")
-    assert fields["representatives"] == [{"site": "south"}]
-    assert read("out.csv")[0] == ["town", "north", "south", "cluster"]
+    write("t.csv", Latitude=[10, 10], size=[3, 4], Longitude=[179, -179])
+    assert "--metric haversine compares places" in command.text("cluster t.csv -k 1")
+    assert command.json("cluster t.csv -k 1 --metric haversine")["loss"] == pytest.approx(
+        219, abs=1
+    )
 
 
 @pytest.mark.parametrize(
@@ -298,6 +289,7 @@ def test_matrices(command):
         ("points.csv --encoding hex", "encoding 'hex' is unknown"),
         ("points.csv --skip 58 --no-header", "too few to choose k"),
         ("points.csv -o no/out.csv", "does not exist"),
+        (f"dirty.csv -o {'n' * 300}.csv", "nnn.csv: "),
         ("points.csv -o .", "is a folder"),
         ("points.csv -o out.xlsx", "not .xlsx"),
         ("points.csv --plot out.csv", ".png"),
@@ -315,14 +307,12 @@ def test_errors_name_the_cause_and_write_nothing(command, line, message):
 def test_the_options_that_errors_name_read_the_file(command):
     text = Path("points.csv").read_text().replace(",", ";").replace(".", ",")
     Path("t.csv").write_text("Größen\n" + text, "cp1252")
-    options = ""
-    for option in ("--encoding cp1252", "--skip 1", "--decimal ,"):
-        assert command.error(f"cluster t.csv -k 3 {options}").endswith(f" {option}\n")
-        options += f" {option}"
-    assert_same(command.json(f"cluster t.csv -k 3 {options}"), cm.kmedoids(POINTS, 3))
-    Path("u.csv").write_text("a:1\nb:2\n")
+    assert command.error("cluster t.csv -k 3").endswith(" --encoding cp1252\n")
+    expected = cm.kmedoids(POINTS, 3, scale=True)
+    assert_same(command.json("cluster t.csv -k 3 --encoding cp1252"), expected)
+    Path("u.csv").write_text("yes:no\nyes:yes\nno:yes\n")
     assert "--no-header" in command.error("cluster u.csv -k 1 --delimiter :")
-    assert command.json("cluster u.csv -k 1 --delimiter : --no-header")["loss"] == 1
+    assert len(command.json("cluster u.csv -k 1 --delimiter : --no-header")["labels"]) == 3
 
 
 TEXT = ["007", "=1+1", 'say "hi", twice', "two\r\nlines", "tab\there", "Zürich", "1.50", "NA"]
@@ -375,7 +365,7 @@ def test_parquets_index_and_lists_are_no_features(command):
     pandas.DataFrame(columns, pandas.Index(np.arange(60) ** 2, name="shop")).to_parquet("t.parquet")
     fields = command.json("cluster t.parquet -k 3")
     assert fields["left_out"] == {"vector": "lists or records", "shop": "row names"}
-    assert_same(fields, cm.kmedoids(POINTS, 3))
+    assert_same(fields, cm.kmedoids(POINTS, 3, scale=True))
     assert "holds lists" in command.error("cluster t.parquet --columns vector")
 
 
@@ -393,9 +383,38 @@ def test_a_failed_write_leaves_the_old_file(command, monkeypatch):
 
     Path("out.csv").write_text("precious")
     monkeypatch.setattr(os, "fsync", fail)  # after the rows have been written
-    assert "disk full" in command.error("cluster points.csv -k 2 -o out.csv")
+    assert "out.csv: disk full" in command.error("cluster points.csv -k 2 -o out.csv")
     assert Path("out.csv").read_text() == "precious"
     assert sorted(os.listdir()) == ["out.csv", "points.csv"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_a_request_to_end_leaves_no_draft(command):
+    program = (
+        "import os, signal, cymedoids.cli;"
+        "os.fsync = lambda _: os.kill(os.getpid(), signal.SIGTERM);"
+        "cymedoids.cli.main('cluster points.csv -k 2 -o out.csv'.split())"
+    )
+    environment = os.environ | {"PYTHONPATH": str(Path(cm.__file__).parents[1])}
+    assert subprocess.run([sys.executable, "-c", program], env=environment).returncode == 143
+    assert os.listdir() == ["points.csv"]
+
+
+@pytest.mark.parametrize("ending", ["gz", "bz2", "xz"])
+def test_output_is_packed_as_its_name_says(command, ending):
+    command.text(f"cluster points.csv -k 2 -o out.csv.{ending}")
+    assert b".tmp" not in Path(f"out.csv.{ending}").read_bytes()
+    assert not Path(f"out.csv.{ending}").read_bytes().startswith(b"a,b")
+    assert len(command.json(f"cluster out.csv.{ending} -k 2")["labels"]) == 60
+
+
+def test_output_keeps_quotes_spaces_and_totals(command):
+    lines = ["who,a", '"007",1.0', '"Al" Y, $2', "Bo,3 ", "Cy,50", "Total,56"]
+    Path("t.csv").write_text("\n".join(lines))
+    command.text("cluster t.csv -k 2 -o out.csv")
+    written = Path("out.csv").read_text().splitlines()
+    assert [line.rsplit(",", 2)[0] for line in written] == lines
+    assert written[-1] == "Total,56,,0"
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs links and modes")

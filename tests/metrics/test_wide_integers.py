@@ -96,4 +96,4 @@ def test_the_command_keeps_differences(tmp_path, capsys, ending, options):
         losses.append(json.loads(capsys.readouterr().out)["loss"])
     assert losses[1] == pytest.approx(losses[0])
     assert main(["cluster", path, "-k", "2", "--metric", "cosine"]) == 1
-    assert "column 't' holds an integer beyond 2**53" in capsys.readouterr().err
+    assert "'t' of data holds an integer beyond 2**53" in capsys.readouterr().err

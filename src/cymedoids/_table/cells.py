@@ -6,103 +6,133 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .words import Words
-
 Kind = Literal["number", "date", "text", "empty"]
 
 # How R, NumPy, databases and spreadsheets write a missing value.
 MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"])
-_MISSING_AS_NAN = dict.fromkeys(MISSING, "nan")
+# These can be categories, but among numbers or dates they are gaps.
+GAP_MARKS = MISSING | {
+    *("?", ".", "..", "...", "…", "-", "--", "---", "–", "—", "None", "none", "NONE", "Null"),
+    *("na", "n.a.", "N.A.", "N/a", "NaT", "missing", "Missing", "#DIV/0!", "#VALUE!", "#NUM!"),
+}
 
-# Anything that a person would call a number: 1,234.5  $12  (3)  45 %  <0.1  7 kg  '12
-_NUMBER_LIKE = re.compile(
-    r"""[-+−–(<>~≈'="$€£¥₹\s]*(?:(?:USD|EUR|GBP|CHF|R\$)\s?)?[.,]?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?"""
-    r"""(?:\s?[-%‰$€£¥°*)"]+[CF]?|\s[^\W\d]{1,3}|[kmc]?[gm]|ms|min|h|ml|lbs?|oz|ft|mph|[kKMGT]B)?"""
+_CURRENCY = r"[A-Z]{0,2}\$|[€£¥₹₩₽]|USD|EUR|GBP|CHF"
+# A number as people write it: 1,234.5  $12  (3)  45 %  7 kg  '12  ="12"
+_NUMBER = re.compile(
+    rf"""(?:'|="|)(?P<sign>[-+−–(]?)(?:(?P<currency>{_CURRENCY})\s*(?P<late_sign>[-−(]?))?"""
+    r"(?P<digits>[.,]?\d(?:[.,'’\s]?\d)*\.?)(?P<power>[eE][-+]?\d+)?"
+    rf"(?:\s?(?P<unit>{_CURRENCY}|[%‰]|°[CF]?|(?<=\s)[^\W\d]{{1,3}}"
+    r"""|[kmc]?[gm]|ms|min|h|ml|lbs?|oz|ft|mph|[kKMGT]B))?(?P<end>[-)"]?)"""
 )
-_DATE_LIKE = re.compile(
+# By decimal mark: a whole part, perhaps in groups of thousands or of lakhs, and a fraction.
+_DIGITS = {
+    mark: re.compile(
+        rf"(\d*|[1-9]\d{{0,2}}(?:{gap}\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}})(?:[{mark}](\d*))?"
+    )
+    for mark, gap in ((".", r"[,'’\s]"), (",", r"[.'’\s]"))
+}
+_DATE = re.compile(
     r"(?:\d{4}([-/.])\d\d?\1\d\d?|\d{4}-(?:0\d|1[0-2])|\d\d?([-/.])\d\d?\2\d\d(?:\d\d)?"
-    r"|\d\d?[- ]{month}[- ]\d\d(?:\d\d)?|{month} \d\d?,? \d{4})(?:[T ,]+\d\d?:.*)?"
+    r"|(?:\d\d?[- ]?)?{month}[- ]?\d\d(?:\d\d)?|{month} \d\d?,? \d{4})(?:[T ,]+\d\d?:.*)?"
     r"|\d+:[0-5]\d(?::[0-5]\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?".replace(
         "{month}", "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
     )
 )
-_CELLS_TO_JUDGE_BY = 5000
+_MOST_LEVELS = 10  # so few different numbers beside a word, as 4, 6, 8 and "rotary", are categories
+_FEWEST_CODES = 3
 
 
-def parse_numbers(cells: Sequence[str], decimal: str) -> NDArray[np.float64] | None:
-    """Return the cells as numbers with NaN where missing, or None if one is neither."""
+def plain_numbers(
+    cells: Sequence[str], decimal: str | None, gaps: frozenset[str]
+) -> tuple[NDArray[np.float64], frozenset[str]] | None:
+    """The quick way: the numbers and the gaps' marks, or None if any cell needs a closer look."""
     joined = "".join(cells)
     # Python would read the code 2020_01 as a number.
     if "_" in joined or (decimal != "." and "." in joined):
         return None
-    if decimal != "." or "−" in joined:
-        cells = [cell.replace(decimal, ".").replace("−", "-") for cell in cells]
-    stripped = list(map(str.strip, cells))
-    try:
-        return np.array(list(map(_MISSING_AS_NAN.get, stripped, stripped)), dtype=np.float64)
-    except ValueError:
+    if decimal == ",":
+        cells = [cell.replace(",", ".") for cell in cells]
+    with suppress(ValueError):
+        return np.array(cells, np.float64), frozenset()
+    with suppress(ValueError):
+        marks = gaps.intersection(cells)
+        return np.array(["nan" if cell in marks else cell for cell in cells], np.float64), marks
+    return None
+
+
+def parse_number(cell: str, decimal: str | None) -> tuple[float, str] | None:
+    """Return the value and its unit. Without `decimal`, the cell itself must show the mark."""
+    if decimal is None:
+        readings = {parse_number(cell, "."), parse_number(cell, ",")} - {None}
+        return readings.pop() if len(readings) == 1 else None
+    if re.fullmatch(r"[-+]?inf(inity)?", cell, re.IGNORECASE):
+        return float(cell), ""
+    number = _NUMBER.fullmatch(cell)
+    digits = number and _DIGITS[decimal].fullmatch(number["digits"])
+    if not number or not digits:
         return None
+    signs = number["sign"] + (number["late_sign"] or "") + number["end"].strip('"')
+    if signs not in ("", "+", "-", "−", "–", "()"):
+        return None
+    whole = re.sub(r"\D", "", digits[1])
+    value = float(f"{whole}.{digits[2] or 0}{number['power'] or ''}")
+    unit = (number["currency"] or "") + (number["unit"] or "")
+    return value if signs in ("", "+") else -value, unit
 
 
-def is_number(cell: str, decimal: str) -> bool:
-    """Whether the cell is a number or missing."""
-    return parse_numbers([cell], decimal) is not None
+def parse_numbers(cells: Sequence[str], decimal: str | None) -> tuple[list[float | None], str]:
+    """Return the values and their usual unit. A word, or a number in another unit, is None."""
+    parsed = [parse_number(cell, decimal) for cell in cells]
+    units = Counter(number[1] for number in parsed if number and number[0])
+    money = [unit for unit, _ in units.most_common() if re.fullmatch(_CURRENCY, unit)]
+    usual = money[0] if money else max(units, key=units.__getitem__, default="")
+    # 5 beside $7 is dollars too, but beside 7% it could be 500%.
+    allowed = (usual, "") if money else (usual,)
+    return [n[0] if n and (n[1] in allowed or not n[0]) else None for n in parsed], usual
+
+
+def is_number(cell: str) -> bool:
+    """Whether it is one with either decimal mark."""
+    return bool(parse_number(cell := cell.strip(), ".") or parse_number(cell, ","))
 
 
 def parse_date(cell: str) -> float:
     """Return days since 1970. Other orders than ISO's are ambiguous, and raise `ValueError`."""
-    if not cell:
-        return np.nan
     cell = cell[:10].replace("/", "-") + cell[10:]
     moment = datetime.fromisoformat(cell + "-01" if len(cell) == len("2020-01") else cell)
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / 86400
 
 
 def kind_of_cell(cell: str) -> Kind:
-    if cell in MISSING:
+    if (cell := cell.strip()) in GAP_MARKS:
         return "empty"
-    if _DATE_LIKE.fullmatch(cell):
+    return "date" if _DATE.fullmatch(cell) else "number" if is_number(cell) else "text"
+
+
+def kind_of_column(cells: Sequence[str]) -> Kind:
+    """What cells that are no gaps hold. Measurements with a stray word are (faulty) numbers."""
+    kind_of = {cell: kind_of_cell(cell) for cell in cells}
+    kinds = Counter(kind_of[cell] for cell in cells)
+    if 2 * kinds["date"] > len(cells):
         return "date"
-    return "number" if _NUMBER_LIKE.fullmatch(cell) else "text"
-
-
-def present(words: Words) -> NDArray[np.intp]:
-    """The codes of the cells that are not missing."""
-    missing = [words.distinct.index(word) for word in MISSING.intersection(words.distinct)]
-    return words.codes[~np.isin(words.codes, missing)] if missing else words.codes
-
-
-def kind_of(words: Words) -> Kind:
-    """What most cells of a text column look like."""
-    codes = present(words)
-    step = len(codes) // _CELLS_TO_JUDGE_BY + 1
-    sample = [words.distinct[code] for code in codes[::step].tolist()]
-    if not sample:
-        return "empty"
-    kind_of_word = {word: kind_of_cell(word) for word in set(sample)}
-    kinds = Counter(map(kind_of_word.get, sample))
-    if 2 * kinds["date"] > len(sample):
-        return "date"
-    # Many different numbers beside one or two words are readings with a marker such as "-".
-    distinct = Counter(kind_of_word.values())
-    if 2 * kinds["number"] >= len(sample) or distinct["number"] > 2 * distinct["text"]:
+    numbers = [cell for cell, kind in kind_of.items() if kind == "number"]
+    words = [cell for cell, kind in kind_of.items() if kind != "number"]
+    if not words and len({re.sub(r"[\W\d]", "", number) for number in numbers} - {"e", "E"}) < 2:
         return "number"
-    return "text"
-
-
-def categories(words: Words) -> Words:
-    """Return missing cells as empty ones, and one spelling for cells that look the same."""
-    missing = MISSING
-    others = [word for word in words.distinct if word not in MISSING]
-    if others and all(len(word) == 2 and word.isupper() for word in others):
-        missing -= {"NA"}  # Namibia or North America, among other codes
-    return words.respelt("" if word in missing else normalize(word) for word in words.distinct)
+    if 2 * kinds["number"] < len(cells) and len(numbers) <= 2 * len(words):
+        return "text"
+    if len(numbers) <= _MOST_LEVELS and 2 * len(kind_of) <= len(cells):
+        return "text"
+    codes = [word for word in words if re.search(r"\d", word) and re.search(r"[^\W\d]", word)]
+    are_codes = len(codes) >= _FEWEST_CODES and all(map(str.isdecimal, numbers))
+    return "text" if are_codes else "number"
 
 
 def normalize(text: str) -> str:
@@ -111,4 +141,5 @@ def normalize(text: str) -> str:
 
 def defuse_formula(cell: str) -> str:
     """Keep a spreadsheet from running text that is put into a CSV file for the first time."""
-    return f"'{cell}" if cell.startswith(tuple("=+-@\t\r")) and not is_number(cell, ".") else cell
+    is_formula = cell.startswith(tuple("=+-@\t\r")) and not plain_numbers([cell], ".", MISSING)
+    return f"'{cell}" if is_formula else cell

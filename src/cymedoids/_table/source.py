@@ -1,56 +1,120 @@
-"""A file or a pipe whose bytes can be read more than once."""
+"""From a path or a pipe to unpacked bytes, and the name of their format."""
 
 from __future__ import annotations
 
-import codecs
-import gzip
 import io
 import os
+import re
+import shutil
 import sys
-from typing import IO, cast
+from contextlib import ExitStack
+from importlib import import_module
+from typing import IO
 
-from .table import TableError
+from .errors import TableError, check_unpacked
+
+COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}  # the standard library's modules
+_SIGNATURES = {
+    "gzip": rb"\x1f\x8b",
+    "bz2": rb"BZh\d1AY",
+    "lzma": rb"\xfd7zXZ",
+    "zip": rb"PK\x03\x04",
+    "workbook": rb"\xd0\xcf\x11\xe0",
+    "Parquet": rb"PAR1",
+    "Feather": rb"ARROW1\0|FEA1|\xff\xff\xff\xff",
+    "npy": rb"\x93NUMPY",
+    "JSON": rb'(\xef\xbb\xbf)?\s*(\[\s*[\[{]|\{\s*")',
+}
+_NOT_READ = {
+    "an ARFF file": rb"(?i)(\s*%.*\n)*\s*@relation\s",
+    "an HTML or XML file": rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)",
+    "an HDF5 file": rb"\x89HDF",
+    "a NetCDF file": rb"CDF[\1\2\5]",
+    "an SQLite database": rb"SQLite format",
+    "an SPSS file": rb"\$FL[23]",
+    "a Stata file": rb"<stata_dta>|[q-s][\1\2]\x01\0",
+    "a SAS file": rb"\0{12}\xc2\xea\x81|HEADER RECORD\*",
+    "an R data file": rb"RD[XA]\d\n|X\n\0\0",
+    "a MATLAB file": rb"MATLAB \d\.\d MAT",
+    "a Matrix Market file": rb"%%MatrixMarket",
+    "a Python pickle": rb"\x80[\2-\5]",
+    "an ORC file": rb"ORC[\0-\x1f]",
+    "an Avro file": rb"Obj\x01",
+    "a PDF file": rb"%PDF-",
+    "a Zstandard file": rb"\x28\xb5\x2f\xfd",
+    "a 7-Zip archive": rb"7z\xbc\xaf",
+    "a tar archive": rb"(?s).{257}ustar[\0 ]",
+}
+_SIGNATURE_BYTES = 1 << 16  # an ARFF file can start with pages of comments
+_CHUNK_BYTES = 1 << 20
+_MOST_BYTES_IN_MEMORY = 1 << 26
 
 
-class Source:
-    """Files are reopened for each pass, so that their text never has to fit in memory."""
+def open_source(path: str, name: str, stack: ExitStack) -> tuple[IO[bytes], str]:
+    """Return a stream that can seek, which `stack` closes, and its format."""
+    stream: IO[bytes]
+    if path != "-" and os.path.isfile(path):
+        stream = stack.enter_context(open(path, "rb"))  # noqa: SIM115
+    else:
+        pipe = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))  # noqa: SIM115
+        shutil.copyfileobj(pipe, stream := _scratch_file(stack))
+    kind = _format_of(stream, name)
+    if kind == "zip" or kind in COMPRESSORS.values():
+        try:
+            stream, kind = _unpack(stream, kind, name, stack)
+        except TableError:
+            raise
+        except Exception as error:  # each module has its own, and zipfile several
+            raise TableError(f"{name} cannot be unpacked as {kind}: {error}") from None
+    return stream, kind
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self._path = os.fspath(path)
-        self.name = "standard input" if self._path == "-" else self._path
-        self._piped: bytes | None = None
-        if self._path == "-":
-            self._piped = sys.stdin.buffer.read()
-        elif os.path.isfile(self._path):
-            self._stamp = self._current_stamp()
-        else:
-            with open(self._path, "rb") as pipe:
-                self._piped = pipe.read()
-        with self.open() as stream:
-            signature = stream.read(4)
-        if signature.startswith(b"\x1f\x8b"):
-            raise TableError(f"{self.name} is compressed; unpack it, or end its name in .gz")
-        if signature in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-            raise TableError(f"{self.name} is a workbook or an archive; save the table as CSV")
-        self.has_byte_order_mark = signature.startswith(codecs.BOM_UTF8)
-        self.is_parquet = signature == b"PAR1"
 
-    @property
-    def size(self) -> int | None:
-        """The number of bytes that `open` gives, unless it is compressed."""
-        if self._piped is not None:
-            return len(self._piped)
-        return None if self._path.lower().endswith(".gz") else self._stamp[0]
+def size_of(stream: IO[bytes]) -> int:
+    """Leaves the stream at its start."""
+    size = stream.seek(0, io.SEEK_END)
+    stream.seek(0)
+    return size
 
-    def open(self) -> IO[bytes]:
-        if self._piped is not None:
-            return io.BytesIO(self._piped)
-        if self._current_stamp() != self._stamp:
-            raise TableError(f"{self.name} changed while it was in use; try again")
-        if self._path.lower().endswith(".gz"):
-            return cast(IO[bytes], gzip.open(self._path))
-        return open(self._path, "rb")
 
-    def _current_stamp(self) -> tuple[int, int]:
-        status = os.stat(self._path)
-        return status.st_size, status.st_mtime_ns
+def _format_of(stream: IO[bytes], name: str) -> str:
+    stream.seek(0)
+    start = stream.read(_SIGNATURE_BYTES)
+    stream.seek(0)
+    for description, signature in _NOT_READ.items():
+        if re.match(signature, start):
+            raise TableError(f"{name} is {description}, which is not read; save its table as CSV")
+    return next((kind for kind, mark in _SIGNATURES.items() if re.match(mark, start)), "text")
+
+
+def _unpack(stream: IO[bytes], kind: str, name: str, stack: ExitStack) -> tuple[IO[bytes], str]:
+    packed = size_of(stream)
+    if kind == "zip":
+        archive = import_module("zipfile").ZipFile(stream)
+        check_unpacked(name, packed, sum(member.file_size for member in archive.infolist()))
+        members = [m for m in archive.namelist() if not re.search(r"^__MACOSX/|/$|\.DS_Store$", m)]
+        if any(member.startswith("xl/") or member == "content.xml" for member in members):
+            stream.seek(0)
+            return stream, "workbook"
+        if len(members) != 1:
+            raise TableError(
+                f"{name} is an archive of {len(members)} files, such as {members[:3]}; "
+                "unpack the one that holds the table"
+            )
+        content = archive.open(members[0])
+    else:
+        content = import_module(kind).open(stream)
+    unpacked = _scratch_file(stack)
+    with content:
+        while chunk := content.read(_CHUNK_BYTES):
+            unpacked.write(chunk)
+            check_unpacked(name, stream.tell(), unpacked.tell())
+    kind = _format_of(unpacked, name)
+    if kind == "zip" or kind in COMPRESSORS.values():
+        raise TableError(f"{name} holds another packed file; unpack it first")
+    return unpacked, kind
+
+
+def _scratch_file(stack: ExitStack) -> IO[bytes]:
+    from tempfile import SpooledTemporaryFile
+
+    return stack.enter_context(SpooledTemporaryFile(_MOST_BYTES_IN_MEMORY))

@@ -1,110 +1,132 @@
-"""What every file format is read into."""
+"""Named columns of numbers, dates or words."""
 
 from __future__ import annotations
 
+import copy
 import re
-from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
-from types import MappingProxyType
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._metrics.integers import is_wide, rounding_of
+from .._metrics.integers import is_wide
 from . import cells
-from .cells import Kind
-from .words import Words
+from .blocks import Block, Heading
+from .cells import GAP_MARKS, MISSING, Kind
+from .errors import TableError, check_size
+from .words import WordGatherer, Words
 
-_INTEGER = re.compile(r"[-+]?\d+")
-_ROWS_TO_JUDGE_BY = 200
-
-
-class TableError(ValueError):
-    """A table that cannot be read safely. `option` is an argument and value that may settle it."""
-
-    def __init__(self, cause: str, option: tuple[str, object] | None = None) -> None:
-        super().__init__(cause if option is None else f"{cause} {option[0]}={option[1]!r}")
-        self.cause = cause
-        self.option = option
+_CELLS_TO_JUDGE_BY = 5000
+_FEWEST_COMPACT_DATES = 5  # one in 27 numbers of that size is a date by chance
 
 
-class Table(ABC):
-    """Named columns of one length. A column is checked when it is asked for, not before.
+class Table:
+    """Columns of one length. A column is checked when it is asked for, not before.
 
-    `columns` holds float64 with NaN, datetime64 with NaT, or `Words`.
+    `columns` holds float64 with NaN, datetime64 with NaT, or `Words`. `positions` holds each row's
+    number in the file, which differs where rows were left out.
     """
 
-    source_name: str
-    n_rows: int
-    columns: dict[str, NDArray[Any] | Words]
-    header: list[str] | None  # as written, where the file has one
-    # The columns that the file declares to be categories, with their order if they have one.
-    levels: Mapping[str, list[str] | None] = MappingProxyType({})
-    row_names: Sequence[str] = ()  # the columns that the file declares to be an index
-    nested: Sequence[str] = ()  # those whose cells are lists or records
-    delimiter = ","
-    decimal = "."
-    encoding = "utf-8"
-
-    @abstractmethod
-    def locate(self, row: int) -> str:
-        """Name a row as the user can find it, such as "readings.csv, line 7"."""
-
-    @abstractmethod
-    def cells(self, rows: Sequence[int]) -> list[list[str]]:
-        """Return the cells of a few rows as they were written."""
-
-    @abstractmethod
-    def rows(self) -> Iterator[Sequence[Sequence[str]]]:
-        """Yield the cells of all rows, in blocks, as they belong in a text file."""
-
-    @abstractmethod
-    def _written(self, names: Sequence[str]) -> list[Words]:
-        """Return columns of numbers or dates as the file spells them."""
+    def __init__(self, heading: Heading, blocks: Iterable[Block], missing: Sequence[str]) -> None:
+        self.heading, self.source_name, self.names = heading, heading.source_name, heading.names
+        self.missing = frozenset(map(str.strip, missing))
+        self._gaps = GAP_MARKS | self.missing
+        self._missing_numbers = [n[0] for m in self.missing if (n := cells.parse_number(m, "."))]
+        self._marks_met: dict[str, set[str]] = {name: set() for name in self.names}
+        self._kinds: dict[str, Kind] = {}
+        self._spellings: dict[str, str] = {}
+        self.blocks: list[Block] = []
+        self.first_cells: dict[str, Sequence[str]] = {}  # where the file holds text
+        self.columns = self._gather(blocks)
+        self._lines = np.concatenate([block.lines for block in self.blocks])
+        self.positions = np.arange(len(self._lines))
+        self._whole: Table | None = None
 
     @property
-    def names(self) -> list[str]:
-        return list(self.columns)
+    def n_rows(self) -> int:
+        return len(self.positions)
 
-    @cached_property
-    def first_cells(self) -> dict[str, list[str]]:
-        """The top of each column as it was written, but stripped."""
-        columns = zip(*self.cells(range(min(self.n_rows, _ROWS_TO_JUDGE_BY))), strict=True)
-        return {n: list(map(str.strip, c)) for n, c in zip(self.names, columns, strict=True)}
+    @property
+    def whole(self) -> Table:
+        """The table with the rows that were left out."""
+        return self._whole or self
+
+    @property
+    def notes(self) -> list[str]:
+        """What was assumed of the file, and of the columns that were read as numbers."""
+        names_by_note: dict[str, list[str]] = {}
+        for name, spelling in self._spellings.items():
+            marks = [f"{mark!r} is a gap" for mark in sorted(self._marks_met[name] - MISSING)]
+            for note in filter(None, [spelling, *marks]):
+                names_by_note.setdefault(note, []).append(name)
+        return self.heading.notes + [
+            f"{note} in {', '.join(names) if len(names) < 5 else f'{len(names):,} columns'}"
+            for note, names in names_by_note.items()
+        ]
+
+    def take(self, rows: NDArray[np.intp]) -> Table:
+        part = copy.copy(self)
+        part.columns = {name: values.take(rows) for name, values in self.columns.items()}
+        part.positions, part._kinds, part._whole = self.positions[rows], {}, self.whole
+        return part
+
+    def locate(self, row: int) -> str:
+        """Name a row as the user can find it, such as "readings.csv, line 7"."""
+        return self.heading.place(self._lines[self.positions[row]])
+
+    def describe(self, row: int, name: str) -> str:
+        return f"{self.locate(row)}, column {name!r}"
+
+    def cells(self, rows: Iterable[int]) -> list[list[str]]:
+        """Return the cells of a few rows as they were written."""
+        starts = np.cumsum([0, *(len(block.lines) for block in self.blocks)])
+        found = []
+        for position in self.positions[list(rows)]:
+            index = int(np.searchsorted(starts, position, "right")) - 1
+            row = int(position - starts[index])
+            columns = self.blocks[index].written(range(len(self.names)), slice(row, row + 1))
+            found.append([column[0] for column in columns])
+        return found
+
+    def written(self, name: str) -> list[str]:
+        words = self._gather_words([name])[name].words()
+        return [words[position] for position in self.positions.tolist()]
 
     def kind(self, name: str) -> Kind:
         """What the column holds. Stray words among numbers leave it a (faulty) number column."""
-        values = self.columns[name]
-        if isinstance(values, Words):
-            kind = cells.kind_of(values)
-            return "text" if name in self.levels and kind != "empty" else kind
-        if np.isnan(values[0]) and np.isnan(values).all():
-            return "empty"
-        return "date" if values.dtype.kind == "M" else "number"
+        if name not in self._kinds:
+            self._kinds[name] = self._find_kind(name)
+        return self._kinds[name]
 
     def numbers(self, name: str) -> NDArray[np.float64]:
         """Return a column as float64 with NaN where missing, or name its first faulty cell."""
         values = self.columns[name]
         if isinstance(values, Words):
-            values = self._parse_numbers(name, values)
+            values = self._without_missing(self._parse_numbers(name, values))
         if values.dtype.kind == "M":
             raise TableError(f"{self.source_name}: column {name!r} holds dates, not numbers")
         if np.isinf(values).any():
-            raise TableError(f"{self.describe(int(np.isinf(values).argmax()), name)} is infinite")
+            row = int(np.isinf(values).argmax())
+            raise TableError(
+                f"{self.describe(row, name)} is infinite. If that marks a gap, pass",
+                ("missing", f"{values[row]}"),
+            )
+        has_commas = self.heading.decimals.get(name) == "," and (values % 1 > 0).any()
+        self._spellings.setdefault(name, "the comma is a decimal mark" if has_commas else "")
         return values
 
-    def rounding(self, name: str) -> NDArray[np.float64] | None:
-        """What `numbers` lacks of a column's integers beyond 2**53, or None if it has none."""
-        values, top = self.numbers(name), self.first_cells[name]
-        is_whole = np.array([bool(_INTEGER.fullmatch(cell)) for cell in top])
-        if not is_wide(values) or is_wide(values[: len(top)][~is_whole]):
-            return None  # such as 2e30, which is not worth another pass over the file
-        words = self.text(name)
-        whole = [int(word) if _INTEGER.fullmatch(word) else 0 for word in words.distinct]
-        rounding = rounding_of(np.array(whole, object))
-        return None if rounding is None else rounding[words.codes]
+    def exact_numbers(self, name: str) -> NDArray[Any]:
+        """`numbers`, or Python's integers and None where float64 would round the column."""
+        values = self.numbers(name)
+        if is_wide(values):
+            words = self.text(name)
+            with suppress(ValueError):
+                return np.array([int(w) if w else None for w in words.distinct], object)[
+                    words.codes
+                ]
+        return values
 
     def dates(self, name: str) -> NDArray[np.float64]:
         """Return ISO 8601 dates as days since 1970, or name the first cell that is none."""
@@ -114,12 +136,10 @@ class Table(ABC):
         words, days = self.text(name), []
         for word in words.distinct:
             try:
-                days.append(cells.parse_date(word))
+                days.append(np.nan if word in self._gaps else cells.parse_date(word))
             except ValueError:
                 place = self.describe(words.first_row(word), name)
-                raise TableError(
-                    f"{place} holds {word!r}, not a date written as YYYY-MM-DD"
-                ) from None
+                raise TableError(f"{place} holds {word!r}, not a date as YYYY-MM-DD") from None
         return np.array(days)[words.codes]
 
     def text(self, name: str) -> Words:
@@ -127,34 +147,121 @@ class Table(ABC):
         return self.texts([name])[name]
 
     def texts(self, names: Sequence[str]) -> dict[str, Words]:
-        """The same for several columns, with at most one more pass over the file."""
+        """The same for several columns, with at most one more pass over the rows."""
         found = {name: values for name in names if isinstance(values := self.columns[name], Words)}
         # As numbers, the codes 1.1 and 1.10 would be the same, and so would long identifiers.
-        if others := [name for name in names if name not in found]:
-            found.update(zip(others, self._written(others), strict=True))
-        return {name: cells.categories(words) for name, words in found.items()}
+        others = self._gather_words([name for name in names if name not in found])
+        found |= {name: column.words().take(self.positions) for name, column in others.items()}
+        return {name: self._categories(found[name]) for name in names}
 
-    def describe(self, row: int, name: str) -> str:
-        return f"{self.locate(row)}, column {name!r}"
+    def _gather(self, blocks: Iterable[Block]) -> dict[str, NDArray[Any] | Words]:
+        """A column is numbers until a block shows otherwise."""
+        numbers: dict[str, list[NDArray[Any]]] = {name: [] for name in self.names}
+        words: dict[str, WordGatherer] = {}
+        n_rows = 0
+        for block in blocks:
+            check_size(self.source_name, n_rows := n_rows + len(block.lines), len(self.names))
+            texts = {}
+            for name, column in zip(self.names, block.columns(), strict=True):
+                if isinstance(column, np.ndarray):
+                    numbers[name].append(
+                        column if column.dtype.kind == "M" else column.astype(float)
+                    )
+                    continue
+                self.first_cells.setdefault(name, column[:200])
+                decimal = self.heading.decimals.get(name, ".")
+                is_text = name in words or name in self.heading.levels
+                if not is_text and (plain := cells.plain_numbers(column, decimal, self._gaps)):
+                    numbers[name].append(plain[0])
+                    self._marks_met[name] |= plain[1]
+                else:
+                    texts[name] = column
+            words |= self._gather_words([name for name in texts if name not in words])
+            for name, column in texts.items():
+                words[name].add(column)
+            self.blocks.append(block)
+        if not self.blocks:
+            raise TableError(f"{self.source_name} has no rows")
+        return {
+            name: words[name].words()
+            if name in words
+            else self._without_missing(np.concatenate(numbers.pop(name)))
+            for name in self.names
+        }
 
-    def _positions(self, names: Sequence[str]) -> list[int]:
-        position_of = {name: position for position, name in enumerate(self.columns)}
-        return [position_of[name] for name in names]
+    def _gather_words(self, names: Sequence[str]) -> dict[str, WordGatherer]:
+        gatherers = {name: WordGatherer() for name in names}
+        if gatherers:
+            positions = [i for i, name in enumerate(self.names) if name in gatherers]
+            for block in self.blocks:
+                for position, column in zip(positions, block.written(positions), strict=True):
+                    gatherers[self.names[position]].add(column)
+        return gatherers
+
+    def _without_missing(self, values: NDArray[Any]) -> NDArray[Any]:
+        if self._missing_numbers and values.dtype.kind == "f":
+            values[np.isin(values, self._missing_numbers)] = np.nan
+        return values
+
+    def _categories(self, words: Words) -> Words:
+        """Return missing cells as empty ones, and one spelling for cells that look the same."""
+        missing = MISSING | {"?"}
+        others = [word for word in words.distinct if word not in missing]
+        if others and all(len(word) == 2 and word.isupper() for word in others):
+            missing -= {"NA"}  # Namibia or North America, among other codes
+        missing |= self.missing
+        return words.respelt("" if w in missing else cells.normalize(w) for w in words.distinct)
+
+    def _find_kind(self, name: str) -> Kind:
+        values = self.columns[name]
+        if not isinstance(values, Words):
+            if np.isnan(values[0]) and np.isnan(values).all():
+                return "empty"
+            return "date" if values.dtype.kind == "M" or _are_compact_dates(values) else "number"
+        is_filled = np.array([word not in self._gaps for word in values.distinct])
+        codes = values.codes[is_filled[values.codes]]
+        if len(codes) == 0:
+            return "empty"
+        sample = [values.distinct[code] for code in codes[:: len(codes) // _CELLS_TO_JUDGE_BY + 1]]
+        return "text" if name in self.heading.levels else cells.kind_of_column(sample)
 
     def _parse_numbers(self, name: str, words: Words) -> NDArray[np.float64]:
-        parsed = cells.parse_numbers(words.distinct, self.decimal)
-        if parsed is not None:
-            return parsed[words.codes]
-        word = next(word for word in words.distinct if not cells.is_number(word, self.decimal))
-        fault = (
-            f"{self.describe(words.first_row(word), name)} holds {word!r}, which is not a number"
-        )
-        if self.decimal == "." and cells.is_number(word, ","):
+        decimal = self.heading.decimals.get(name, ".")
+        filled = [word for word in words.distinct if word not in self._gaps]
+        values, unit = cells.parse_numbers(filled, decimal)
+        if None in values:
+            word = filled[values.index(None)]
+            fault = f"{self.describe(words.first_row(word), name)} holds {word!r}"
+            if not cells.is_number(word):
+                way_out = "Correct it or, if it marks a gap, pass"
+                raise TableError(f"{fault}, which is not a number. {way_out}", ("missing", word))
+            if cells.parse_number(word, decimal):
+                others = f"are in {unit}" if unit else "have no unit"
+                raise TableError(f"{fault}, but other cells {others}. Write the column in one unit")
+            if decimal:
+                raise TableError(f"{fault}, but the decimal mark is {decimal!r}. Correct the cell")
             raise TableError(
-                f"{fault}. Remove thousands separators or, for decimal commas, pass",
-                ("decimal", ","),
+                f"{fault}, where the mark may separate thousands or decimals. Name the decimal "
+                "mark, '.' or ',', as in",
+                ("decimal", "."),
             )
-        raise TableError(
-            f"{fault}. Write plain numbers, without units or thousands separators, "
-            "and leave missing cells empty"
-        )
+        self._marks_met[name] |= self._gaps.intersection(words.distinct)
+        grouped = next(filter(re.compile(rf"\d[^\d{decimal or '.,'}eE]\d").search, filled), None)
+        if example := grouped or (unit and next(word for word in filled if unit in word)):
+            self._spellings[name] = f"{example!r} is {values[filled.index(example)]:.15g}"
+        value_of = dict(zip(filled, values, strict=True))
+        return np.array([value_of.get(word, np.nan) for word in words.distinct])[words.codes]
+
+
+def _are_compact_dates(values: NDArray[np.float64]) -> bool:
+    """Whether all are such as 20240131."""
+    if values[0] < 1900_00_00:
+        return False
+    known = values[~np.isnan(values)]
+    if (
+        len(known) < _FEWEST_COMPACT_DATES
+        or not 1900_00_00 < known.min() <= known.max() < 2100_00_00
+    ):
+        return False
+    months, days = np.divmod(known % 1_00_00, 100)
+    return bool(np.isin(months, range(1, 13)).all() and np.isin(days, range(1, 32)).all())

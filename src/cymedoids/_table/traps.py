@@ -1,61 +1,89 @@
-"""Tables that parse without a fault, but would not mean what their author meant."""
+"""Cells that parse without a fault, but are not the data that they seem to be."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .table import Table, TableError
+from .cells import is_number
+from .errors import TableError
+from .table import Table
 from .words import Words
 
-_GROUPED = re.compile(r"-?[1-9]\d{0,2}(\.\d{3})+")
-_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum|summe|gesamt|all", re.IGNORECASE)
+_TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|all)\b.*", re.IGNORECASE)
+_AVERAGE = re.compile(r"(mean|average|avg|mittelwert)\b.*", re.IGNORECASE)
+_FEWEST_ROWS = 4
+_FEWEST_ROWS_WITHOUT_LABEL = 11
+_SENTINELS = frozenset([-99, *(sign * (10**n - 1) for sign in (1, -1) for n in range(3, 10))])
+_SENTINEL_DISTANCE = 3  # ranges of the other values
 
 
-def refuse_thousands_points(table: Table) -> None:
-    """Where commas are decimal marks and so not separators, 1.309 beside 375 is a whole number."""
-    if table.delimiter == ",":
+def without_totals(table: Table) -> Table:
+    """A first or last row that sums up the others would become a cluster of its own."""
+    for end in (0, -1, -1):  # a total may stand above an average
+        if table.n_rows >= _FEWEST_ROWS and _is_total(table, row := end % table.n_rows):
+            place = table.locate(row).removeprefix(f"{table.source_name}, ")
+            table.heading.notes.append(f"left out {place}, a total of the other rows")
+            table = table.take(np.delete(np.arange(table.n_rows), row))
+    return table
+
+
+def refuse_sentinels(table: Table, names: Sequence[str]) -> None:
+    """A lone -999 is a gap in many files. It is a number if the user has named such marks."""
+    if any(not mark or is_number(mark) for mark in table.missing):
         return
-    suspect = None
-    for name, column in table.first_cells.items():
-        if isinstance(table.columns[name], Words):
+    suspects: dict[float, str] = {}
+    for name in names:
+        values = table.numbers(name)
+        for end in _SENTINELS.intersection([np.fmin.reduce(values), np.fmax.reduce(values)]):
+            others = values[(values != end) & ~np.isnan(values)]
+            distance = np.abs(others - end).min(initial=np.inf)
+            is_far = len(others) >= _FEWEST_ROWS and distance > _SENTINEL_DISTANCE * np.ptp(others)
+            if is_far or (len(others) >= _FEWEST_ROWS and end < 0 <= others.min()):
+                suspects.setdefault(end, table.describe(int((values == end).argmax()), name))
+    if suspects:
+        value, place = next(iter(suspects.items()))
+        raise TableError(
+            f"{place} holds {value:.0f}, far from the other values, so it may mark a gap. If it "
+            "is a real value, pass --missing '', and otherwise",
+            ("missing", [f"{value:.0f}" for value in suspects]),
+        )
+
+
+def _is_total(table: Table, row: int) -> bool:
+    labels = [values[row] for values in table.columns.values() if isinstance(values, Words)]
+    if any(map(_AVERAGE.fullmatch, labels)):
+        return any(_is_near(cell, rest.mean(), 1e-2) for cell, rest in _split(table, row, True))
+    if any(map(_TOTAL.fullmatch, labels)):
+        return any(_is_sum(cell, rest) for cell, rest in _split(table, row, True))
+    n_sums = 0
+    for cell, rest in _split(table, row, False):
+        if not _is_sum(cell, rest):
+            return False
+        n_sums += 1
+    return n_sums > 1 and table.n_rows >= _FEWEST_ROWS_WITHOUT_LABEL
+
+
+def _split(table: Table, row: int, with_words: bool) -> Iterator[tuple[float, NDArray[np.float64]]]:
+    """Yield the row's value and the others' for each column of numbers."""
+    for name, column in table.columns.items():
+        if isinstance(column, Words) and not (with_words and table.kind(name) == "number"):
             continue
-        pointed = {row: cell for row, cell in enumerate(column) if "." in cell}
-        if not all(map(_GROUPED.fullmatch, pointed.values())):
-            return  # such a point can only be a decimal mark
-        if pointed and any(cell.isdecimal() for cell in column):
-            row, cell = next(iter(pointed.items()))
-            suspect = suspect or f"{table.describe(row, name)} holds {cell!r}"
-    if suspect:
-        raise TableError(
-            f"{suspect}, where the point may separate thousands. Remove such separators or, "
-            "if it is a decimal point, pass",
-            ("decimal", "."),
-        )
+        with suppress(TableError):
+            values = table.numbers(name)
+            rest = np.delete(values, row)
+            if not np.isnan(values[row]) and not np.isnan(rest).all():
+                yield values[row], rest[~np.isnan(rest)]
 
 
-def refuse_total_row(table: Table) -> None:
-    """A last row that adds up the others would become a cluster of its own."""
-    if table.n_rows < 4:
-        return
-    columns = table.columns.values()
-    labelled = any(isinstance(v, Words) and _TOTAL.fullmatch(v[-1]) for v in columns)
-    numbers = [v for v in columns if not isinstance(v, Words) and v.dtype == np.float64]
-    filled = [values for values in numbers if np.isfinite(values[-1])]
-    if labelled:
-        is_total = any(map(_ends_in_its_sum, filled))
-    else:
-        is_total = len(filled) > 1 and table.n_rows > 10 and all(map(_ends_in_its_sum, filled))
-    if is_total:
-        raise TableError(
-            f"{table.locate(table.n_rows - 1)} is a total of the rows above it; remove it"
-        )
+def _is_sum(cell: float, rest: NDArray[np.float64]) -> bool:
+    with np.errstate(over="ignore", invalid="ignore"):
+        return _is_near(cell, rest.sum(), 1e-3) and int(np.count_nonzero(rest)) > 2
 
 
-def _ends_in_its_sum(values: NDArray[np.float64]) -> bool:
-    above = values[:-1]
-    with np.errstate(all="ignore"):
-        is_sum = np.isclose(values[-1], np.nansum(above), rtol=1e-4, atol=0)
-    return bool(is_sum and np.count_nonzero(np.nan_to_num(above)) > 2)
+def _is_near(cell: float, expected: float, share: float) -> bool:
+    return bool(abs(cell - expected) <= share * abs(cell))

@@ -40,6 +40,8 @@ def _explain(error: Exception) -> str:
         return f"{error.cause} {spell_option(*error.option)}"
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
+    if isinstance(error, MemoryError):
+        return f"this computer has too little memory for the job. {error}".strip()
     message = str(error) or type(error).__name__
     message = re.sub(r"\bmetric='(\w+)'", r"--metric \1", message)
     # A quoted word is the user's own, such as the name of a column.

@@ -47,7 +47,9 @@ def build_parser() -> argparse.ArgumentParser:
             usage="%(prog)s FILE [options]",
         )
         command.add_argument(
-            "file", metavar="FILE", help="CSV, TSV or Parquet; - is standard input"
+            "file",
+            metavar="FILE",
+            help="CSV, a workbook, Parquet, Feather, JSON or .npy; - is standard input",
         )
         add_options(command)
         _add_shared_options(command)
@@ -58,7 +60,9 @@ def spell_option(name: str, value: object) -> str:
     """Write an argument of the table reader as it is typed."""
     if name == "header":
         return "--no-header or --header"
-    return f"--{name} {shlex.quote(str(value))}"
+    words = list(map(str, value)) if isinstance(value, list) else [str(value)]
+    is_like_option = re.fullmatch(r"-\D.*", words[0])
+    return f"--{name}{'=' if is_like_option else ' '}{shlex.join(words)}"
 
 
 def _add_cluster_options(parser: argparse.ArgumentParser) -> None:
@@ -78,7 +82,7 @@ def _add_cluster_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("distance").add_argument
     add(
         "--metric",
-        help=f"{', '.join(METRICS)} (default: euclidean; gower with categories or missing cells)",
+        help=f"{', '.join(METRICS)} (default: euclidean; gower with categories)",
     )
     add(
         "--metric-param",
@@ -88,7 +92,11 @@ def _add_cluster_options(parser: argparse.ArgumentParser) -> None:
         metavar="NAME=VALUE",
         help="such as p=3 for minkowski or window=5 for dtw",
     )
-    add("--scale", action="store_true", help="give each column a standard deviation of 1 first")
+    add(
+        "--scale",
+        action=argparse.BooleanOptionalAction,
+        help="give each column a standard deviation of 1 (default: unless --metric is given)",
+    )
 
     add = parser.add_argument_group("search").add_argument
     add(
@@ -97,8 +105,20 @@ def _add_cluster_options(parser: argparse.ArgumentParser) -> None:
         default="auto",
         help="(default: swap, or sample if large)",
     )
-    add("--n-init", type=int, default=1, metavar="N", help="take the best of N runs")
+    add(
+        "--n-init",
+        type=_starts,
+        default="auto",
+        metavar="N",
+        help="take the best of N runs (default: auto, several for a small job)",
+    )
     add("--fixed", type=_rows, metavar="ROWS", help="rows that must be medoids, such as 0,17")
+    add(
+        "--candidates",
+        type=_rows,
+        metavar="ROWS",
+        help="rows that may be medoids, such as 0,17,40-49, or a column of yes and no",
+    )
     add("--time-limit", type=float, metavar="SECONDS", help="stop with the best medoids so far")
     add("--bound", action="store_true", help="prove how far the loss is from the optimum")
     add("--gap", type=_share, help="end a proof within this gap, such as 0.01 or 1%%")
@@ -164,11 +184,26 @@ def _add_shared_options(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print one JSON object in place of the report")
     add("--plot", metavar="IMAGE", help="draw the result into a .png, .svg or .pdf file")
 
-    add = parser.add_argument_group("reading text files").add_argument
-    add("--delimiter", type=_delimiter, metavar="CHAR", help="(default: comma, tab, ; or |)")
-    add("--decimal", choices=[".", ","], metavar="MARK", help="a point (the default) or a comma")
+    add = parser.add_argument_group("reading").add_argument
+    add(
+        "--delimiter", type=_delimiter, metavar="CHAR", help="(default: comma, tab, ;, | or spaces)"
+    )
+    add(
+        "--decimal",
+        choices=[".", ","],
+        metavar="MARK",
+        help="a point or a comma (default: as the cells show)",
+    )
     add("--header", action=argparse.BooleanOptionalAction, help="whether line 1 names the columns")
     add("--skip", type=int, default=0, metavar="N", help="pass over the first N lines")
+    add(
+        "--missing",
+        nargs="+",
+        action="extend",
+        metavar="MARK",
+        help="more marks for a gap, such as -999",
+    )
+    add("--sheet", metavar="NAME", help="of a workbook (default: the first)")
     add("--encoding", default="utf-8", help="(default: utf-8)")
 
 
@@ -179,10 +214,18 @@ def _k(text: str) -> int | range:
     return range(int(match[1]), int(match[2]) + 1) if match[2] else int(match[1])
 
 
-def _rows(text: str) -> list[int]:
-    if not re.fullmatch(r"\d+(, ?\d+)*", text):
-        raise argparse.ArgumentTypeError(f"give row numbers such as 0,17: {text}")
-    return [int(row) for row in text.split(",")]
+def _rows(text: str) -> list[int] | str:
+    """Row numbers, or else names."""
+    if not re.fullmatch(r"\d+(-\d{1,8})?(, ?\d+(-\d{1,8})?)*", text):
+        return text
+    spans = [span.split("-") for span in text.split(",")]
+    return [row for span in spans for row in range(int(span[0]), int(span[-1]) + 1)] or text
+
+
+def _starts(text: str) -> int | str:
+    if text != "auto" and not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"give a number of runs, or auto: {text}")
+    return text if text == "auto" else int(text)
 
 
 def _number(text: str) -> float:

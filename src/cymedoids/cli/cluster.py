@@ -29,26 +29,28 @@ def run(arguments: Namespace) -> None:
     if arguments.plot:
         _draw(arguments.plot, outcome)
     if arguments.output:
-        added = {"cluster": outcome.result.labels}
+        added = {"cluster": outcome.labels}
         if problem.metric != "costs":
-            added["is_medoid"] = np.zeros(problem.table.n_rows, np.intp)
-            added["is_medoid"][outcome.result.medoids] = 1
+            added["is_medoid"] = np.zeros(len(outcome.labels), np.intp)
+            added["is_medoid"][outcome.medoids] = 1
         save_rows(arguments.output, problem.table, added)
     job.print_result(arguments, outcome.fields, outcome.report)
 
 
 def _solve(problem: Problem, arguments: Namespace, progress: ProgressLike) -> Outcome:
     started = time.monotonic()
+    is_plainly_features = problem.metric == "euclidean" and arguments.metric != "euclidean"
 
     def common() -> dict[str, Any]:
         limit = arguments.time_limit
         if limit is not None and limit > 0:  # each step gets what the earlier ones have left
             limit = max(limit - (time.monotonic() - started), 0)
         return {
-            "metric": arguments.metric or problem.metric,
+            # The library questions a square table unless the metric is spelt otherwise.
+            "metric": "l2" if is_plainly_features else problem.metric,
             "metric_params": problem.metric_params,
-            "sample_weight": problem.weights,
-            "fixed": arguments.fixed,
+            "scale": problem.scaled,
+            **problem.row_options,
             "time_limit": limit,
             "n_threads": arguments.threads,
             "progress": progress,
@@ -85,9 +87,9 @@ def _draw(path: str, outcome: Outcome) -> None:
     problem, choice = outcome.problem, outcome.choice
     columns = problem.features.values
     # Two measured columns are drawn in their own units, also where they were scaled.
-    flat = len(columns) == 2 and not problem.features.categories
-    flat = flat and all(np.isfinite(values).all() for values in columns.values())
-    xy = columns if flat and problem.metric not in ("precomputed", "haversine") else None
+    flat = len(columns) == 2 and not problem.features.of_type("category")
+    flat = flat and not any(problem.features.gaps(name).any() for name in columns)
+    xy = columns if flat and problem.metric != "haversine" else None
     with picture(path, (11, 5) if choice else (7.5, 5)) as figure:
         axes = figure.subplots(1, 2, width_ratios=(2, 1)) if choice else [figure.subplots()]
         plot.clusters(problem.data, outcome.result, xy=xy, names=outcome.names(), ax=axes[0])

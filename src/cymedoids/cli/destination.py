@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import os
+import signal
 import stat
 import sys
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from threading import current_thread, main_thread
 from typing import IO
 
-from .._table.replace import is_stream, replacing
+from .._table.replace import check_writable, replacing
 
 
 def check_destinations(source: str, output: str | None, plot: str | None) -> None:
@@ -22,17 +25,30 @@ def check_destinations(source: str, output: str | None, plot: str | None) -> Non
             raise ValueError(f"{option} {path} is the input file; choose another name")
         if os.path.isdir(path) or not os.path.basename(path):
             raise ValueError(f"{option} needs the name of a file, and {path!r} is a folder")
-        if is_stream(path):
-            continue
-        folder = os.path.dirname(os.path.realpath(path))
-        if not os.path.isdir(folder):
-            raise ValueError(f"{option} {path}: the folder {folder} does not exist")
-        if not all(os.access(p, os.W_OK) for p in (folder, path) if os.path.exists(p)):
-            raise ValueError(f"{option} {path}: no permission to write there")
+        if os.path.realpath(path).startswith(os.path.realpath(source) + os.sep):
+            raise ValueError(f"{option} {path} is inside the input folder; choose another place")
+        check_writable(path)
 
 
-def open_destination(path: str) -> AbstractContextManager[IO[bytes]]:
-    return nullcontext(sys.stdout.buffer) if path == "-" else replacing(path)
+@contextmanager
+def open_destination(path: str) -> Iterator[IO[bytes]]:
+    if path == "-":
+        yield sys.stdout.buffer
+    else:
+        with _cleaning_up_when_ended(), replacing(path) as stream:
+            yield stream
+
+
+@contextmanager
+def _cleaning_up_when_ended() -> Iterator[None]:
+    """By default these signals end Python at once, which would leave the draft behind."""
+    endings = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    with ExitStack() as stack:
+        for ending in endings:
+            if signal.getsignal(ending) == signal.SIG_DFL and current_thread() is main_thread():
+                signal.signal(ending, lambda number, _: sys.exit(128 + number))
+                stack.callback(signal.signal, ending, signal.SIG_DFL)
+        yield
 
 
 def _is_source(path: str, source: str) -> bool:

@@ -1,4 +1,4 @@
-"""Decide which columns of a table describe its rows, and of what type each is."""
+"""Decide which columns of a table describe its rows, and hand them over with their types."""
 
 from __future__ import annotations
 
@@ -6,42 +6,56 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._table import Table, TableError, Words
-from .._table.cells import normalize
+from .._table.cells import is_number, normalize
 from .left_out import reasons_against_features
 from .terminal import list_names, list_reasons
 
 
 @dataclass
 class Features:
-    """`values` holds numbers, days or the codes of categories, with NaN where missing."""
+    """`values` holds numbers or days with NaN, masked booleans, or text with None."""
 
-    values: dict[str, NDArray[np.float64]] = field(default_factory=dict)
+    values: dict[str, NDArray[Any]] = field(default_factory=dict)
     types: dict[str, str] = field(default_factory=dict)
     left_out: dict[str, str] = field(default_factory=dict)  # with the reason
+    notes: list[str] = field(default_factory=list)
 
-    @property
-    def categories(self) -> list[str]:
-        return [name for name, kind in self.types.items() if kind == "category"]
+    def of_type(self, kind: str) -> list[str]:
+        return [name for name, its_kind in self.types.items() if its_kind == kind]
+
+    def gaps(self, name: str) -> NDArray[np.bool_]:
+        values = self.values[name]
+        if values.dtype == object:
+            return np.asarray(values == None)  # noqa: E711
+        return np.ma.getmaskarray(values) if values.dtype == bool else np.isnan(values)
 
 
 def find_columns(table: Table, written: Sequence[str], option: str) -> list[str]:
-    """Resolve names, comma-separated lists of names and wildcards."""
+    """Resolve names, comma-separated lists of names and wildcards, in any letter case."""
     found: list[str] = []
     for item in map(normalize, written):
-        for name in [item] if item in table.columns else map(str.strip, item.split(",")):
-            matches = [name] if name in table.columns else _expand(name, table.names)
-            if not matches:
+        is_one = item.casefold() in map(str.casefold, table.names)
+        for name in [item] if is_one else map(str.strip, item.split(",")):
+            if not (matches := _matching(name, table.names)):
                 raise ValueError(
                     f"{option}: {table.source_name} has no column {name!r}. "
                     f"Its columns are {list_names(table.names)}"
                 )
             found += matches
     return list(dict.fromkeys(found))
+
+
+def find_column(table: Table, written: str, option: str) -> str:
+    name, *others = find_columns(table, [written], option)
+    if others:
+        raise ValueError(f"{option} takes one column, not {written!r}")
+    return name
 
 
 def choose_features(
@@ -59,23 +73,22 @@ def choose_features(
             if chosen:
                 raise ValueError(f"--columns: column {name!r} of {table.source_name} is empty")
             features.left_out[name] = "empty"
-        elif name in table.nested and name not in categorical:
+        elif name in table.heading.nested and name not in categorical:
             raise ValueError(
                 f"--columns: column {name!r} of {table.source_name} holds lists or records; "
                 "give each of their values a column of its own"
             )
-        elif kind == "text" or name in categorical:
-            features.types[name] = "category"
         else:
-            features.types[name] = kind
-    texts = table.texts(features.categories)
+            features.types[name] = "category" if kind == "text" or name in categorical else kind
+    texts = table.texts(features.of_type("category"))
     for name, its_type in features.types.items():
-        if name in texts:
-            if name not in categorical and name not in table.levels:
-                _refuse_two_spellings(table, name, texts[name])
-            features.values[name] = _category_codes(texts[name], table.levels.get(name))
-        else:
+        if name not in texts:
             features.values[name] = _measure(table, name, its_type)
+        elif name in categorical or name in table.heading.levels:
+            features.values[name] = _categories(texts[name])
+        else:
+            features.values[name] = _categories(_merge_spellings(texts[name], name, features.notes))
+            _note_words_among_numbers(texts[name], name, features.notes)
     for name in categorical:
         if name not in features.values:
             features.left_out.setdefault(name, "not in --columns")
@@ -88,37 +101,51 @@ def choose_features(
     return features
 
 
-def _expand(pattern: str, names: Sequence[str]) -> list[str]:
-    return [name for name in names if fnmatchcase(name, pattern)]
+def _matching(pattern: str, names: Sequence[str]) -> list[str]:
+    if pattern in names:
+        return [pattern]
+    alike = [name for name in names if name.casefold() == pattern.casefold()]
+    return alike or [name for name in names if fnmatchcase(name.casefold(), pattern.casefold())]
 
 
-def _category_codes(words: Words, levels: list[str] | None) -> NDArray[np.float64]:
-    """Ordered categories get their positions in that order."""
-    filled = [word for word in words.distinct if word]
-    code_of = {word: code for code, word in enumerate(levels or filled)}
-    # A column of ticks tells rows apart only if empty means "no".
-    missing = len(code_of) if len(filled) == 1 else np.nan
-    codes = [code_of[word] if word else missing for word in words.distinct]
-    return np.array(codes, np.float64)[words.codes]
+def _categories(words: Words) -> NDArray[Any]:
+    filled = {word.lower() for word in words.distinct if word}
+    if filled == {"true", "false"}:
+        are_true = np.array([word.lower() == "true" for word in words.distinct])
+        are_empty = np.array([not word for word in words.distinct])
+        return np.ma.masked_array(are_true[words.codes], are_empty[words.codes])
+    if len(filled) == 1:  # a column of ticks tells rows apart only if empty means "no"
+        return np.array(words.distinct, object)[words.codes]
+    return words.to_array()
 
 
-def _refuse_two_spellings(table: Table, name: str, words: Words) -> None:
-    spellings: dict[str, str] = {}
-    for word in filter(None, words.distinct):
-        plain = " ".join(unicodedata.normalize("NFKC", word).casefold().rstrip(".").split())
-        if spellings.setdefault(plain, word) != word:
-            raise TableError(
-                f"{table.describe(words.first_row(word), name)} holds {word!r}, and an earlier row "
-                f"{spellings[plain]!r}. Spell them alike or, if they are different categories, "
-                "pass",
-                ("categorical", name),
-            )
+def _merge_spellings(words: Words, name: str, notes: list[str]) -> Words:
+    """Cells that differ in letter case, spaces or a last point get their commonest spelling."""
+    plain = {
+        word: " ".join(unicodedata.normalize("NFKC", word).casefold().split()).rstrip(".") or word
+        for word in words.distinct
+    }
+    if len(set(plain.values()) - {""}) == 1:
+        return words  # the spelling is all that the column says, as in the genotypes AA, Aa and aa
+    usual: dict[str, str] = {}
+    for code in np.argsort(-np.bincount(words.codes), kind="stable"):
+        usual.setdefault(plain[words.distinct[code]], words.distinct[code])
+    merged = [f"{word!r} as {usual[key]!r}" for word, key in plain.items() if usual[key] != word]
+    if merged:
+        notes.append(f"{name} has two spellings: read {list_names(merged)} (see --categorical)")
+    return words.respelt(usual[key] for key in plain.values())
 
 
-def _measure(table: Table, name: str, kind: str) -> NDArray[np.float64]:
+def _note_words_among_numbers(words: Words, name: str, notes: list[str]) -> None:
+    others = [word for word in words.distinct if word and not is_number(word)]
+    if others and 2 * len(others) < len(words.distinct) - ("" in words.distinct):
+        notes.append(f"{name} is categories, since it holds {others[0]!r} among its numbers")
+
+
+def _measure(table: Table, name: str, kind: str) -> NDArray[Any]:
     try:
-        return table.dates(name) if kind == "date" else table.numbers(name)
+        return table.dates(name) if kind == "date" else table.exact_numbers(name)
     except TableError as error:
         if error.option:
             raise
-        raise TableError(f"{error}; or pass the column to --ignore or --categorical") from None
+        raise TableError(f"{error}, or pass it to --ignore or --categorical") from None

@@ -31,7 +31,8 @@ def start(arguments: Namespace, progress: ProgressLike) -> Table:
         header=arguments.header,
         skip=arguments.skip,
         encoding=arguments.encoding,
-        n_threads=arguments.threads,
+        missing=arguments.missing,
+        sheet=arguments.sheet,
         reporter=make_reporter(progress),
     )
 

@@ -6,10 +6,10 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._metrics.integers import is_wide
-from .._table import Table, TableError, Words
-from .._table.cells import present
+from .._table import Table, Words
 
 _IDENTIFIER = re.compile(
     r"(?i:(.*[ _.-])?(id|uuid)|id[ _.-].*|index|idx|row[ _.]?(names?|number|num)"
@@ -27,6 +27,7 @@ _STEPPED = re.compile(
 _PADDED_CODE = re.compile(r"0\d{3,}")
 _OWN_OUTPUT = re.compile(r"(cluster|is_medoid)(_\d+)?")
 _FEWEST_NUMBERED_ROWS = 10  # in a shorter table, 1, 2, 3 may well be measurements
+_FEWEST_UNIQUE = 20  # and fewer counts may all differ by chance
 _MOST_CATEGORIES = 20  # beyond which text that seldom repeats is taken for names
 
 
@@ -46,30 +47,53 @@ def reasons_against_readings(table: Table, names: Sequence[str]) -> dict[str, st
     return {name: reasons[name] for name in names if name in reasons}
 
 
+def is_row_names(table: Table, name: str) -> bool:
+    header = table.heading.header or ["named"]
+    is_unnamed = not header[0].strip() or header[0].lower() == "unnamed: 0"
+    is_first = name == table.names[0] and len(table.names) > 1
+    return name in table.heading.row_names or (is_first and is_unnamed)
+
+
+def is_earlier_result(table: Table, name: str) -> bool:
+    return bool(_OWN_OUTPUT.fullmatch(name)) and "is_medoid" in table.columns
+
+
+def is_named_as_identifier(name: str) -> bool:
+    return bool(_IDENTIFIER.fullmatch(name))
+
+
+def counts_by_one(values: NDArray[np.float64]) -> bool:
+    return bool(values[0] % 1 == 0 and (np.diff(values) == 1).all())
+
+
 def _reason(table: Table, name: str) -> str | None:
     kind, values = table.kind(name), table.columns[name]
     if kind == "empty":
         return "empty"
-    if name in table.nested:
+    if name in table.heading.nested:
         return "lists or records"
     if kind == "date" or _DATE.fullmatch(name):
         return "dates"
-    if _OWN_OUTPUT.fullmatch(name) and "is_medoid" in table.columns:
+    if is_earlier_result(table, name):
         return "an earlier result"
-    is_first = name == next(iter(table.columns)) and len(table.columns) > 1
-    if name in table.row_names or (is_first and table.header and not table.header[0].strip()):
+    if is_row_names(table, name):
         return "row names"
     if _is_identifier(table, name):
         return "identifiers"
     if isinstance(values, Words) and kind == "text":
-        return _reason_against_text(values)
-    if any(map(_PADDED_CODE.fullmatch, table.first_cells[name])):
+        return _reason_against_text(table.text(name))
+    if any(map(_PADDED_CODE.fullmatch, table.first_cells.get(name, ()))):
         return "identifiers"
-    return "row numbers" if is_first and _numbers_the_rows(table, name) else None
+    is_long = table.n_rows >= _FEWEST_NUMBERED_ROWS and len(table.names) > 1
+    if isinstance(values, Words) or not is_long or _STEPPED.fullmatch(name):
+        return None
+    if counts_by_one(values):
+        return "row numbers" if values[0] in (0, 1) else "steps of one"
+    return None
 
 
 def _is_identifier(table: Table, name: str) -> bool:
-    certain, values = _IDENTIFIER.fullmatch(name), table.columns[name]
+    certain, values = is_named_as_identifier(name), table.columns[name]
     if name == "NO" or not (certain or _IDENTIFIER_IF_UNIQUE.fullmatch(name)):  # nitric oxide
         return False
     if not isinstance(values, Words) and (values > np.floor(values)).any():
@@ -77,31 +101,21 @@ def _is_identifier(table: Table, name: str) -> bool:
     if certain:
         return True
     if isinstance(values, Words) or is_wide(values):
-        values = present(table.text(name))
+        values = _filled_codes(table.text(name))
     values = values[~np.isnan(values)]
-    return len(np.unique(values)) == len(values)
+    is_telling = len(values) >= _FEWEST_UNIQUE or (np.diff(values) > 0).all()
+    return bool(is_telling) and len(np.unique(values)) == len(values)
+
+
+def _filled_codes(words: Words) -> NDArray[np.intp]:
+    is_filled: NDArray[np.bool_] = np.array(list(map(bool, words.distinct)))[words.codes]
+    return words.codes[is_filled]
 
 
 def _reason_against_text(words: Words) -> str | None:
-    codes = present(words)
-    distinct = np.count_nonzero(np.bincount(codes))
-    if distinct == 1:
-        return "constant" if len(codes) == len(words.codes) else "one word or empty"
-    if distinct == len(codes) or distinct > max(_MOST_CATEGORIES, len(codes) / 2):
+    n_filled, n_distinct = len(_filled_codes(words)), sum(map(bool, words.distinct))
+    if n_distinct == 1:
+        return "constant" if n_filled == len(words.codes) else "one word or empty"
+    if n_distinct == n_filled or n_distinct > max(_MOST_CATEGORIES, n_filled / 2):
         return "names"
     return None
-
-
-def _numbers_the_rows(table: Table, name: str) -> bool:
-    """Raises where the column could as well be a measurement."""
-    values = table.columns[name]
-    if isinstance(values, Words) or table.n_rows < _FEWEST_NUMBERED_ROWS:
-        return False
-    if _STEPPED.fullmatch(name) or not (np.diff(values) == 1).all():
-        return False
-    if values[0] not in (0, 1):
-        raise TableError(
-            f"{table.source_name}: column {name!r} counts up by one from {values[0]:.15g}, so it "
-            "may number the rows or measure something. Remove it, or choose with --columns"
-        )
-    return True

@@ -7,16 +7,18 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import Clustering, KChoice
 from .._display import TextTable, count, shorten
 from .._result import relative_gap
 from ..plot._clusters import IN_OWN_UNITS
-from .problem import Problem
+from .problem import MATRICES, Problem
 from .terminal import list_names, list_reasons, table_width
 
 _PLURAL = {"number": "Numbers", "category": "Categories", "date": "Dates"}
-_NAMING = ("names", "row names", "identifiers", "dates", "row numbers")  # the best first
+# What may stand for a row, the best first.
+_NAMING = ("names", "row names", "identifiers", "dates", "row numbers", "steps of one")
 _DOMINANT_SHARE = 0.9  # of the variance
 
 
@@ -29,12 +31,25 @@ class Outcome:
     optimal: bool
 
     @cached_property
+    def labels(self) -> NDArray[np.intp]:
+        """One for each row of the file; -1 for a row that was left out."""
+        labels = np.full(self.problem.table.whole.n_rows, -1, np.intp)
+        labels[self.problem.table.positions] = self.result.labels
+        return labels
+
+    @property
+    def medoids(self) -> NDArray[np.intp]:
+        """As rows of the file; under "costs", as sites."""
+        medoids = self.result.medoids
+        return medoids if self.problem.metric == "costs" else self.problem.table.positions[medoids]
+
+    @cached_property
     def representatives(self) -> list[dict[str, str]]:
         """The medoids' cells as they were written; under "costs", the sites' names."""
-        table, medoids = self.problem.table, self.result.medoids.tolist()
-        if self.problem.metric == "costs":
-            sites = list(self.problem.features.values)
-            return [{"site": sites[medoid]} for medoid in medoids]
+        table, medoids, names = self.problem.table, self.result.medoids, self.problem.names
+        if names and not self._naming_columns():
+            key = "site" if self.problem.metric == "costs" else "name"
+            return [{key: names[medoid]} for medoid in medoids]
         return [dict(zip(table.names, row, strict=True)) for row in table.cells(medoids)]
 
     @property
@@ -44,11 +59,15 @@ class Outcome:
 
     def names(self) -> list[str]:
         """What a person would call each medoid."""
-        left_out = self.problem.features.left_out
-        naming = [name for reason in _NAMING for name in left_out if left_out[name] == reason]
-        if not naming:
-            return [f"row {medoid}" for medoid in self.result.medoids]
-        return [shorten(row[naming[0]]) for row in self.representatives]
+        if names := self.problem.names:
+            return [shorten(names[medoid]) for medoid in self.result.medoids]
+        if naming := self._naming_columns():
+            return [shorten(row[naming[0]]) for row in self.representatives]
+        return [f"row {medoid}" for medoid in self.medoids]
+
+    def _naming_columns(self) -> list[str]:
+        left_out = {} if self.problem.metric == "costs" else self.problem.features.left_out
+        return [name for reason in _NAMING for name in left_out if left_out[name] == reason]
 
     def fields(self) -> dict[str, Any]:
         problem, result, choice = self.problem, self.result, self.choice
@@ -60,7 +79,7 @@ class Outcome:
         }
         return {
             "k": len(result.medoids),
-            "medoids": result.medoids,
+            "medoids": self.medoids,
             "sizes": result.sizes,
             "loss": result.loss,
             "method": result.method,
@@ -71,9 +90,10 @@ class Outcome:
             "scaled": problem.scaled,
             "columns": problem.features.types,
             "left_out": problem.features.left_out,
+            "notes": problem.table.notes + problem.features.notes,
             "k_choice": curve,
             "representatives": self.representatives,
-            "labels": result.labels,
+            "labels": self.labels,
         }
 
     def report(self) -> list[str]:
@@ -84,11 +104,16 @@ class Outcome:
     def _input_facts(self) -> list[tuple[str, str]]:
         problem = self.problem
         table, features = problem.table, problem.features
-        headless = "" if table.header else ", with no header"
-        facts = [("Read", f"{count(table.n_rows, 'row')} from {table.source_name}{headless}")]
-        for kind, topic in _PLURAL.items():
-            if names := [name for name, its_kind in features.types.items() if its_kind == kind]:
-                facts.append((topic, list_names(names)))
+        is_headless = not table.heading.header and table.heading.delimiter
+        read = f"{count(table.n_rows, 'row')} from {table.source_name}"
+        facts = [("Read", read + (", with no header" if is_headless else ""))]
+        facts += [("Note", note) for note in table.notes + features.notes]
+        if problem.metric in MATRICES:
+            topic = "Sites" if problem.metric == "costs" else "Points"
+            facts += [(topic, list_names(problem.names))] if problem.names else []
+        else:
+            for kind, topic in _PLURAL.items():
+                facts += [(topic, list_names(names))] if (names := features.of_type(kind)) else []
         if features.left_out:
             facts.append(("Left out", list_reasons(features.left_out)))
         return [*facts, ("Metric", problem.metric + self._metric_remark())]
@@ -102,7 +127,10 @@ class Outcome:
         if problem.metric not in IN_OWN_UNITS or len(problem.features.values) < 2:
             return ""
         with np.errstate(all="ignore"):
-            variances = {name: values.var() for name, values in problem.features.values.items()}
+            variances = {
+                name: np.nanvar(np.asarray(values, float))
+                for name, values in problem.features.values.items()
+            }
         widest = max(variances, key=variances.__getitem__)
         if variances[widest] > _DOMINANT_SHARE * sum(variances.values()):
             return f", in the file's units: {widest} outweighs the rest (see --scale)"
@@ -127,17 +155,17 @@ class Outcome:
 
     def _table(self) -> list[str]:
         table, features, result = self.problem.table, self.problem.features, self.result
-        if self.problem.metric == "costs":
-            index, shown, left = "column", ["site"], [True]
+        index = "column" if self.problem.metric == "costs" else "row"
+        naming = set(self._naming_columns())
+        if self.problem.names and not naming:
+            shown, left = list(self.representatives[0]), [True]
         else:
-            index = "row"
-            shown = [name for name in table.names if features.left_out.get(name) in _NAMING]
-            shown += [] if self.problem.metric == "precomputed" else list(features.values)
+            shown = [name for name in table.names if name in naming] + list(features.values)
             left = [getattr(table.columns[name], "dtype", None) != np.float64 for name in shown]
         rows = [
             [str(cluster), f"{size:,}", str(medoid), *(shorten(cells[name]) for name in shown)]
             for cluster, (size, medoid, cells) in enumerate(
-                zip(result.sizes, result.medoids, self.representatives, strict=True)
+                zip(result.sizes, self.medoids, self.representatives, strict=True)
             )
         ]
         header = ["cluster", "size", index, *map(shorten, shown)]

@@ -2,105 +2,161 @@
 
 from __future__ import annotations
 
+import re
 from argparse import Namespace
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._metrics import integers, make_metric
-from .._metrics.frames import side_by_side
-from .._table import Table, TableError
-from .features import Features, choose_features, find_columns
+from .._display import count
+from .._metrics import make_metric
+from .._metrics.haversine import _axis_of
+from .._table import Table, TableError, Words
+from .._table.traps import refuse_sentinels
+from . import matrices
+from .features import Features, choose_features, find_column, find_columns
 
-_MATRICES = ("precomputed", "costs")
-_NOT_SCALED = (*_MATRICES, "haversine", "jaccard", "hamming", "dtw")
-_BY_NAME = ("gower", "haversine")  # they take a column's type, or its axis, from its name
+MATRICES = ("precomputed", "costs")
+_NOT_SCALED = (*MATRICES, "haversine", "jaccard", "hamming", "dtw")
+_YES, _NO = ("1", "1.0", "true", "yes", "y", "x"), ("0", "0.0", "false", "no", "n", "")
 
 
 @dataclass
 class Problem:
-    table: Table
+    table: Table  # the rows that are clustered
     features: Features
+    data: Any
     metric: str
     metric_params: dict[str, Any]
-    why_metric: str | None  # where it is not what the user would assume
-    scaled: bool
-    data: Any
-    weights: NDArray[np.float64] | None
+    why_metric: str | None = None  # where it is not what the user would assume
+    scaled: bool = False
+    names: list[str] | None = None  # of a matrix's columns
+    # `sample_weight`, `fixed` and `candidates`, where they are given.
+    row_options: dict[str, Any] = field(default_factory=dict)
 
 
 def pose(table: Table, arguments: Namespace) -> Problem:
-    features, weights = _read_columns(table, arguments)
-    obstacle = _obstacle_to_vectors(table, features)
     params: dict[str, Any] = dict(arguments.metric_param)
     if "types" in params:
         raise ValueError("the types come from the file; change them with --categorical")
-    metric = make_metric(arguments.metric or ("gower" if obstacle else "euclidean"), params).name
+    metric = arguments.metric and make_metric(arguments.metric, params).name
     if metric == "pattern":
         raise ValueError("patterns are clustered by `cymedoids summarize`")
     if arguments.scale and metric in _NOT_SCALED:
         raise ValueError(f"--scale would distort --metric {metric}; leave it out")
-    if metric == "gower":
-        _refuse_blank_rows(table, features)
-        unordered = [name for name in features.categories if not table.levels.get(name)]
-        params["types"] = dict.fromkeys(unordered, "nominal")
-    # Under dtw, empty cells end a shorter series.
-    elif obstacle and metric != "hamming" and (metric != "dtw" or features.categories):
-        raise TableError(
-            f"--metric {metric} needs a number in every cell, but {obstacle}. "
-            "Pass --metric gower, or leave the column out with --ignore"
-        )
-    scaled = arguments.scale and metric != "gower"  # which scales by itself
-    columns = {name: _column(table, features, name, metric, scaled) for name in features.values}
-    data = columns if metric in _BY_NAME else side_by_side(list(columns.values()))
-    why_metric = None if arguments.metric else obstacle
-    return Problem(table, features, metric, params, why_metric, scaled, data, weights)
-
-
-def _read_columns(
-    table: Table, arguments: Namespace
-) -> tuple[Features, NDArray[np.float64] | None]:
-    """Return the features and the weights."""
     chosen = find_columns(table, arguments.columns, "--columns")
     ignored = dict.fromkeys(find_columns(table, arguments.ignore, "--ignore"), "ignored")
+    weights = arguments.weights and find_column(table, arguments.weights, "--weights")
+    marks = None
+    if isinstance(arguments.candidates, str) and metric not in MATRICES:
+        marks = find_column(table, arguments.candidates, "--candidates")
+    ignored |= {name: role for name, role in ((weights, "weights"), (marks, "candidates")) if name}
+
+    if metric in MATRICES:
+        read = matrices.read_costs if metric == "costs" else matrices.read_distances
+        matrix = read(table, chosen, ignored)
+        types = dict.fromkeys(matrix.names or [], "number")
+        features = Features(types=types, left_out=matrix.left_out, notes=matrix.notes)
+        problem = Problem(matrix.table, features, matrix.values, metric, params, names=matrix.names)
+    else:
+        if not metric and not chosen:
+            matrices.refuse_distances_as_features(table, ignored)
+        problem = _pose_features(table, arguments, metric, params, chosen, ignored)
+
+    if weights:
+        problem.row_options["sample_weight"] = _read_weights(problem.table, weights)
+    if arguments.fixed:
+        problem.row_options["fixed"] = _find_rows(problem, arguments.fixed, "--fixed")
+    if marks:
+        problem.row_options["candidates"] = _read_marks(problem.table, marks)
+    elif arguments.candidates:
+        problem.row_options["candidates"] = _find_rows(
+            problem, arguments.candidates, "--candidates"
+        )
+    return problem
+
+
+def _pose_features(
+    table: Table,
+    arguments: Namespace,
+    metric: str | None,
+    params: dict[str, Any],
+    chosen: list[str],
+    ignored: dict[str, str],
+) -> Problem:
+    places = _coordinates([name for name in chosen or table.names if name not in ignored])
+    if metric == "haversine" and not chosen:
+        chosen = places
     categorical = find_columns(table, arguments.categorical, "--categorical")
-    weights = None
-    if arguments.weights:
-        name, *others = find_columns(table, [arguments.weights], "--weights")
-        if others:
-            raise ValueError(f"--weights takes one column, not {arguments.weights!r}")
-        ignored[name], weights = "weights", _read_weights(table, name)
-    if arguments.metric == "precomputed" and not chosen:
-        numeric = [n for n in table.names if table.kind(n) == "number" and n not in ignored]
-        chosen = numeric if len(numeric) == table.n_rows else []
-    return choose_features(table, chosen, ignored, categorical), weights
+    features = choose_features(table, chosen, ignored, categorical)
+    refuse_sentinels(table, features.of_type("number"))
+    table = _without_blank_rows(table, features)
+    if not metric and places and all(features.types.get(name) == "number" for name in places):
+        features.notes.append(
+            f"{' and '.join(places)} are plain numbers; --metric haversine compares places"
+        )
+
+    categories = features.of_type("category")
+    has_categories = f"column {categories[0]!r} holds categories" if categories else None
+    why_metric = None if metric else has_categories
+    scaled = arguments.scale if arguments.scale is not None else not metric
+    metric = metric or ("gower" if categories else "euclidean")
+    data = features.values
+    if metric == "gower":  # which scales by itself
+        scaled = False
+        texts = [name for name in categories if data[name].dtype == object]
+        params["types"] = {name: table.heading.levels.get(name) or "nominal" for name in texts}
+    elif metric == "hamming":  # to which a missing cell is one more value
+        data = {name: Words.of(map(str, values.tolist())).codes for name, values in data.items()}
+    elif text := next((name for name in categories if data[name].dtype == object), None):
+        raise _needs_numbers(metric, f"column {text!r} holds categories")
+    elif metric != "dtw" and (gap := _first_gap(table, features)):  # gaps end a shorter series
+        if metric not in ("euclidean", "nan_euclidean"):
+            raise _needs_numbers(metric, f"{gap} is missing")
+        metric, scaled, why_metric = "gower", False, f"{gap} is missing"
+    return Problem(table, features, data, metric, params, why_metric, scaled)
 
 
-def _column(
-    table: Table, features: Features, name: str, metric: str, scaled: bool
-) -> NDArray[np.float64]:
-    """A feature as the metric should see it."""
-    values = features.values[name]
-    is_wide = metric not in _MATRICES and integers.is_wide(values)
-    if is_wide and (rounding := table.rounding(name)) is not None:
-        origin = integers.origin_of(values)
-        if scaled or metric == "gower":  # which keep only each value's share of the spread
-            values = integers.from_origin(values, rounding, origin)
-        else:
-            place = partial(table.describe, name=name)
-            values = integers.keep_differences(values, rounding, origin, metric, place)
-    if metric == "hamming":  # to which a missing cell is one more value
-        return np.unique(values, return_inverse=True)[1].astype(np.float64)
-    if scaled:
-        small = values / (np.abs(values).max() or 1)  # squares must not overflow
-        return np.asarray((small - small.mean()) / (small.std() or 1))
-    return values
+def _needs_numbers(metric: str, obstacle: str) -> TableError:
+    return TableError(
+        f"--metric {metric} needs a number in every cell, but {obstacle}. "
+        "Pass --metric gower, or leave the column out with --ignore"
+    )
+
+
+def _coordinates(names: list[str]) -> list[str]:
+    """The columns of latitude and longitude, if there is one of each."""
+    found = [name for name in names if len(name) > 1 and _axis_of(name)]
+    return found if sorted(str(_axis_of(name)) for name in found) == ["lat", "lon"] else []
+
+
+def _first_gap(table: Table, features: Features) -> str | None:
+    for name in features.values:
+        if (gaps := features.gaps(name)).any():
+            return table.describe(int(gaps.argmax()), name)
+    return None
+
+
+def _without_blank_rows(table: Table, features: Features) -> Table:
+    """Take the rows that have no value out of `features`, and return the table without them."""
+    is_blank = np.ones(table.n_rows, bool)
+    for name in features.values:
+        is_blank &= features.gaps(name)
+        if not is_blank.any():
+            return table
+    first = table.locate(int(is_blank.argmax())).removeprefix(f"{table.source_name}, ")
+    features.notes.append(
+        f"no cluster for {count(int(is_blank.sum()), 'row')} without any value (first: {first})"
+    )
+    features.values = {name: values[~is_blank] for name, values in features.values.items()}
+    return table.take(np.flatnonzero(~is_blank))
 
 
 def _read_weights(table: Table, name: str) -> NDArray[np.float64]:
+    if name not in table.columns:
+        raise ValueError("--weights needs a row for each point, which this file does not have")
     weights = table.numbers(name)
     if not (weights >= 0).all():
         place = table.describe(int((weights >= 0).argmin()), name)
@@ -108,21 +164,30 @@ def _read_weights(table: Table, name: str) -> NDArray[np.float64]:
     return weights
 
 
-def _obstacle_to_vectors(table: Table, features: Features) -> str | None:
-    if features.categories:
-        return f"column {features.categories[0]!r} holds categories"
-    for name, values in features.values.items():
-        if np.isnan(values).any():
-            return f"{table.describe(int(np.isnan(values).argmax()), name)} is missing"
-    return None
+def _read_marks(table: Table, name: str) -> NDArray[np.bool_]:
+    words = table.text(name)
+    for word in words.distinct:
+        if word.lower() not in _YES + _NO:
+            place = table.describe(words.first_row(word), name)
+            raise TableError(f"{place} holds {word!r}, but --candidates needs yes or no, 1 or 0")
+    return np.array([word.lower() in _YES for word in words.distinct])[words.codes]
 
 
-def _refuse_blank_rows(table: Table, features: Features) -> None:
-    blank = np.arange(table.n_rows)
-    for values in features.values.values():
-        blank = blank[np.isnan(values[blank])]
-    if len(blank):
-        raise TableError(
-            f"{table.locate(blank[0])} has no value in any column that is used, so it belongs to "
-            "no cluster; remove it, or use other columns"
-        )
+def _find_rows(problem: Problem, written: list[int] | str, option: str) -> list[int]:
+    """From rows of the file, or a matrix's names, to positions in the problem."""
+    if isinstance(written, str):
+        position_of = {name.casefold(): i for i, name in enumerate(problem.names or [])}
+        names = [written] if written.casefold() in position_of else re.split(r",\s*", written)
+        for name in names:
+            if name.casefold() not in position_of:
+                raise ValueError(
+                    f"{option} takes rows such as 0,17 or a matrix's names, not {name!r}"
+                )
+        return [position_of[name.casefold()] for name in names]
+    positions = problem.table.positions
+    if problem.metric == "costs":
+        return written
+    for row in written:
+        if row not in positions:
+            raise ValueError(f"{option}: row {row} is not among the rows that are clustered")
+    return list(map(int, np.searchsorted(positions, written)))

@@ -2,28 +2,39 @@
 
 from __future__ import annotations
 
-import csv
 import io
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from importlib import import_module
 from itertools import chain
 from types import SimpleNamespace
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from .._extras import require
 from .._table import Table, Words
+from .._table.arrow import ArrowBlock
+from .._table.blocks import TextBlock, join_cells
 from .._table.cells import defuse_formula
-from .._table.delimited import DelimitedTable
-from .._table.parquet import ParquetTable
+from .._table.source import COMPRESSORS
 from ..patterns._files import text_rows
 from .destination import open_destination
 
 _PARQUET = (".parquet", ".pq")
-_NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".feather", ".arrow", ".zip", ".npy")
+_NOT_WRITTEN = (
+    ".xlsx",
+    ".xls",
+    ".ods",
+    ".json",
+    ".jsonl",
+    ".feather",
+    ".arrow",
+    ".zip",
+    ".npy",
+    ".zst",
+)
 
 
 def check_format(path: str) -> None:
@@ -33,21 +44,27 @@ def check_format(path: str) -> None:
         require("pyarrow.parquet", extra="cli", purpose="Writing Parquet")
 
 
-def save_rows(path: str, table: Table, added: Mapping[str, NDArray[np.integer]]) -> None:
-    """Write the input's rows, each cell as it was, with the `added` columns on the right."""
+def save_rows(path: str, table: Table, added: Mapping[str, NDArray[Any]]) -> None:
+    """Write the input's rows, each cell as it was, with the `added` columns on the right.
+
+    These hold a value for each row of the file. A negative one is an empty cell.
+    """
     names = [_unused(name, table.names) for name in added]
     if _suffix(path) in _PARQUET:
-        arrow = table.arrow if isinstance(table, ParquetTable) else _to_arrow(table)
+        import pyarrow
+
+        arrow = _to_arrow(table)
         for name, values in zip(names, added.values(), strict=True):
-            arrow = arrow.append_column(name, [values])
+            arrow = arrow.append_column(name, pyarrow.array(values, mask=values < 0))
         _save_parquet(path, arrow)
         return
-    delimiter = _delimiter(path, table.delimiter)
-    header = [*(table.header or table.names), *names]
-    if isinstance(table, ParquetTable):
+    heading = table.heading
+    delimiter = _delimiter(path, heading.delimiter or ",")
+    header = [*(heading.header or table.names), *names]
+    if not heading.delimiter:
         header = list(map(defuse_formula, header))
-    rows = _extended_rows(table, np.array(list(added.values()), np.uint32).T, delimiter)
-    _save_text(path, chain([_join([header], delimiter)], rows), table.encoding)
+    rows = _extended_rows(table, list(added.values()), delimiter)
+    _save_text(path, chain([_join([header], delimiter)], rows), heading.encoding)
 
 
 def save_columns(path: str, columns: Mapping[str, NDArray[Any]]) -> None:
@@ -62,7 +79,8 @@ def save_columns(path: str, columns: Mapping[str, NDArray[Any]]) -> None:
 
 
 def _suffix(path: str) -> str:
-    return os.path.splitext(path.lower().removesuffix(".gz"))[1]
+    stem, suffix = os.path.splitext(path.lower())
+    return os.path.splitext(stem)[1] if suffix in COMPRESSORS else suffix
 
 
 def _delimiter(path: str, of_input: str) -> str:
@@ -76,33 +94,35 @@ def _unused(name: str, taken: Sequence[str]) -> str:
     return next(candidate for candidate in candidates if candidate not in taken)
 
 
-def _extended_rows(table: Table, added: NDArray[np.uint32], delimiter: str) -> Iterator[str]:
-    """Yield the table as text, in blocks, with a row of `added` after each of its own."""
-    if isinstance(table, DelimitedTable) and delimiter == table.delimiter:
-        for block in table.blocks():
-            yield block.extended(added[: len(block)])
-            added = added[len(block) :]
-    else:
-        for rows in table.rows():
-            pairs = zip(rows, added[: len(rows)].tolist(), strict=True)
-            yield _join(([*row, *more] for row, more in pairs), delimiter)
-            added = added[len(rows) :]
+def _extended_rows(table: Table, added: Sequence[NDArray[Any]], delimiter: str) -> Iterator[str]:
+    """Yield the table as text, in blocks, with the cells of `added` after each row's own."""
+    start, positions = 0, range(len(table.names))
+    for block in table.blocks:
+        if isinstance(block, TextBlock) and delimiter == table.heading.delimiter:
+            texts = block.texts()
+        else:
+            columns: list[Iterable[str]] = list(block.written(positions))
+            for position, values in enumerate(table.columns.values()):
+                if not table.heading.delimiter and isinstance(values, Words):
+                    columns[position] = map(defuse_formula, columns[position])
+            texts = [join_cells(row, delimiter) for row in zip(*columns, strict=True)]
+        parts = [values[start : start + len(texts)].tolist() for values in added]
+        more = [["" if value < 0 else str(value) for value in part] for part in parts]
+        yield "\n".join(map(delimiter.join, zip(texts, *more, strict=True))) + "\n"
+        start += len(texts)
 
 
-def _join(rows: Iterable[Sequence[object]], delimiter: str) -> str:
-    # The writer quotes only the line breaks that it would itself write, so it is left at \r\n.
-    lines: list[str] = []
-    csv.writer(SimpleNamespace(write=lines.append), delimiter=delimiter).writerows(rows)
-    return "".join(line.removesuffix("\r\n") + "\n" for line in lines)
+def _join(rows: Iterable[Sequence[str]], delimiter: str) -> str:
+    return "".join(join_cells(row, delimiter) + "\n" for row in rows)
 
 
 def _save_text(path: str, blocks: Iterable[str], encoding: str) -> None:
     with ExitStack() as stack:
         stream: Any = stack.enter_context(open_destination(path))
-        if path.lower().endswith(".gz"):
-            import gzip
-
-            stream = stack.enter_context(gzip.GzipFile("", "wb", 6, stream))
+        if compressor := COMPRESSORS.get(os.path.splitext(path.lower())[1]):
+            # Given a file, gzip would record the draft's name.
+            nameless = SimpleNamespace(write=stream.write, flush=stream.flush)
+            stream = stack.enter_context(import_module(compressor).open(nameless, "wb"))
         text = io.TextIOWrapper(stream, encoding, newline="")
         stack.callback(text.detach)  # the stream is closed by its owner
         text.writelines(blocks)
@@ -120,9 +140,11 @@ def _to_arrow(table: Table) -> Any:
     import pyarrow
     import pyarrow.compute
 
+    if batches := [block.batch for block in table.blocks if isinstance(block, ArrowBlock)]:
+        return pyarrow.Table.from_batches(batches)
     parts: list[list[Any]] = [[] for _ in table.names]
-    for rows in table.rows():
-        for part, cells in zip(parts, zip(*rows, strict=True), strict=True):
+    for block in table.blocks:
+        for part, cells in zip(parts, block.written(range(len(parts))), strict=True):
             part.append(pyarrow.array([cell or None for cell in cells], pyarrow.string()))
 
     def typed(text: Any, values: NDArray[Any] | Words) -> Any:
@@ -138,4 +160,4 @@ def _to_arrow(table: Table) -> Any:
         return numbers.cast(pyarrow.int64()) if whole else numbers
 
     texts = map(pyarrow.chunked_array, parts)
-    return pyarrow.table(list(map(typed, texts, table.columns.values())), table.names)
+    return pyarrow.table(list(map(typed, texts, table.whole.columns.values())), table.names)

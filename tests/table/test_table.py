@@ -4,11 +4,12 @@ import csv
 import gzip
 import io
 import sys
+import zipfile
 
 import numpy as np
 import pytest
 
-from cymedoids._table import TableError, delimited, read_table
+from cymedoids._table import TableError, blocks, errors, read_batches, read_table
 
 CLEAN = 'name,x,y\n"Oslo, NO",1.5,-2\nZürich,,3e2\nLima,0.25,7\n'
 
@@ -48,6 +49,20 @@ SAVED = {
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "missing as NA": CLEAN.replace(",,", ",NA,"),
     "typeset minus": CLEAN.replace("-", "−"),
+    "title": "Cities\n\n" + CLEAN,
+    "title in a sheet": "Cities,,\nYear,2024,\n,,\n" + CLEAN,
+    "comments": "# by me, here, today\n" + CLEAN.replace("Lima", "# checked\nLima"),
+    "long preamble": "# a line; of prose\n" * 400 + CLEAN,
+    "notes below": CLEAN + "\nSource: atlas, page 7\n* estimated,,\n",
+    "units": CLEAN.replace("y\n", "y\n,(km),(km)\n"),
+    "declared separator": "sep=:\n" + separated(":"),
+    "header again": CLEAN.replace("Lima", "\ufeffname,x,y\nLima"),
+    "decimal commas": separated(";").replace(".", ","),
+    "quoted decimal commas": CLEAN.replace("1.5", '"1,5"').replace("0.25", '"0,25"'),
+    "accounting": CLEAN.replace("-2", "($2.00)").replace("3e2", "$300"),
+    "percent": CLEAN.replace("1.5", "1.5%").replace("0.25", "0.25 %"),
+    "aligned": 'name      x     y\n"Oslo, NO" 1.5\t-2 \n Zürich  .  3e2\nLima 0.25 7\n',
+    **{f"missing as {mark}": CLEAN.replace(",,", f",{mark},") for mark in ("?", ".", "-", "None")},
     "decomposed accents": CLEAN.replace("ü", "u\u0308"),
 }
 
@@ -60,9 +75,11 @@ def test_saved_forms_give_the_clean_table(read, form):
 @pytest.mark.parametrize(
     ("content", "cause", "option"),
     [
-        ("Cities\n\n" + CLEAN, "title above the header", ("skip", 2)),
-        ("Cities,,\n" + CLEAN, "title above the header", ("skip", 1)),
-        (separated(";").replace(".", ","), "line 2, column 'x' holds '1,5'", ("decimal", ",")),
+        (
+            CLEAN.replace(",,", ",unknown,"),
+            "line 3, column 'x' holds 'unknown'",
+            ("missing", "unknown"),
+        ),
         (CLEAN.encode("cp1252"), "not utf-8", ("encoding", "cp1252")),
     ],
 )
@@ -78,18 +95,24 @@ def test_an_error_names_the_option_that_reads_the_file(read, content, cause, opt
     [
         ("", "is empty"),
         ("x,y\n", "no rows"),
-        ("x,x\n1,2\n", "2 columns of the header are named 'x'"),
         ("x,y\n1,2\n\n3\n", "line 4 has 1 cell"),
+        ("x,y\n1,2\nPart two\n3,4\n", "line 3 has 1 cell"),
+        ("x,y\n5%,1\n0.07,2\n9%,3\n", "other cells are in %"),
+        ("x,y\n$5,1\n€7,2\n$9,3\n", "one unit"),
+        ("x;y\n1.5;1\n2,5;2\n", "the decimal mark is '.'"),
+        ('x,y\n"5 inch,1\n7,2\n"big" one,3\n', "line 2 has a lone quote"),
+        ('{"x": {"0": 1, "1": 2}}', "not records"),
+        ('{"x": 1}\n{"x": 2\n{"x": 3}\n', "cannot be read as JSON"),
+        (b"\x89HDF\r\n", "HDF5"),
+        (b"\x93NUMPY and no more", "as an array"),
         ("x,y\n1,5,2,5\n3,5,4,5\n", "decimal commas"),
-        ("# x y\n1.5 2\n3.5 4\n", "line 2 has 2 cells, but the header has 3. Remove notes"),
         ('x,y\n1,2\n3,"a\n4,b\n', "line 3 opens a quote"),
         ("x,y\n1,2\n\noops,3\n4,5\n", "line 4, column 'x' holds 'oops'"),
         ("x,y\n1,2\ninf,3\n", "line 3, column 'x' is infinite"),
         ("x,y\n2020_01,2\n", "holds '2020_01'"),
         ("x;y\n375;2\n1.309;3\n", "may separate thousands"),
         ("x\ty\n375\t2\n1.309\t3\n", "may separate thousands"),
-        ("n,x\na,1\nb,2\nc,4\nTotal,7\n", "line 5 is a total"),
-        (b"PK\x03\x04", "workbook"),
+        (b"PK\x03\x04", "cannot be unpacked as zip"),
         (b"PAR1 and no more", "Parquet"),
     ],
 )
@@ -107,9 +130,7 @@ def test_one_column_with_decimal_commas_is_not_two_of_integers(read):
     for header in ("x\n", ""):
         table = read(header + "8,5\n1,25\n", decimal=",")
         assert [table.numbers(name).tolist() for name in table.names] == [[8.5, 1.25]]
-    with pytest.raises(TableError, match="line 2, column 'x' holds '8,5'") as caught:
-        read("x\n8,5\n1,25\n").numbers("x")
-    assert caught.value.option == ("decimal", ",")
+    assert read("x\n8,5\n1,25\n").numbers("x").tolist() == [8.5, 1.25]
     assert read("x,y\n8,5\n1,25\n", decimal=",").names == ["x", "y"]
 
 
@@ -117,18 +138,19 @@ def test_headers(read):
     assert read("5,2\n3,4\n").columns["column1"].tolist() == [5, 3]
     assert read("land,2019,2020\nPeru,1,2\n").names == ["land", "2019", "2020"]
     assert read(",x\n0,1\n").names == ["column1", "x"]
-    for unclear in ("Oslo,1.5\nLima,2\n", "400,410\n3,1\n", "red,big\nblue,big\n"):
+    assert read("Oslo,1.5\nLima,2\n").n_rows == 2
+    assert read("# x y\n1.5 2\n3.5 4\n").names == ["x", "y"]
+    assert read("400.5,401,401.5\n" + "0.3,0.1,0.2\n0.4,0.3,0.1\n" * 3).n_rows == 6
+    for unclear in ("400,410\n" + "3,1\n2,2\n" * 3, "red,big\nblue,big\n"):
         with pytest.raises(TableError, match="header may be missing"):
             read(unclear)
-        assert read(unclear, header=True).n_rows == 1
-        assert read(unclear, header=False).n_rows == 2
+        assert read(unclear, header=True).n_rows == read(unclear, header=False).n_rows - 1
 
 
 def test_the_header_of_an_unnamed_series_is_not_a_row(read):
     assert read(",0\n0,1.5\n1,2.5\n").numbers("0").tolist() == [1.5, 2.5]
     assert read(",0,1\n0,1.5,7\n1,2.5,8\n").numbers("1").tolist() == [7, 8]
-    with pytest.raises(TableError, match="header may be missing"):
-        read("0\n1.5\n2.0\n")
+    assert read("0\n" + "1.5\n2.0\n" * 3).n_rows == 6
     assert read("0\n1\n2.5\n").n_rows == 3
 
 
@@ -152,6 +174,8 @@ def test_delimiter(read):
         (["1", "2", "oops"], "number"),
         (["$5", "$7", "$1,200"], "number"),
         (["5 kg", "7 kg", "12%"], "number"),
+        (["1", "2", "2", "1", "1", "many"], "text"),
+        (["17", "A/5 21", "35", "PC 17", "C 3", "99", "12"], "text"),
         (["-", "-", "-", "-", "1", "2", "3"], "number"),
         (["5min", "12min", "2h"], "number"),
         (["8:30", "23:59:01", "7:15 PM"], "date"),
@@ -178,7 +202,7 @@ def test_na_is_a_word_among_country_codes(read):
     assert table.text("colour").tolist() == [None, "red"]
 
 
-@pytest.mark.parametrize("block", [1, 70, 1 << 18])
+@pytest.mark.parametrize("block", [1, 70, 500])
 def test_random_tables_equal_what_was_written(read, monkeypatch, block):
     rng = np.random.default_rng(block)
     words = ["a", "b, c", 'say "hi"', "two\nlines", "x\n\ny", "#", "007", "=1+1", ""]
@@ -186,7 +210,7 @@ def test_random_tables_equal_what_was_written(read, monkeypatch, block):
     rows[90][0], rows[150][2] = "", "late word"
     text = io.StringIO()
     csv.writer(text).writerows([["x", "word", "code"], *rows])
-    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", block)
+    monkeypatch.setattr(blocks, "_ROWS_IN_A_BLOCK", block)
     table = read(text.getvalue(), delimiter=",")
     assert table.cells(range(200)) == rows
     assert table.cells([150, 3]) == [rows[150], rows[3]]
@@ -204,8 +228,8 @@ def test_gzip(read):
 
 def test_damaged_gzip_is_named(read):
     whole = gzip.compress(CLEAN.encode())
-    for content in (CLEAN, whole[:12], whole[:-9], whole[:10] + b"\xff" * 30):
-        with pytest.raises(TableError, match=r"t\.csv\.gz is not a whole gzip file"):
+    for content in (whole[:12], whole[:-9], whole[:10] + b"\xff" * 30):
+        with pytest.raises(TableError, match=r"t\.csv\.gz cannot be unpacked as gzip"):
             read(content, "t.csv.gz")
 
 
@@ -224,18 +248,106 @@ def test_codes_that_are_equal_as_numbers_stay_apart(read, tmp_path):
     assert read_table(tmp_path / "t.parquet").text("code").tolist() == codes[-2:]
 
 
-def test_large_floats_are_not_read_again_for_their_digits(read, monkeypatch):
-    table = read(f"mass,t\n2e30,{2**60}\n5,{2**60 + 3}\n")
-    assert table.rounding("t").tolist() == [0, 3]
-    monkeypatch.setattr(table, "blocks", None)
-    assert table.rounding("mass") is None
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1,309", "375", "2,000.5"], [1309, 375, 2000.5]),
+        (["1.309", "375", "2.000,5"], [1309, 375, 2000.5]),
+        (["1 309,5", "−3,25", "1\u202f000"], [1309.5, -3.25, 1000]),
+        (["1'309.50", "CHF 12"], [1309.5, 12]),
+        (["12,34,567", "₹5"], [1234567, 5]),
+        (["-$1,200.00", "$-3", "(4.5)", "6-"], [-1200, -3, -4.5, -6]),
+        (["1,309", "2,100"], [1.309, 2.1]),
+        (["7 kg", "0", "8.5kg"], [7, 0, 8.5]),
+    ],
+)
+def test_numbers_as_people_write_them(read, cells, values):
+    table = read("x;y\n" + "".join(f"{cell};1\n" for cell in cells))
+    assert table.numbers("x").tolist() == values
+    assert table.notes
 
 
-def test_a_file_that_changes_is_not_mixed_with_its_past(read, tmp_path):
-    table = read(CLEAN)
-    (tmp_path / "table.csv").write_text("x\n1\n")
-    with pytest.raises(TableError, match="changed"):
-        table.cells([0])
+def test_marks_for_gaps_hold_for_numbers_however_spelt_and_for_words(read):
+    table = read("x,c\n-999.0,void\n2,None\n", missing=["-999", "void"])
+    np.testing.assert_array_equal(table.numbers("x"), [np.nan, 2])
+    assert table.text("c").tolist() == [None, "None"]
+
+
+def test_totals_are_left_out_only_if_they_add_up(read):
+    rows = "n,x\n11,$1\n12,$2\n14,$4\n"
+    table = read(rows + "Total,$7\n")
+    assert (table.numbers("n").tolist(), table.whole.n_rows) == ([11, 12, 14], 4)
+    assert read(rows + "Total,$9\n").n_rows == 4
+
+
+def test_batches_hold_the_rows_of_the_whole_table(read, tmp_path):
+    table = read("x;c\n1,5;a\n" + "".join(f"{i}.000;b\n" for i in range(1, 1000)) * 2)
+    batches = list(read_batches(tmp_path / "table.csv", 1000))
+    assert [batch.n_rows for batch in batches] == [1000, 999]
+    assert [v for batch in batches for v in batch.numbers("x")] == table.numbers("x").tolist()
+    assert batches[1].locate(0).endswith("line 1002")
+
+
+def test_limits(read, monkeypatch):
+    with pytest.raises(TableError, match="a line beyond the limit of 20,000,000"):
+        read("x\n" + "1" * (errors.LONGEST_LINE + 1))
+    monkeypatch.setattr(errors, "ALWAYS_UNPACKED", 10_000)
+    content, archive = b"x,y\n" + b"1,2\n" * 50_000, io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as file:
+        file.writestr("t.csv", content)
+    for packed in (gzip.compress(content), archive.getvalue()):
+        with pytest.raises(TableError, match="over 100 times its size"):
+            read(packed)
+    for limit in ("MOST_CELLS", "MOST_COLUMNS"):
+        monkeypatch.setattr(errors, limit, 2)
+        with pytest.raises(TableError, match=r"limit (is|of) 2$"):
+            read(CLEAN)
+
+
+def test_json_records_may_be_wrapped_and_lack_keys(read):
+    table = read('{"n": 2, "rows": [{"x": 1.5, "tags": [1]}, {"y": true, "x": null}]}')
+    np.testing.assert_array_equal(table.numbers("x"), [1.5, np.nan])
+    assert (table.text("y").tolist(), table.heading.nested) == ([None, "True"], ["tags"])
+
+
+def test_a_workbook_names_its_sheets_and_rows(tmp_path):
+    pytest.importorskip("python_calamine")
+    workbook = pytest.importorskip("openpyxl").Workbook()
+    workbook.active.append(["about", "this"])
+    sheet = workbook.create_sheet("Data")
+    for row in ([], ["Title"], ["x", "y"], [1.309, 1], [375, "oops"], [2, 2.5], [2, 3.5]):
+        sheet.append(row)
+    workbook.save(path := tmp_path / "t.xlsx")
+    table = read_table(path, sheet="data")
+    assert table.numbers("x").tolist() == [1.309, 375, 2, 2]
+    with pytest.raises(TableError, match="row 5, column 'y' holds 'oops'"):
+        table.numbers("y")
+    with pytest.raises(TableError, match="no sheet 'other'"):
+        read_table(path, sheet="other")
+
+
+@pytest.mark.parametrize("step", ["Y", "Y-JUN", "Q", "Q-MAR", "M", "W", "W-WED", "D", "h", "min"])
+def test_periods_are_dates_and_durations_are_numbers(tmp_path, step):
+    pandas = pytest.importorskip("pandas")
+    periods = pandas.period_range("2020-02-03", periods=3, freq=step)
+    took = pandas.to_timedelta([1, None, 90], "s")
+    pandas.DataFrame({"period": periods, "took": took}).to_parquet(tmp_path / "t.parquet")
+    table = read_table(tmp_path / "t.parquet")
+    np.testing.assert_array_equal(table.columns["period"], periods.start_time.to_numpy())
+    np.testing.assert_array_equal(table.numbers("took"), [1, np.nan, 90])
+
+
+def test_a_folder_is_read_in_the_order_of_its_parts(tmp_path):
+    pyarrow = pytest.importorskip("pyarrow")
+    parquet = pytest.importorskip("pyarrow.parquet")
+    (tmp_path / "land=NO").mkdir()
+    (tmp_path / "_SUCCESS").touch()
+    for part in range(12):
+        columns = {"x": [part]} | ({"y": [0.5]} if part == 5 else {})
+        parquet.write_table(pyarrow.table(columns), tmp_path / "land=NO" / f"part.{part}.parquet")
+    table = read_table(tmp_path)
+    assert table.numbers("x").tolist() == list(range(12))
+    assert (table.numbers("y")[5], table.text("land")[0]) == (0.5, "NO")
 
 
 def test_parquet(tmp_path):
@@ -247,6 +359,7 @@ def test_parquet(tmp_path):
         "y": [-2, 300, 7],
         "day": np.array([0, 1, 2], "datetime64[D]"),
         "flag": [True, None, False],
+        "view": pyarrow.array(["a", None, "a"], pyarrow.string_view()),
         "dirty": ["1", "oops", "3"],
     }
     parquet.write_table(pyarrow.table(columns), tmp_path / "table")
@@ -254,6 +367,8 @@ def test_parquet(tmp_path):
     assert_clean(table)
     assert table.dates("day").tolist() == [0, 1, 2]
     assert table.text("flag").tolist() == ["True", None, "False"]
+    assert table.text("view").tolist() == ["a", None, "a"]
+    assert table.cells([2])[0][5] == "a"
     assert table.kind("dirty") == "number"
     with pytest.raises(TableError, match="row 1, column 'dirty' holds 'oops'"):
         table.numbers("dirty")
