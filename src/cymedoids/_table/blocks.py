@@ -135,7 +135,7 @@ def split_lines(lines: Iterable[str], delimiter: str, strict: bool = False) -> I
 
 
 def join_cells(cells: Sequence[str], delimiter: str) -> str:
-    quoting = csv.QUOTE_ALL if delimiter == " " and not all(cells) else csv.QUOTE_MINIMAL
+    quoting: Any = csv.QUOTE_ALL if delimiter == " " and not all(cells) else csv.QUOTE_MINIMAL
     # The writer quotes only the line breaks that it would itself write, so it is left at \r\n.
     csv.writer(text := io.StringIO(), delimiter=delimiter, quoting=quoting).writerow(cells)
     return text.getvalue().removesuffix("\r\n")

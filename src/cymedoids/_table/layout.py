@@ -25,7 +25,8 @@ def find_table(
     head = _read_head(records, heading)
     has_header = options.header
     if is_triangle := _is_triangle([cells for _, cells, _ in head]):
-        head, has_header = _padded_triangle([*head, *filter(_is_filled, records)], has_header)
+        head += filter(_is_filled, records)
+        head, has_header = _padded_triangle(head, has_header, bool(heading.row_names))
     rows = [cells for _, cells, _ in head]
     shape = Shape(rows)
     if heading.delimiter == " ":  # numpy.savetxt writes its header as a comment
@@ -73,7 +74,9 @@ def _is_triangle(rows: Sequence[Row]) -> bool:
     return len(rows) > _FEWEST_TRIANGLE_ROWS and steps in ({1}, {-1}) and is_numeric
 
 
-def _padded_triangle(records: list[Record], has_header: bool | None) -> tuple[list[Record], bool]:
+def _padded_triangle(
+    records: list[Record], has_header: bool | None, is_labelled: bool
+) -> tuple[list[Record], bool]:
     """Give each row of half a matrix the empty cells of the other half."""
     (line, first, _), second, third = records[0], records[1][1], records[2][1]
     step = len(third) - len(second)
@@ -81,7 +84,9 @@ def _padded_triangle(records: list[Record], has_header: bool | None) -> tuple[li
         is_named = not first[0] or not all(map(is_number, first[1:]))
         has_header = is_named or len(second) - len(first) != step
     rows = records[1:] if has_header else records
-    n_labels = int(not is_number(second[0]) or (has_header and len(first) > len(rows)))
+    n_labels = int(
+        is_labelled or not is_number(second[0]) or (has_header and len(first) > len(rows))
+    )
     width = max(len(rows) + n_labels, *(len(cells) for _, cells, _ in rows))
     padded = [(line, [""] * (width - len(first)) + first, "")] if has_header else []
     for line, cells, _ in rows:

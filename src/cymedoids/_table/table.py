@@ -6,6 +6,7 @@ import copy
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from .cells import GAP_MARKS, MISSING, Kind
 from .errors import TableError, check_size
 from .words import WordGatherer, Words
 
+_ROWS_AT_THE_TOP = 200
 _CELLS_TO_JUDGE_BY = 5000
 _FEWEST_COMPACT_DATES = 5  # one in 27 numbers of that size is a date by chance
 
@@ -38,7 +40,6 @@ class Table:
         self._kinds: dict[str, Kind] = {}
         self._spellings: dict[str, str] = {}
         self.blocks: list[Block] = []
-        self.first_cells: dict[str, Sequence[str]] = {}  # where the file holds text
         self.columns = self._gather(blocks)
         self._lines = np.concatenate([block.lines for block in self.blocks])
         self.positions = np.arange(len(self._lines))
@@ -65,6 +66,12 @@ class Table:
             f"{note} in {', '.join(names) if len(names) < 5 else f'{len(names):,} columns'}"
             for note, names in names_by_note.items()
         ]
+
+    @cached_property
+    def first_cells(self) -> dict[str, list[str]]:
+        """The top of each column as it was written, but stripped."""
+        columns = self.blocks[0].written(range(len(self.names)), slice(_ROWS_AT_THE_TOP))
+        return {n: list(map(str.strip, c)) for n, c in zip(self.names, columns, strict=True)}
 
     def take(self, rows: NDArray[np.intp]) -> Table:
         part = copy.copy(self)
@@ -168,7 +175,6 @@ class Table:
                         column if column.dtype.kind == "M" else column.astype(float)
                     )
                     continue
-                self.first_cells.setdefault(name, column[:200])
                 decimal = self.heading.decimals.get(name, ".")
                 is_text = name in words or name in self.heading.levels
                 if not is_text and (plain := cells.plain_numbers(column, decimal, self._gaps)):

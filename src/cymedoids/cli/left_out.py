@@ -36,17 +36,6 @@ def reasons_against_features(table: Table, names: Sequence[str]) -> dict[str, st
     return {name: reason for name in names if (reason := _reason(table, name))}
 
 
-def reasons_against_readings(table: Table, names: Sequence[str]) -> dict[str, str]:
-    """Return those of the columns that measure nothing, with the reasons."""
-    reasons = reasons_against_features(table, names)
-    for name in names:
-        if re.fullmatch(_PART_OF_TIME, name, re.IGNORECASE):
-            reasons.setdefault(name, "time")
-        elif table.kind(name) == "text":
-            reasons.setdefault(name, "categories")
-    return {name: reasons[name] for name in names if name in reasons}
-
-
 def is_row_names(table: Table, name: str) -> bool:
     header = table.heading.header or ["named"]
     is_unnamed = not header[0].strip() or header[0].lower() == "unnamed: 0"
@@ -82,7 +71,7 @@ def _reason(table: Table, name: str) -> str | None:
         return "identifiers"
     if isinstance(values, Words) and kind == "text":
         return _reason_against_text(table.text(name))
-    if any(map(_PADDED_CODE.fullmatch, table.first_cells.get(name, ()))):
+    if any(map(_PADDED_CODE.fullmatch, table.first_cells[name])):
         return "identifiers"
     is_long = table.n_rows >= _FEWEST_NUMBERED_ROWS and len(table.names) > 1
     if isinstance(values, Words) or not is_long or _STEPPED.fullmatch(name):

@@ -110,7 +110,12 @@ def _split_labels(
 def _labels_customers(table: Table, name: str) -> bool:
     """Whether a column of numbers is no site. Raises where it could be either."""
     # R and pandas put the rows' numbers before the first column.
-    is_numbered = is_row_names(table, table.names[0]) and table.kind(table.names[0]) == "number"
+    first = table.columns[table.names[0]]
+    is_numbered = (
+        is_row_names(table, table.names[0])
+        and not isinstance(first, Words)
+        and counts_by_one(first)
+    )
     is_first = name == table.names[is_numbered]
     if len(table.names) == 1 or not (is_first or re.fullmatch(r".+[ _.-]id", name, re.IGNORECASE)):
         return False

@@ -14,6 +14,7 @@ import numpy as np
 from .. import Patterns, Summary, Transactions, plot, summarize
 from .._display import count, printable
 from .._table import Table
+from .._table.traps import refuse_sentinels
 from ..patterns._files import from_table, rows_as_lines
 from ..patterns._intervals import interval_columns
 from ..patterns._miner import TooManyPatterns
@@ -51,7 +52,11 @@ def run(arguments: Namespace) -> None:
             plot.ranges(summary, ax=figure.subplots())
     if arguments.output:
         save_columns(arguments.output, summary.to_dict())
-    job.print_result(arguments, lambda: _fields(summary, found), lambda: _report(summary, found))
+    job.print_result(
+        arguments,
+        lambda: _fields(summary, found) | {"notes": table.notes},
+        lambda: _report(summary, found, table.notes),
+    )
 
 
 @dataclass
@@ -107,6 +112,7 @@ def _group_readings(table: Table, arguments: Namespace) -> tuple[Transactions, l
         if chosen
         else [name for name in names if table.kind(name) == "number" and not reason_in_name(name)]
     )
+    refuse_sentinels(table, numeric)
     texts = table.texts([name for name in (*by, *names) if name not in numeric])
     columns = {
         name: texts[name].tolist() if name in texts else table.numbers(name)
@@ -172,8 +178,12 @@ def _mine_readable(
     return transactions.mine(**options, max_attributes=1), 1
 
 
-def _report(summary: Summary, found: Found) -> list[str]:
-    sentences = [found.origin, *describe_rounding(found.patterns)]
+def _report(summary: Summary, found: Found, notes: list[str]) -> list[str]:
+    sentences = [
+        found.origin,
+        *(f"Note: {note}" for note in notes),
+        *describe_rounding(found.patterns),
+    ]
     if found.left_out:
         sentences.append(f"Left out {list_reasons(found.left_out)}")
     in_none = np.isnan(summary.low).all(axis=0)
