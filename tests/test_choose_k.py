@@ -326,3 +326,47 @@ def test_dask_data_is_not_gathered():
     array = pytest.importorskip("dask.array")
     with pytest.raises(TypeError, match=r"not on Dask.*compute\(\)"):
         cm.choose_k(array.ones((100, 2)))
+
+
+NOISE = {
+    "uniform": lambda rng, n: rng.random((n, 2)),
+    "a line": lambda rng, n: rng.random(n),
+    "correlated": lambda rng, n: rng.normal(size=(n, 3)) @ rng.normal(size=(3, 3)),
+    "skewed": lambda rng, n: rng.exponential(size=(n, 2)),
+    "ratings": lambda rng, n: rng.integers(1, 6, (n, 2)),
+    "mixed": lambda rng, n: {
+        "age": np.where(rng.random(n) < 0.1, np.nan, rng.integers(18, 80, n)),
+        "sex": rng.choice(["f", "m"], n),
+        "region": rng.choice(["north", "east", "south", "west"], n),
+    },
+}
+
+
+@pytest.mark.parametrize("kind", NOISE)
+def test_noise_has_no_groups(rng, kind):
+    metric = "gower" if kind == "mixed" else "euclidean"
+    verdicts = [cm.choose_k(NOISE[kind](rng, 200), metric=metric).has_groups for _ in range(8)]
+    assert verdicts.count(False) >= 7
+
+
+def test_groups_are_told(rng):
+    for kind, metric in [("integers", "l1"), ("ratings", "gower"), ("categories", "hamming")]:
+        assert cm.choose_k(three_groups(rng, kind, 300), metric=metric).has_groups is True
+    assert cm.choose_k(np.vstack([groups(rng, 2), [1e6, 0]])).has_groups is True
+    assert cm.choose_k(groups(rng, 3, n_features=80)).has_groups is True
+    distinct, counts = np.unique(three_groups(rng, "ratings", 900), axis=0, return_counts=True)
+    assert cm.choose_k(distinct, sample_weight=counts).has_groups is True
+    assert cm.choose_k(distinct).has_groups is not True
+
+
+def test_real_tables_have_groups(shared_data):
+    for name, columns in (("ruspini", (-2, -1)), ("iris", range(4))):
+        path = shared_data / "r_cluster" / f"{name}.csv"
+        assert cm.choose_k(np.loadtxt(path, delimiter=",", skiprows=1, usecols=columns)).has_groups
+
+
+def test_groups_cannot_always_be_told(rng):
+    X = groups(rng, 3)
+    assert cm.choose_k(cm.pairwise(X), metric="precomputed").has_groups is None
+    assert cm.choose_k(WITH_OUTLIER).has_groups is None
+    assert cm.choose_k(X, time_limit=0).has_groups is None

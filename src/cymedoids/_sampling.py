@@ -22,9 +22,15 @@ def draw_sample(
     random = np.random.default_rng(seed)
     if weights is None:
         return Sample(np.sort(random.choice(n_rows, size, replace=False)), None)
-    # Even steps through the shuffled rows draw no row more often than its weight asks.
-    order = random.permutation(n_rows)
+    rows, copies = np.unique(draw_copies(weights, size, random), return_counts=True)
+    return Sample(rows, copies.astype(np.float64))
+
+
+def draw_copies(
+    weights: NDArray[np.float64], size: int, random: np.random.Generator
+) -> NDArray[np.intp]:
+    """Even steps through the shuffled rows draw no row more often than its weight asks."""
+    order = random.permutation(len(weights))
     ends = np.cumsum(weights[order])
     steps = (np.arange(size) + random.uniform(0.01, 0.99)) * (ends[-1] / size)
-    rows, copies = np.unique(order[ends.searchsorted(steps)], return_counts=True)
-    return Sample(rows, copies.astype(np.float64))
+    return np.asarray(order[ends.searchsorted(steps)])

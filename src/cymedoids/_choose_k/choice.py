@@ -19,6 +19,9 @@ class KChoice(Stored):
         k: The k with the highest score; on a tie, the lowest.
         score: Its score.
         best: Its clustering.
+        has_groups: Whether its clusters score clearly higher than those of data that has the same
+            shape and no groups. None if that cannot be told: for matrices, functions, series,
+            sparse rows, fewer than 20 rows, or once `time_limit` has passed.
         criterion: "silhouette" or "medoid_silhouette".
         min_cluster_size: The size below which one of its clusters counted as outliers.
         ks: The values of k, ascending.
@@ -30,6 +33,7 @@ class KChoice(Stored):
     k: int
     score: float
     best: Clustering = field(repr=False)
+    has_groups: bool | None = None
     criterion: str
     min_cluster_size: float
     ks: NDArray[np.intp] = field(repr=False)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from cymedoids._candidates import check_candidates, restrict
 from cymedoids._choose_k.choice import KChoice
+from cymedoids._choose_k.groups import has_groups
 from cymedoids._choose_k.growth import first_ks, further_ks
 from cymedoids._choose_k.plan import CRITERIA, Deadline, make_plan
 from cymedoids._choose_k.resolution import least_width
@@ -144,12 +145,14 @@ def choose_k(
         whole = {}
     while (k := curve.peak()) not in whole:  # finishing a search can move the peak
         whole |= curve.record([sweep.finish(curve.medoids[k].tolist())])
+    verdict = has_groups(dataset, whole[k], scorer, seed) if deadline.seconds_left() > 0 else None
     if reporter is not None:
         reporter("done", 1, 1, whole[k].loss)
     return KChoice(
         k=k,
         score=curve.scores[k],
         best=whole[k],
+        has_groups=verdict,
         criterion=plan.criterion,
         min_cluster_size=min_size(k),
         ks=np.array(list(curve.scores), np.intp),

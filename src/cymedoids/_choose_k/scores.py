@@ -59,17 +59,25 @@ class Scorer:
     def _scored_labels(self, result: Clustering) -> Indices:
         return result.labels if self.sample is None else result.labels[self.sample.rows]
 
+    def is_large(self, result: Clustering) -> NDArray[np.bool_]:
+        k = len(result.medoids)
+        sizes = np.bincount(result.labels, self.distances.weights, k)
+        return sizes >= self.min_size(k) * (1 - 1e-12)  # sums round
+
     def _large_sizes(self, result: Clustering, n_clusters: int) -> Floats:
         """Each cluster's weight among the scored rows, or 0 if the whole cluster is too small."""
-        sizes = np.bincount(result.labels, self.distances.weights, n_clusters)
-        is_large = sizes >= self.min_size(len(result.medoids)) * (1 - 1e-12)  # sums round
-        if self.sample is not None:
-            sizes = np.bincount(self._scored_labels(result), self.sample.weights, n_clusters)
-        return np.where(is_large, sizes, 0.0)
+        sizes = np.bincount(self._scored_labels(result), self._scored_weights, n_clusters)
+        sizes[np.flatnonzero(~self.is_large(result))] = 0
+        return sizes.astype(np.float64)
+
+    @property
+    def _scored_weights(self) -> Floats | None:
+        return self.distances.weights if self.sample is None else self.sample.weights
 
     def _mean(self, values: Floats, sizes: Floats) -> float:
-        weights = self.distances.weights if self.sample is None else self.sample.weights
-        return float(np.average(values, weights=weights)) if _has_two(sizes) else math.nan
+        return (
+            float(np.average(values, weights=self._scored_weights)) if _has_two(sizes) else math.nan
+        )
 
     def _medoid_silhouette(self, result: Clustering) -> float:
         sizes = self._large_sizes(result, len(result.medoids))

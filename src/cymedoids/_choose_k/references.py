@@ -1,0 +1,124 @@
+"""Rows of the same shape as the data's, but without groups.
+
+Categories are shuffled, each column by itself. Measurements keep their spreads, correlations,
+rounding and gaps. No one distribution is the likeliest to pass for groups, so there are three.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cymedoids._choose_k.scores import Floats
+
+MODAL_SHARE = 0.1  # the mode is the middle of the shortest range that holds this share
+MOST_COLUMNS_SMOOTHED = 50  # among more, no single column's modes make groups
+
+
+class References:
+    def __init__(self, rows: Floats, is_nominal: NDArray[np.bool_], seed: int) -> None:
+        self.rows, self.random = rows, np.random.default_rng(seed)
+        ordered = np.sort(rows, axis=0)  # with the gaps last
+        differences = np.diff(ordered, axis=0)
+        self.is_measured = ~is_nominal & ((differences > 0).sum(axis=0) > 1)
+        values = rows[:, self.is_measured]
+        self.is_gap = np.isnan(values)
+        self.lowest, self.highest = np.nanmin(values, axis=0), np.nanmax(values, axis=0)
+        self.steps = _rounding_steps(differences[:, self.is_measured])
+        for column in np.flatnonzero(self.is_gap.any(axis=0)):
+            gaps = self.is_gap[:, column]
+            values[gaps, column] = self.random.choice(values[~gaps, column], gaps.sum())
+        self.mean = values.mean(axis=0)
+        self.spreads, self.axes = _principal_axes(values - self.mean)
+
+        values = values + self.steps * self.random.uniform(-0.5, 0.5, values.shape)
+        normal = np.sort(self.random.normal(size=values.shape), axis=0)
+        scores = np.take_along_axis(normal, _ranks(values), axis=0)
+        self.score_spreads, self.score_axes = _principal_axes(scores - scores.mean(axis=0))
+        self.quantiles = np.sort(values, axis=0)
+        if values.shape[1] <= MOST_COLUMNS_SMOOTHED:
+            for column in self.quantiles.T:
+                column[:] = _with_one_mode(column)
+
+    @property
+    def kinds(self) -> list[Callable[[], Floats]]:
+        return [self.box, self.turned_box, self.one_mode]
+
+    def box(self) -> Floats:
+        """Uniform, with edges as near to the columns' directions as the correlations allow."""
+        along_axes = self._uniform(len(self.mean)) @ self.axes.T
+        return self._as_rows(self.mean + along_axes * self.spreads @ self.axes)
+
+    def turned_box(self) -> Floats:
+        """Uniform along the principal axes, as in the gap statistic (Tibshirani et al. 2001)."""
+        along_axes = self._uniform(len(self.axes))
+        return self._as_rows(self.mean + along_axes * self.spreads @ self.axes)
+
+    def one_mode(self) -> Floats:
+        """Each column keeps its skew and its tails, joined by a Gaussian copula."""
+        n_rows, n_columns = self.quantiles.shape
+        normal = self.random.normal(size=(n_rows, len(self.score_axes)))
+        ranks = _ranks(normal * self.score_spreads @ self.score_axes)
+        places = np.sort(self.random.uniform(0, n_rows - 1, (n_rows, n_columns)), axis=0)
+        places = np.take_along_axis(places, ranks, axis=0)
+        below = places.astype(np.intp)
+        low, high = (np.take_along_axis(self.quantiles, at, axis=0) for at in (below, below + 1))
+        return self._as_rows(low + (places - below) * (high - low))
+
+    def _uniform(self, n_columns: int) -> Floats:
+        """With a standard deviation of 1."""
+        return self.random.uniform(-(3**0.5), 3**0.5, (len(self.rows), n_columns))
+
+    def _as_rows(self, values: Floats) -> Floats:
+        is_rounded = self.steps > 0
+        n_steps = np.round((values - self.lowest) / np.where(is_rounded, self.steps, 1))
+        values = np.where(is_rounded, self.lowest + n_steps * self.steps, values)
+        rows = np.empty_like(self.rows)
+        rows[:, ~self.is_measured] = self.random.permuted(self.rows[:, ~self.is_measured], axis=0)
+        rows[:, self.is_measured] = np.clip(values, self.lowest, self.highest)
+        # Gaps stay in their rows, so that no row is left without a value.
+        for column in np.flatnonzero(np.isnan(self.rows).any(axis=0) & ~self.is_measured):
+            filled = ~np.isnan(self.rows[:, column])
+            rows[filled, column] = self.random.permutation(self.rows[filled, column])
+        rows[np.isnan(self.rows)] = np.nan
+        return rows
+
+
+def _rounding_steps(differences: Floats) -> Floats:
+    """From those of sorted values: a column's smallest step if many values repeat, or else 0."""
+    tiny = 1e-9 * np.nansum(differences, axis=0)
+    smallest = np.where(differences > tiny, differences, np.inf).min(axis=0, initial=np.inf)
+    return np.where((differences <= tiny).mean(axis=0) > 0.25, smallest, 0)
+
+
+def _principal_axes(centred: Floats) -> tuple[Floats, Floats]:
+    _, singular_values, axes = np.linalg.svd(centred, full_matrices=False)
+    return singular_values / np.sqrt(len(centred)), axes
+
+
+def _ranks(values: Floats) -> NDArray[np.intp]:
+    return values.argsort(axis=0).argsort(axis=0)
+
+
+def _with_one_mode(ordered: Floats) -> Floats:
+    """Sorted values, moved so that their spacing never shrinks away from the mode (Grenander)."""
+    span = max(int(MODAL_SHARE * len(ordered)), 1)
+    mode = int(np.argmin(ordered[span:] - ordered[:-span])) + span // 2
+    spacings = np.diff(ordered)
+    spacings = np.concatenate([_rising(spacings[:mode][::-1])[::-1], _rising(spacings[mode:])])
+    return np.asarray(ordered[0] + np.concatenate([[0], spacings.cumsum()]))
+
+
+def _rising(values: Floats) -> Floats:
+    """Isotonic regression, by pooling adjacent violators."""
+    totals: list[float] = []
+    counts: list[int] = []
+    for total in values.tolist():
+        count = 1
+        while totals and totals[-1] * count > total * counts[-1]:
+            total, count = total + totals.pop(), count + counts.pop()
+        totals.append(total)
+        counts.append(count)
+    return np.repeat(np.divide(totals, counts), np.array(counts, np.intp))

@@ -1,0 +1,32 @@
+"""What the columns of a metric's rows hold, for the code that looks into them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cymedoids._metrics.base import Metric
+from cymedoids._metrics.bits import BitMetric
+from cymedoids._metrics.callables import CompiledMetric
+from cymedoids._metrics.gower import GowerMetric
+from cymedoids._metrics.gower_types import INTERVAL
+from cymedoids._metrics.patterns import PatternMetric
+from cymedoids._metrics.vectors import VectorMetric
+
+
+def has_columns(metric: Metric) -> bool:
+    """Whether each column of its rows is one feature, which it compares by a known rule."""
+    if isinstance(metric, PatternMetric | CompiledMetric) or getattr(metric, "packed", False):
+        return False
+    return isinstance(metric, VectorMetric | GowerMetric)
+
+
+def nominal_columns(metric: Metric, rows: Any) -> NDArray[np.bool_] | None:
+    """Which columns hold categories. None unless the rows are a dense array of features."""
+    if not (has_columns(metric) and isinstance(rows, np.ndarray)):
+        return None
+    if isinstance(metric, GowerMetric):
+        return np.array([kind.comparison != INTERVAL for kind in metric.types.values()])
+    return np.full(rows.shape[1], isinstance(metric, BitMetric))
