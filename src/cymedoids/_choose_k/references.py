@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from cymedoids._choose_k.scores import Floats
 
 MODAL_SHARE = 0.1  # the mode is the middle of the shortest range that holds this share
-MOST_COLUMNS_SMOOTHED = 50  # among more, no single column's modes make groups
+MOST_COLUMNS_SMOOTHED = 50  # the widest; the modes of a further column hardly show
 
 
 class References:
@@ -38,9 +38,8 @@ class References:
         scores = np.take_along_axis(normal, _ranks(values), axis=0)
         self.score_spreads, self.score_axes = _principal_axes(scores - scores.mean(axis=0))
         self.quantiles = np.sort(values, axis=0)
-        if values.shape[1] <= MOST_COLUMNS_SMOOTHED:
-            for column in self.quantiles.T:
-                column[:] = _with_one_mode(column)
+        for column in np.argsort(-values.std(axis=0))[:MOST_COLUMNS_SMOOTHED]:
+            self.quantiles[:, column] = _with_one_mode(self.quantiles[:, column])
 
     @property
     def kinds(self) -> list[Callable[[], Floats]]:
