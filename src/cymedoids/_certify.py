@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from cymedoids._core.runtime.call import Call
-from cymedoids._kmedoids import Indices, solve
 from cymedoids._metrics import MetricLike, MetricParams, load
 from cymedoids._progress import ProgressLike, make_reporter
 from cymedoids._result import Clustering, relative_gap
 from cymedoids._sfc import SFCClustering
+from cymedoids._solving import Indices, solve
 from cymedoids._validation import check_indices, check_threads
 from cymedoids.state import Stored
 

@@ -20,13 +20,14 @@ from sklearn.base import (
 from sklearn.utils import _safe_indexing  # public, despite its name
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from cymedoids._kmedoids import Indices, kmedoids
+from cymedoids._kmedoids import kmedoids
 from cymedoids._metrics import ALIASES, MetricLike, MetricParams, is_function
 from cymedoids._metrics.frames import is_column_of_rows, is_table, read_numbers, records_as_table
 from cymedoids._metrics.sparse import SPARSE_METRICS, summed_rows
 from cymedoids._progress import ProgressLike
 from cymedoids._result import Clustering
 from cymedoids._sfc import sfc
+from cymedoids._solving import Indices
 from cymedoids._validation import check_not_masked, check_numbers, check_weights, is_dask
 from cymedoids.patterns import Patterns
 from cymedoids.state import Stored

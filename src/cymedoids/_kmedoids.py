@@ -1,33 +1,19 @@
-"""`kmedoids`: checks the parameters and calls the core."""
+"""`kmedoids`, the function that users call."""
 
 from __future__ import annotations
 
-import math
-import sys
-from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from cymedoids._candidates import restrict
 from cymedoids._core.runtime.call import Call
-from cymedoids._core.solvers.solve import METHODS, STARTS, cluster
-from cymedoids._metrics import Dataset, MetricLike, MetricParams, load, make_metric
+from cymedoids._metrics import MetricLike, MetricParams, load, make_metric
 from cymedoids._progress import ProgressLike, make_reporter
 from cymedoids._result import Clustering
+from cymedoids._solving import Indices, solve
 from cymedoids._validation import (
-    check_choice,
     check_flag,
-    check_indices,
-    check_integer,
-    check_number,
-    check_seed,
     check_threads,
     is_dask,
 )
-
-Indices = Sequence[int] | NDArray[np.integer[Any]]
 
 
 def kmedoids(
@@ -115,91 +101,3 @@ def kmedoids(
         )
     dataset = load(data, metric, metric_params, sample_weight, threads, scale)
     return solve(dataset, call=Call(threads, reporter), **parameters)
-
-
-def solve(
-    dataset: Dataset, n_clusters: int, *, call: Call, candidates: Any = None, **parameters: Any
-) -> Clustering:
-    """`kmedoids` on loaded data. `parameters` are those of `check_options`."""
-    distances = dataset.distances
-    noun = "rows" if distances.same_points else "candidate sites"
-    options, given = check_options(distances.n_candidates, noun, n_clusters, **parameters)
-    if candidates is not None or options["method"] != METHODS["pam"]:
-        dataset = restrict(dataset, candidates, options["n_clusters"], given, options["n_fixed"])
-    return solve_checked(dataset, options, given, call)
-
-
-def check_options(
-    n_candidates: int,
-    noun: str,
-    n_clusters: int,
-    *,
-    method: str = "auto",
-    init: str | Indices = "auto",
-    n_init: int | str = "auto",
-    max_iter: int | None = None,
-    fixed: Indices | None = None,
-    time_limit: float | None = None,
-    max_gap: float = 0.0,
-    random_state: Any = 0,
-) -> tuple[dict[str, Any], list[int]]:
-    """The core's options, and the given medoids."""
-    k = check_integer("n_clusters", n_clusters, 1)
-    if k > n_candidates:
-        raise ValueError(f"n_clusters is {k}, but there are only {n_candidates} {noun}")
-    given = [] if fixed is None else check_indices("fixed", fixed, n_candidates)
-    n_fixed = len(given)
-    if n_fixed > k:
-        raise ValueError(f"fixed has {n_fixed} indices, but n_clusters is only {k}")
-    if not isinstance(init, str):
-        given = list(dict.fromkeys(given + check_indices("init", init, n_candidates)))
-        if len(given) > k:
-            subject = "init and fixed together have" if n_fixed else "init has"
-            raise ValueError(f"{subject} {len(given)} indices, but n_clusters is {k}")
-        init = "auto"
-
-    if check_number("max_gap", max_gap, 0, 1) and method != "exact":
-        raise ValueError(f"max_gap needs method='exact', not {method!r}")
-    seconds = math.inf
-    if time_limit is not None:  # even an infinite one lifts the exact method's default budget
-        seconds = min(check_number("time_limit", time_limit, 0), sys.float_info.max)
-
-    options = {
-        "method": METHODS[check_choice("method", method, METHODS)],
-        "start": STARTS[check_choice("init", init, STARTS)],
-        "n_clusters": k,
-        "n_given": len(given),
-        "n_fixed": n_fixed,
-        "n_init": check_n_init(n_init),
-        "max_iter": -1 if max_iter is None else check_integer("max_iter", max_iter, 0),
-        "time_limit": seconds,
-        "max_gap": max_gap,
-        "seed": check_seed(random_state),
-    }
-    return options, given
-
-
-def check_n_init(n_init: object) -> int:
-    """The number of runs, or 0 to leave it to the core."""
-    if isinstance(n_init, str):
-        if n_init != "auto":
-            raise ValueError(f"n_init must be 'auto' or an integer, not {n_init!r}")
-        return 0
-    return check_integer("n_init", n_init, 1)
-
-
-def solve_checked(
-    dataset: Dataset, options: dict[str, Any], given: list[int], call: Call
-) -> Clustering:
-    distances = dataset.distances
-    medoids = np.empty(options["n_clusters"], np.intp)
-    medoids[: len(given)] = given
-    labels = np.empty(distances.n_points, np.intp)
-    fields = cluster(call, distances, options, medoids, labels)
-    return Clustering(
-        medoids=medoids,
-        labels=labels,
-        _metric=dataset.metric,
-        _medoid_rows=dataset.metric.take(dataset.rows, medoids),
-        **fields,
-    )

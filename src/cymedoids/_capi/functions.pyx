@@ -54,6 +54,7 @@ from cymedoids._core.solvers.clustering cimport (
     BUILD,
     DISTSUM,
     EXACT,
+    N_METHODS,
     PAM,
     PLUS_PLUS,
     RANDOM,

@@ -1,7 +1,6 @@
 # Between the header's options and result, whose numbers and layout never change, and the core's.
 
 cdef enum:
-    N_METHODS = 6
     N_STARTS = 5
 
 # In the header's order.

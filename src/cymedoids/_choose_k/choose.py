@@ -19,11 +19,11 @@ from cymedoids._choose_k.scores import Scorer
 from cymedoids._choose_k.sweep import Sweep
 from cymedoids._core.runtime.call import Call
 from cymedoids._core.source.handle import Distances
-from cymedoids._kmedoids import Indices, check_n_init
 from cymedoids._metrics import MetricLike, MetricParams, is_function, load
 from cymedoids._progress import ProgressLike, make_reporter
 from cymedoids._result import Clustering
 from cymedoids._sampling import draw_sample
+from cymedoids._solving import Indices, check_n_init
 from cymedoids._validation import (
     check_choice,
     check_indices,

@@ -13,11 +13,11 @@ from cymedoids._choose_k.plan import Deadline, Plan
 from cymedoids._core.runtime.call import Call
 from cymedoids._core.source.handle import Distances
 from cymedoids._core.source.subsets import subset_of
-from cymedoids._kmedoids import solve
 from cymedoids._metrics import Dataset
 from cymedoids._metrics.matrices import MatrixMetric
 from cymedoids._result import Clustering
 from cymedoids._sampling import draw_sample
+from cymedoids._solving import solve
 
 # A brief search ends with the first round that gains a smaller share of the loss, or moves a
 # smaller share of the rows to other clusters. The next k's rounds go on improving its medoids.

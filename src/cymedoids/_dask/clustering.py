@@ -10,13 +10,13 @@ from cymedoids._dask.graphs import as_partitioned
 from cymedoids._dask.partitions import Partitions
 from cymedoids._dask.scaling import learn_scaling
 from cymedoids._dask.search import Search
-from cymedoids._kmedoids import check_options, solve_checked
 from cymedoids._metrics import load_with, standardized
 from cymedoids._metrics.base import Metric
 from cymedoids._metrics.matrices import MatrixMetric
 from cymedoids._metrics.vectors import VectorMetric
 from cymedoids._progress import Reporter
 from cymedoids._result import Clustering
+from cymedoids._solving import check_options, solve_checked
 from cymedoids._validation import check_shape
 
 

@@ -19,11 +19,11 @@ from cymedoids._dask.blocks import Best, Floats, Rows, join, renumbered
 from cymedoids._dask.graphs import shared
 from cymedoids._dask.partitions import Partitions
 from cymedoids._dask.steps import Draw
-from cymedoids._kmedoids import solve_checked
 from cymedoids._metrics import Dataset
 from cymedoids._metrics.base import Metric
 from cymedoids._progress import Reporter
 from cymedoids._result import Clustering
+from cymedoids._solving import solve_checked
 from cymedoids._validation import check_weights
 
 MARGIN = 1.5  # partitions send this many times the rows that a draw is expected to need

@@ -9,8 +9,9 @@ cdef enum Method:
     PAM
     SWAP
     ALTERNATE
-    EXACT
     SAMPLE
+    EXACT
+    N_METHODS
 
 cdef enum Start:
     AUTO_START

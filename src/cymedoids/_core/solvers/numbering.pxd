@@ -3,5 +3,5 @@ from cymedoids._core.runtime.team cimport Team
 from cymedoids._core.source.base cimport Source
 
 cdef bint number_like(
-    Team* team, const Source* source, const intp* given, intp n_given, intp* medoids, intp k
+    Team* team, const Source* source, const intp[::1] given, intp[::1] medoids
 ) noexcept nogil

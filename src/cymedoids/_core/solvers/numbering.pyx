@@ -5,10 +5,9 @@ from libc.stdint cimport int64_t
 from cymedoids._core.assignment cimport find_nearest
 from cymedoids._core.runtime.call cimport Call
 from cymedoids._core.runtime.ordering cimport Ranked, sort_ranked
-from cymedoids._core.runtime.team cimport allocate, allocate_zeros, memory_mark, release_since
-from cymedoids._core.runtime.views cimport view
-from cymedoids._core.simd.table cimport listing, span
-from cymedoids._core.source.base cimport transposed
+from cymedoids._core.runtime.team cimport allocate, memory_mark, release_since
+from cymedoids._core.runtime.views cimport flag, new_doubles, new_flags, new_indices
+from cymedoids._core.source.base cimport all_points, picks_of, transposed
 from cymedoids._core.source.handle cimport Distances
 
 cdef enum:
@@ -18,7 +17,7 @@ cdef enum:
 
 
 cdef bint number_like(
-    Team* team, const Source* source, const intp* given, intp n_given, intp* medoids, intp k
+    Team* team, const Source* source, const intp[::1] given, intp[::1] medoids
 ) noexcept nogil:
     """Put in place c the medoid that given[c] became. Returns whether the order changed.
 
@@ -26,15 +25,13 @@ cdef bint number_like(
     claims. A site is as near to a medoid as its cheapest point is.
     """
     cdef int64_t mark = memory_mark(team)
-    cdef intp* ordered = <intp*>allocate(team, k, sizeof(intp))
-    cdef intp* anchors = <intp*>allocate(team, k, sizeof(intp))
-    cdef intp* claimants = <intp*>allocate(team, k, sizeof(intp))
-    cdef intp* points = <intp*>allocate(team, k, sizeof(intp))
-    cdef intp* left = <intp*>allocate(team, k, sizeof(intp))
-    cdef intp* nearest = <intp*>allocate(team, k, sizeof(intp))
-    cdef double* distances = <double*>allocate(team, k, sizeof(double))
+    cdef intp k = medoids.shape[0], n_given = given.shape[0]
+    cdef intp[::1] ordered = new_indices(team, k), anchors = new_indices(team, k)
+    cdef intp[::1] claimants = new_indices(team, k), points = new_indices(team, k)
+    cdef intp[::1] left = new_indices(team, k), nearest = new_indices(team, k)
+    cdef double[::1] distances = new_doubles(team, k)
     cdef Ranked* claims = <Ranked*>allocate(team, k, sizeof(Ranked))
-    cdef char* unplaced = <char*>allocate_zeros(team, source.n_candidates, 1)
+    cdef flag[::1] unplaced = new_flags(team, source.n_candidates)
     cdef Source flipped = transposed(source)
     cdef intp c, p, n_claims, n_left, _
     cdef bint changed = False
@@ -47,10 +44,7 @@ cdef bint number_like(
         if unplaced[given[c]]:
             ordered[c], unplaced[given[c]] = given[c], False
     if not source.same_points:
-        find_nearest(
-            team, &flipped, listing(given, n_given), span(0, source.n_points),
-            view(anchors, n_given), view(distances, n_given),
-        )
+        find_nearest(team, &flipped, picks_of(given), all_points(source), anchors, distances)
 
     for _ in range(MOST_CLAIMS):
         n_claims = n_left = 0
@@ -63,8 +57,7 @@ cdef bint number_like(
         if n_claims == 0:
             break
         find_nearest(
-            team, source, listing(points, n_claims), listing(left, n_left), view(nearest, n_claims),
-            view(distances, n_claims),
+            team, source, picks_of(points[:n_claims]), picks_of(left[:n_left]), nearest, distances
         )
         if team.status:
             return False
@@ -92,6 +85,4 @@ cdef bint number_like(
 def renumber(Call call, Distances distances, const intp[::1] given, intp[::1] medoids):
     """`number_like`, for at least one given medoid."""
     with call, nogil:
-        number_like(
-            &call.team, &distances.source, &given[0], given.shape[0], &medoids[0], medoids.shape[0]
-        )
+        number_like(&call.team, &distances.source, given, medoids)

@@ -2,7 +2,6 @@
 
 from libc.math cimport INFINITY, NAN, sqrt
 from libc.stdint cimport int64_t, uint64_t
-from libc.string cimport memcpy
 
 from cymedoids._core.assignment cimport assign
 from cymedoids._core.runtime.call cimport Call
@@ -10,13 +9,12 @@ from cymedoids._core.runtime.ordering cimport tie_width
 from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.runtime.team cimport (
     OUT_OF_TIME,
-    allocate,
     memory_mark,
     release_since,
     report,
     set_time_limit,
 )
-from cymedoids._core.runtime.views cimport view
+from cymedoids._core.runtime.views cimport address, copy, new_indices, view
 from cymedoids._core.simd.table cimport listing
 from cymedoids._core.solvers.alternate cimport alternate
 from cymedoids._core.solvers.clustering cimport (
@@ -26,11 +24,13 @@ from cymedoids._core.solvers.clustering cimport (
     BUILD,
     DISTSUM,
     EXACT,
+    N_METHODS,
     PAM,
     PLUS_PLUS,
     RANDOM,
     SAMPLE,
     SWAP,
+    Method,
     Start,
 )
 from cymedoids._core.solvers.exact.search cimport exact_search
@@ -50,14 +50,51 @@ from cymedoids._core.source.matrix cimport (
 )
 from cymedoids._core.source.symmetry cimport find_symmetry
 
-METHODS = {
-    "auto": AUTO_METHOD,
-    "pam": PAM,
-    "swap": SWAP,
-    "alternate": ALTERNATE,
-    "sample": SAMPLE,
-    "exact": EXACT,
-}
+# One run: completes the first `n_given` of `result.medoids` by `start`, and improves them. They
+# must be valid at all times, since the time limit can end it anywhere.
+ctypedef void (*Run)(
+    Team* team, Source* source, const Options* options, Start start, intp n_given, uint64_t* seed,
+    Clustering* result,
+) noexcept nogil
+ctypedef void (*Improve)(
+    Team* team, Source* source, const Options* options, Clustering* result
+) noexcept nogil
+
+cdef struct Solver:
+    const char* name
+    Run run               # or NULL, for `choose_start` and then `improve`
+    Improve improve
+    Improve prove         # carries on from the best run, or NULL
+    Start first_start     # what init="auto" means
+    Start later_start
+    bint reads_all_pairs  # so the matrix of a costly metric is worth storing
+    bint restarts_if_small
+    bint keeps_numbers    # a run moves each medoid inside its own cluster
+
+cdef Solver[<int>N_METHODS] SOLVERS
+SOLVERS[<int>AUTO_METHOD].name = "auto"
+SOLVERS[<int>PAM] = Solver(
+    "pam", NULL, swap_search, NULL, BUILD, PLUS_PLUS,
+    reads_all_pairs=True, restarts_if_small=False, keeps_numbers=False,
+)
+SOLVERS[<int>SWAP] = Solver(
+    "swap", NULL, swap_search, NULL, RANDOM, RANDOM,
+    reads_all_pairs=True, restarts_if_small=True, keeps_numbers=False,
+)
+SOLVERS[<int>ALTERNATE] = Solver(
+    "alternate", NULL, alternate_afresh, NULL, PLUS_PLUS, PLUS_PLUS,
+    reads_all_pairs=False, restarts_if_small=False, keeps_numbers=True,
+)
+SOLVERS[<int>SAMPLE] = Solver(
+    "sample", sample_search, NULL, NULL, RANDOM, RANDOM,
+    reads_all_pairs=False, restarts_if_small=False, keeps_numbers=False,
+)
+SOLVERS[<int>EXACT] = Solver(
+    "exact", NULL, swap_to_the_end, exact_search, RANDOM, RANDOM,
+    reads_all_pairs=True, restarts_if_small=True, keeps_numbers=False,
+)
+
+METHODS = {SOLVERS[number].name.decode(): number for number in range(<int>N_METHODS)}
 STARTS = {
     "auto": AUTO_START,
     "build": BUILD,
@@ -65,26 +102,68 @@ STARTS = {
     "k-medoids++": PLUS_PLUS,
     "random": RANDOM,
 }
-cdef dict METHOD_NAMES = {number: name for name, number in METHODS.items()}
 
-# Nominal costs, measured on tables of 50 to 1,000 rows.
+# The nominal cost of a run, measured on tables of 50 to 1,000 rows, and what further ones may take.
 cdef double RUN_NANOSECONDS = 30e3
 cdef double MEDOID_NANOSECONDS = 15e3
 cdef double PAIR_NANOSECONDS = 0.2
 cdef double RESTART_NANOSECONDS = 10e6
 cdef double SMALL_JOB_PAIRS = 1e6  # a job with twice as many rows has one run
 cdef double MOST_FURTHER_RUNS = 29
+cdef double COST_MARGIN = 4  # how much dearer than its nominal cost a distance may turn out
+
+
+cdef void alternate_afresh(
+    Team* team, Source* source, const Options* options, Clustering* result
+) noexcept nogil:
+    alternate(team, source, options, result)
+
+
+cdef void swap_to_the_end(
+    Team* team, Source* source, const Options* options, Clustering* result
+) noexcept nogil:
+    """The exact method's first medoids. Its `max_iter` counts nodes, not these rounds."""
+    cdef Options whole = options[0]
+    whole.method, whole.max_iter = SWAP, -1
+    swap_search(team, source, &whole, result)
+
+
+cdef Method choose_method(const Source* source, const Options* options) noexcept nogil:
+    cdef Method method = options.method
+    if method == AUTO_METHOD:
+        method = SWAP if swap_is_affordable(source, options.n_clusters) else SAMPLE
+    if method == SAMPLE and is_too_small_to_sample(source, options.n_clusters):
+        return SWAP
+    return method
 
 
 cdef Start start_of_run(const Options* options, intp run) noexcept nogil:
     """A start without chance is tried once; further runs start at random."""
+    cdef const Solver* solver = &SOLVERS[<int>options.method]
     if options.start == RANDOM or options.start == PLUS_PLUS:
         return options.start
-    if run == 0 and options.start != AUTO_START:
-        return options.start
-    if run == 0 and options.method == PAM:
-        return BUILD
-    return RANDOM if options.method == SWAP or options.method == SAMPLE else PLUS_PLUS
+    if run > 0:
+        return solver.later_start
+    return solver.first_start if options.start == AUTO_START else options.start
+
+
+cdef intp count_runs(const Source* source, const Options* options) noexcept nogil:
+    """What n_init="auto" means. It depends on sizes alone, not on the form of the input."""
+    cdef intp k = options.n_clusters
+    cdef Start start = start_of_run(options, 0)
+    cdef bint by_chance = start in (RANDOM, PLUS_PLUS) and options.n_given == options.n_fixed
+    cdef bint has_choice = options.max_iter != 0 and k > max(options.n_fixed, 1)
+    if not (by_chance and has_choice and SOLVERS[<int>options.method].restarts_if_small):
+        return 1
+    cdef double pairs = <double>source.n_points * source.n_candidates
+    cdef double one_run = RUN_NANOSECONDS + MEDOID_NANOSECONDS * k + PAIR_NANOSECONDS * pairs
+    # The budget fades out, so that no job takes much longer than a slightly larger one.
+    cdef double share = min(1.0, max(0.0, 2 - sqrt(pairs / SMALL_JOB_PAIRS)))
+    return 1 + <intp>min(MOST_FURTHER_RUNS, share * RESTART_NANOSECONDS / one_run)
+
+
+cdef double label_points(Team* team, Source* source, intp k, Clustering* result) noexcept nogil:
+    return assign(team, source, listing(result.medoids, k), view(result.labels, source.n_points))
 
 
 cdef bint run_once(
@@ -92,41 +171,42 @@ cdef bint run_once(
     Clustering* result,
 ) noexcept nogil:
     """Fill in a whole result from one start. Returns whether there is time for another."""
+    cdef const Solver* solver = &SOLVERS[<int>options.method]
     cdef intp k = options.n_clusters, n_given = options.n_given if run == 0 else options.n_fixed
-    cdef bint in_time
-    result.method, result.lower_bound = options.method, NAN
+    cdef Start start = start_of_run(options, run)
     result.n_iter, result.n_swaps, result.converged = 0, 0, False
-    if options.method == SAMPLE:
-        sample_search(team, source, options, start_of_run(options, run), n_given, seed, result)
+    if solver.run != NULL:
+        solver.run(team, source, options, start, n_given, seed, result)
     else:
-        choose_start(
-            team, source, start_of_run(options, run), view(result.medoids, k), n_given, seed
-        )
-    if options.method != SAMPLE and options.max_iter != 0 and not team.status:
-        if options.method == ALTERNATE:
-            alternate(team, source, options, result)
-        else:
-            swap_search(team, source, options, result)
+        choose_start(team, source, start, view(result.medoids, k), n_given, seed)
+        if options.max_iter != 0 and not team.status:
+            solver.improve(team, source, options, result)
     if options.max_iter == 0 and not team.status:  # time can run out in this, too
-        result.loss = assign(
-            team, source, listing(result.medoids, k), view(result.labels, source.n_points)
-        )
-
-    in_time = team.status != OUT_OF_TIME
-    if not in_time:
-        set_time_limit(team, INFINITY)
-        result.converged = False
-        result.loss = assign(
-            team, source, listing(result.medoids, k), view(result.labels, source.n_points)
-        )
-    return in_time
+        result.loss = label_points(team, source, k, result)
+    if team.status != OUT_OF_TIME:
+        return True
+    set_time_limit(team, INFINITY)
+    result.converged, result.loss = False, label_points(team, source, k, result)
+    return False
 
 
-cdef void copy_result(const Clustering* trial, Clustering* result, intp k, intp n) noexcept nogil:
-    cdef intp* medoids = <intp*>memcpy(result.medoids, trial.medoids, k * sizeof(intp))
-    cdef intp* labels = <intp*>memcpy(result.labels, trial.labels, n * sizeof(intp))
-    result[0] = trial[0]
-    result.medoids, result.labels = medoids, labels
+cdef Clustering open_trial(
+    Team* team, const Source* source, intp k, const Clustering* like
+) noexcept nogil:
+    """Room for another result, which begins with the same medoids."""
+    cdef Clustering trial = like[0]
+    trial.medoids = address(new_indices(team, k))
+    trial.labels = address(new_indices(team, source.n_points))
+    if not team.status:
+        copy(view(trial.medoids, k), view(like.medoids, k))
+    return trial
+
+
+cdef void take_result(Clustering* result, Clustering trial, intp k, intp n) noexcept nogil:
+    copy(view(result.medoids, k), view(trial.medoids, k))
+    copy(view(result.labels, n), view(trial.labels, n))
+    trial.medoids, trial.labels = result.medoids, result.labels
+    result[0] = trial
 
 
 cdef bint run_on_all_pairs(
@@ -142,66 +222,49 @@ cdef bint run_on_all_pairs(
     cdef double seconds = seconds_to_keep(source)
     cdef Options quick = options[0]
     cdef uint64_t quick_seed = seed[0]
-    cdef Clustering spare
+    cdef Clustering fallback = result[0]
     cdef bint in_time = True
+    fallback.loss = result.loss = INFINITY
     # A Python function, which is `serial`, may take any time.
-    cdef bint has_spare = 0 < seconds and options.time_limit < (
-        INFINITY if source.serial else 4 * seconds
-    )
-    if has_spare:
-        spare.medoids = <intp*>allocate(team, k, sizeof(intp))
-        spare.labels = <intp*>allocate(team, source.n_points, sizeof(intp))
-        if spare.medoids == NULL or spare.labels == NULL:
+    if seconds > 0 and options.time_limit < (INFINITY if source.serial else COST_MARGIN * seconds):
+        fallback = open_trial(team, source, k, result)
+        if fallback.medoids == NULL or fallback.labels == NULL:
             return False
-        memcpy(spare.medoids, result.medoids, options.n_given * sizeof(intp))
         quick.method = ALTERNATE if is_too_small_to_sample(source, k) else SAMPLE
         quick.start, quick.max_iter = AUTO_START, -1
-        in_time = run_once(team, source, &quick, 0, &quick_seed, &spare)
-        result.loss = INFINITY
+        in_time = run_once(team, source, &quick, 0, &quick_seed, &fallback)
     remember_pairs(source, False)
     if in_time:
         if named or is_kept_unasked(source, k):
             keep_if_expensive(team, source)
         in_time = run_once(team, source, options, 0, seed, result)
-    if has_spare and not in_time and not team.status and spare.loss < result.loss:
-        copy_result(&spare, result, k, source.n_points)
-        result.method, result.converged = options.method, False
+    if not in_time and not team.status and fallback.loss < result.loss:
+        fallback.converged = False
+        take_result(result, fallback, k, source.n_points)
     return in_time
 
 
-cdef void prove(
-    Team* team, Source* source, const Options* options, bint in_time, Clustering* result
+cdef bint take_best_run(
+    Team* team, Source* source, const Options* options, bint named, Clustering* result
 ) noexcept nogil:
-    """Carry the swap search's result on to the optimum, as far as the limits allow."""
-    result.method, result.lower_bound, result.converged, result.n_iter = EXACT, 0, False, 0
-    if options.max_iter == 0 or not in_time or team.status:
-        return
-    exact_search(team, source, options, result)
-    set_time_limit(team, INFINITY)
-    if not team.status:
-        assign(
-            team, source, listing(result.medoids, options.n_clusters),
-            view(result.labels, source.n_points),
-        )
-
-
-cdef intp count_runs(const Source* source, const Options* options) noexcept nogil:
-    """What n_init="auto" means. It depends on sizes alone, not on the form of the input."""
-    cdef double pairs = <double>source.n_points * source.n_candidates
-    cdef double one_run = RUN_NANOSECONDS + MEDOID_NANOSECONDS * options.n_clusters
-    cdef Start start = start_of_run(options, 0)
-    if options.n_init:
-        return options.n_init
-    if start != RANDOM and start != PLUS_PLUS or options.n_given > options.n_fixed:
-        return 1
-    if options.method != SWAP or options.max_iter == 0:
-        return 1
-    if options.n_clusters == options.n_fixed or options.n_clusters == 1:
-        return 1
-    one_run += pairs * PAIR_NANOSECONDS  # the matrix of a costly metric has been stored
-    # The budget fades out, so that no job takes much longer than a slightly larger one.
-    cdef double share = min(1.0, max(0.0, 2 - sqrt(pairs / SMALL_JOB_PAIRS)))
-    return 1 + <intp>min(MOST_FURTHER_RUNS, share * RESTART_NANOSECONDS / one_run)
+    """Returns whether there is time left."""
+    cdef intp k = options.n_clusters, run = 1
+    cdef uint64_t seed = options.seed
+    cdef Clustering trial
+    cdef bint in_time
+    remember_pairs(source, True)
+    if SOLVERS[<int>options.method].reads_all_pairs and options.max_iter != 0:
+        in_time = run_on_all_pairs(team, source, options, named, &seed, result)
+    else:
+        in_time = run_once(team, source, options, 0, &seed, result)
+    if options.n_init > 1:
+        trial = open_trial(team, source, k, result)
+    while run < options.n_init and in_time and not team.status:
+        in_time = run_once(team, source, options, run, &seed, &trial)
+        if not team.status and trial.loss < result.loss - tie_width(result.loss):
+            take_result(result, trial, k, source.n_points)
+        run += 1
+    return in_time
 
 
 cdef void solve(
@@ -211,53 +274,33 @@ cdef void solve(
     cdef int64_t mark = memory_mark(team)
     cdef Source source = given_source[0]
     cdef Options options = given_options[0]
-    cdef uint64_t seed = options.seed
-    cdef intp k = options.n_clusters, run = 1
-    cdef Clustering trial
-    cdef bint in_time
-    cdef intp* given = <intp*>allocate(team, k, sizeof(intp))
-    if given == NULL:
+    cdef intp k = options.n_clusters
+    cdef intp[::1] medoids = view(result.medoids, k), given = new_indices(team, options.n_given)
+    cdef bint named = options.method != AUTO_METHOD
+    if team.status:
         return
-    memcpy(given, result.medoids, options.n_given * sizeof(intp))
+    copy(given, medoids[:options.n_given])
     if source.kind == MATRIX and source.same_points and reads_across(&source):
         find_symmetry(team, &source)  # its columns are then read as rows, which is much faster
     if options.time_limit < INFINITY:
         set_time_limit(team, options.time_limit)
-    if options.method == EXACT:  # begins with a whole swap search; `max_iter` counts its nodes
-        options.method, options.max_iter = SWAP, -1 if options.max_iter else 0
-    if options.method == AUTO_METHOD:
-        options.method = SWAP if swap_is_affordable(&source, k) else SAMPLE
-    if options.method == SAMPLE and is_too_small_to_sample(&source, k):
-        options.method = SWAP
+    options.method = choose_method(&source, &options)
+    options.n_init = options.n_init or count_runs(&source, &options)
+    result.method, result.lower_bound = given_options.method if named else options.method, NAN
 
-    remember_pairs(&source, True)
-    if options.method == ALTERNATE or options.method == SAMPLE or options.max_iter == 0:
-        in_time = run_once(team, &source, &options, 0, &seed, result)
-    else:
-        in_time = run_on_all_pairs(
-            team, &source, &options, given_options.method != AUTO_METHOD, &seed, result
-        )
-    options.n_init = count_runs(&source, &options)
-    if options.n_init > 1:
-        trial.medoids = <intp*>allocate(team, k, sizeof(intp))
-        trial.labels = <intp*>allocate(team, source.n_points, sizeof(intp))
-    while run < options.n_init and in_time and not team.status:
-        memcpy(trial.medoids, result.medoids, options.n_fixed * sizeof(intp))
-        in_time = run_once(team, &source, &options, run, &seed, &trial)
-        if not team.status and trial.loss < result.loss - tie_width(result.loss):
-            copy_result(&trial, result, k, source.n_points)
-        run += 1
-    if given_options.method == SAMPLE:
-        result.method = SAMPLE  # even if the sample was everything
-    if given_options.method == EXACT:
-        prove(team, &source, given_options, in_time, result)
-
+    cdef const Solver* solver = &SOLVERS[<int>options.method]
+    cdef bint in_time = take_best_run(team, &source, &options, named, result), relabel = False
+    if solver.prove != NULL:
+        result.lower_bound, result.converged, result.n_iter = 0, False, 0
+        if options.max_iter != 0 and in_time and not team.status:
+            solver.prove(team, &source, &options, result)
+            relabel = True
     if options.time_limit < INFINITY:
         set_time_limit(team, INFINITY)
-    # One alternating run moves each medoid inside its cluster, so its numbers hold already.
-    if options.n_given > options.n_fixed and (options.method != ALTERNATE or options.n_init > 1):
-        if number_like(team, &source, given, options.n_given, result.medoids, k):
-            assign(team, &source, listing(result.medoids, k), view(result.labels, source.n_points))
+    if options.n_given > options.n_fixed and not (solver.keeps_numbers and options.n_init == 1):
+        relabel |= number_like(team, &source, given, medoids)
+    if relabel and not team.status:
+        label_points(team, &source, k, result)
     check_distances(team, &source)
     report(team, "done", 1, 1, result.loss)
     release_since(team, mark)
@@ -272,7 +315,7 @@ def cluster(Call call, Distances distances, Options options, intp[::1] medoids, 
     return {
         "loss": result.loss,
         "lower_bound": None if result.lower_bound != result.lower_bound else result.lower_bound,
-        "method": METHOD_NAMES[result.method],
+        "method": SOLVERS[<int>result.method].name.decode(),
         "n_iter": result.n_iter,
         "n_swaps": result.n_swaps,
         "converged": result.converged,
