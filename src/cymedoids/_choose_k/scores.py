@@ -10,9 +10,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from cymedoids._core.joint_silhouettes import write_joint_silhouettes
-from cymedoids._core.medoid_silhouette import write_medoid_silhouettes
 from cymedoids._core.runtime.call import Call
+from cymedoids._core.scores import write_joint_silhouettes, write_medoid_silhouettes
 from cymedoids._core.source.handle import Distances
 from cymedoids._core.source.matrix import stored_if_expensive
 from cymedoids._core.source.subsets import subset_of

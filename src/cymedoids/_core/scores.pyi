@@ -13,3 +13,10 @@ def write_joint_silhouettes(
     least_width: float,
     out: NDArray[np.float64],
 ) -> None: ...
+def write_medoid_silhouettes(
+    call: Call,
+    distances: Distances,
+    medoids: NDArray[np.intp],
+    least_width: float,
+    out: NDArray[np.float64],
+) -> None: ...
