@@ -105,9 +105,9 @@ STARTS = {
 
 # The nominal cost of a run, measured on tables of 50 to 1,000 rows, and what further ones may take.
 cdef double RUN_NANOSECONDS = 30e3
-cdef double MEDOID_NANOSECONDS = 15e3
-cdef double PAIR_NANOSECONDS = 0.2
-cdef double RESTART_NANOSECONDS = 10e6
+cdef double MEDOID_NANOSECONDS = 10e3
+cdef double PAIR_NANOSECONDS = 0.6
+cdef double RESTART_NANOSECONDS = 7e6
 cdef double SMALL_JOB_PAIRS = 1e6  # a job with twice as many rows has one run
 cdef double MOST_FURTHER_RUNS = 29
 cdef double COST_MARGIN = 4  # how much dearer than its nominal cost a distance may turn out
