@@ -152,6 +152,7 @@ def test_scale_and_weights(command):
         ("order_number", np.arange(60) * 13, "identifiers"),
         ("card_number", 2**60 + np.arange(60) * 3, "identifiers"),
         ("Jahr", range(1961, 2021), "steps of one"),
+        ("joined", 45_292 + np.arange(60) * 3, "spreadsheet dates"),
         ("CUSTOMERID", np.arange(60) * 13, "identifiers"),
         ("at", [f"{i % 12}:30" for i in range(60)], "dates"),
         ("vip", ["x", ""] * 30, "one word or empty"),

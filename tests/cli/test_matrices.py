@@ -50,6 +50,7 @@ FORMS = {
     "named": grid,
     "pivot": lambda names: grid(names, corner="origin"),
     "columns in another order": lambda names: grid(names, order=N[::-1]),
+    "with remarks": lambda names: grid(names).replace("\n", ",checked\n"),
     "no header": lambda names: grid(names, corner=None),
     "no row names": lambda names: "".join(
         row.split(",", 1)[1] + "\n" for row in grid(names).split()
@@ -87,7 +88,8 @@ def test_distances(command, form, naming):
 def test_bare_numbers(command):
     np.savetxt("square.txt", DISTANCES)
     Path("half.csv").write_text("".join(",".join(map(str, DISTANCES[i, :i])) + "\n" for i in N))
-    for name in ("square.txt", "half.csv"):
+    np.save("condensed.npy", DISTANCES[np.triu_indices(12, 1)])
+    for name in ("square.txt", "half.csv", "condensed.npy"):
         fields = command.json(f"cluster {name} -k 3 --metric precomputed")
         assert fields["loss"] == pytest.approx(BEST.loss)
     as_features = cm.kmedoids(DISTANCES, 3, metric="l2", scale=True)

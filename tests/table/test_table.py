@@ -55,6 +55,8 @@ SAVED = {
     "long preamble": "# a line; of prose\n" * 400 + CLEAN,
     "notes below": CLEAN + "\nSource: atlas, page 7\n* estimated,,\n",
     "units": CLEAN.replace("y\n", "y\n,(km),(km)\n"),
+    "a rule": CLEAN.replace("y\n", "y\n---,-,-\n"),
+    "full-width digits": CLEAN.replace("1.5", "１．５"),
     "declared separator": "sep=:\n" + separated(":"),
     "header again": CLEAN.replace("Lima", "\ufeffname,x,y\nLima"),
     "decimal commas": separated(";").replace(".", ","),
@@ -97,6 +99,8 @@ def test_an_error_names_the_option_that_reads_the_file(read, content, cause, opt
         ("x,y\n", "no rows"),
         ("x,y\n1,2\n\n3\n", "line 4 has 1 cell"),
         ("x,y\n1,2\nPart two\n3,4\n", "line 3 has 1 cell"),
+        ("n,x\nAl,oops\nBo,1\nCy,2\nDi,4\n", "line 2, column 'x' holds 'oops'"),
+        ("n,x\nAl,1,5\nBo,2,5\n", "decimal commas"),
         ("x,y\n5%,1\n0.07,2\n9%,3\n", "other cells are in %"),
         ("x,y\n$5,1\n€7,2\n$9,3\n", "one unit"),
         ("x;y\n1.5;1\n2,5;2\n", "the decimal mark is '.'"),
@@ -138,6 +142,10 @@ def test_headers(read):
     assert read("5,2\n3,4\n").columns["column1"].tolist() == [5, 3]
     assert read("land,2019,2020\nPeru,1,2\n").names == ["land", "2019", "2020"]
     assert read(",x\n0,1\n").names == ["column1", "x"]
+    assert read("1.5,oops,2\n2.5,3,4\n3.5,4,5\n").n_rows == 3
+    assert read("x y\n201 108\n307 999\n").names == ["x", "y"]
+    assert read("n,1h,2h\nAl,1,2\n").names == ["n", "1h", "2h"]
+    assert read("colour,x\n#f00,1\n#0f0,\n#00f,2\n").n_rows == 3
     assert read("Oslo,1.5\nLima,2\n").n_rows == 2
     assert read("# x y\n1.5 2\n3.5 4\n").names == ["x", "y"]
     assert read("400.5,401,401.5\n" + "0.3,0.1,0.2\n0.4,0.3,0.1\n" * 3).n_rows == 6

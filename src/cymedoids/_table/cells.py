@@ -42,9 +42,13 @@ _DATE = re.compile(
     r"(?:\d{4}([-/.])\d\d?\1\d\d?|\d{4}-(?:0\d|1[0-2])|\d\d?([-/.])\d\d?\2\d\d(?:\d\d)?"
     r"|(?:\d\d?[- ]?)?{month}[- ]?\d\d(?:\d\d)?|{month} \d\d?,? \d{4})(?:[T ,]+\d\d?:.*)?"
     r"|\d+:[0-5]\d(?::[0-5]\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?".replace(
-        "{month}", "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+        "{month}",
+        "(?i:(?:jan|febr?)(?:uary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+        "|(?:sept?|oct|nov|dec)(?:[eo]m?ber)?)",
     )
 )
+_FULL_WIDTH = str.maketrans("．，－％￥", ".,-%¥")
+_LONGEST_NUMBER = 400  # characters; float64 ends at 309 digits
 _MOST_LEVELS = 10  # so few different numbers beside a word, as 4, 6, 8 and "rotary", are categories
 _FEWEST_CODES = 3
 
@@ -69,12 +73,14 @@ def plain_numbers(
 
 def parse_number(cell: str, decimal: str | None) -> tuple[float, str] | None:
     """Return the value and its unit. Without `decimal`, the cell itself must show the mark."""
+    if len(cell) > _LONGEST_NUMBER:
+        return None
     if decimal is None:
         readings = {parse_number(cell, "."), parse_number(cell, ",")} - {None}
         return readings.pop() if len(readings) == 1 else None
     if re.fullmatch(r"[-+]?inf(inity)?", cell, re.IGNORECASE):
         return float(cell), ""
-    number = _NUMBER.fullmatch(cell)
+    number = _NUMBER.fullmatch(cell if cell.isascii() else cell.translate(_FULL_WIDTH))
     digits = number and _DIGITS[decimal].fullmatch(number["digits"])
     if not number or not digits:
         return None

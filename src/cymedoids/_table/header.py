@@ -15,7 +15,8 @@ Row = Sequence[str]
 _ROWS_TO_JUDGE_BY = 30
 _FEWEST_TELLING_ROWS = 5  # fewer may all be unlike the first by chance
 _YEARS = range(1800, 2201)
-_UNIT = re.compile(r"[(\[].*[)\]]|.{0,3}|\S{1,4}/\S{1,4}")
+_BRACKETED = re.compile(r"[(\[].*[)\]]")
+_UNIT = re.compile(r".{0,3}|\S{1,4}/\S{1,4}")
 
 
 class Shape:
@@ -60,8 +61,12 @@ def find_top(rows: Sequence[Row], shape: Shape) -> tuple[int, int]:
     n_data = 0
     for i in range(top, len(rows) - 1):
         if shape.is_names(rows[i]) and len(rows[i]) <= shape.width:
-            if i == top + 1 and shape.is_names(rows[top]) and _are_units(rows[i], rows[top]):
-                return top, i + 1
+            if i == top + 1 and shape.is_names(rows[top]) and len(rows[top]) == len(rows[i]):
+                if _are_units(rows[i], rows[top]):
+                    return top, i + 1
+                n_values, n_words = shape.count(rows[i])
+                if _is_whole_header(rows[top]) and (n_values or n_words == 1):
+                    break  # the row is data with a fault, which is named later
             top = i
         elif (n_data := n_data + shape.is_data(rows[i])) > 1 or not shape.measured:
             break  # a single one, such as "Year,2024", may be part of a title
@@ -79,9 +84,16 @@ def is_header(first: Row, below: Sequence[Row], shape: Shape, place: str) -> boo
     row_labels = [row[0].strip() for row in below]
     if len(first) > 2 and first[1:] == row_labels + first[1 + len(below) :]:
         return not is_number(first[0]) or parse_number(first[0], ".") != (0, "")  # a matrix
-    if shape.count(first)[1]:
-        return True
     numbered = [i for i in shape.measured if is_number(first[i])]
+    if n_words := shape.count(first)[1]:
+        # Names come before such labels as 0.5, so a word after a fraction is a mistyped number.
+        return (
+            n_words > len(numbered)
+            or "." not in first[numbered[0]]
+            or kind_of_cell(first[shape.measured[0]]) == "text"
+        )
+    if len(numbered) > 1 and all(_unit(first[i]) and not _unit(below[-1][i]) for i in numbered):
+        return True  # such as 1h, 2h and 8h
     columns = [[row[i].strip() for row in below] for i in range(len(first))]
     words = [i for i, cell in enumerate(first) if kind_of_cell(cell) == "text"]
     n_recurring = sum(first[i] in columns[i] for i in words)
@@ -105,15 +117,27 @@ def is_header(first: Row, below: Sequence[Row], shape: Shape, place: str) -> boo
     return verdict
 
 
-def _are_units(row: Row, names: Row) -> bool:
-    is_plainly_units = len(set(row)) < len(row) or any(re.search(r"[^\w ]", cell) for cell in row)
-    is_short = all(_UNIT.fullmatch(cell.strip()) for cell in row)
-    is_title = names[0].startswith("#") or names[0].endswith(":")
-    return len(row) == len(names) and is_short and (is_plainly_units or not is_title)
+def _is_whole_header(row: Row) -> bool:
+    is_prose = row[0].startswith("#") or row[0].endswith(":") or len(row[0].split()) > 2
+    return not is_prose and all(row[1:]) and not any(map(is_number, row))
+
+
+def _are_units(row: Row, above: Row) -> bool:
+    cells = [cell.strip() for cell in row]
+    if all(_BRACKETED.fullmatch(cell) for cell in cells if cell):
+        return True
+    is_short = all(_BRACKETED.fullmatch(cell) or _UNIT.fullmatch(cell) for cell in cells)
+    is_repeated = len(set(cells)) < len(cells)
+    is_unlike_data = not cells[0] or is_repeated or sum(map(bool, cells)) > 2
+    return is_short and is_unlike_data and _is_whole_header(above) and not any(map(is_number, row))
 
 
 def _value(cell: str) -> float:
     return (parse_number(cell, ".") or parse_number(cell, ",") or (float("nan"),))[0]
+
+
+def _unit(cell: str) -> str:
+    return (parse_number(cell, ".") or (0, ""))[1]
 
 
 def _are_labels(cells: Row, columns: Sequence[Row], has_words: bool) -> bool | None:

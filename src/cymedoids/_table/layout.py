@@ -40,8 +40,12 @@ def find_table(
         has_header = is_header(rows[top], rows[below:], shape, heading.place(head[top][0]))
     if has_header is False:
         header, below = None, top
+    elif (
+        below < len(rows) and not is_triangle and re.fullmatch(r"[-=_:+\s]+", "".join(rows[below]))
+    ):
+        below += 1  # a rule, or dashes for units
     _note_skipped(heading, [line for line, _, _ in head[:top]], "above the table")
-    _note_skipped(heading, [line for line, _, _ in head[top + 1 : below]], "units")
+    _note_skipped(heading, [line for line, _, _ in head[top + 1 : below]], "below the header")
     if header and len(header) > shape.width and not any(header[shape.width :]):
         header = header[: shape.width]
     heading.name_columns(header, len(header or rows[top]))
@@ -103,8 +107,12 @@ def _lacks_corner(header: Row, below: Sequence[Record], shape: Shape) -> bool:
     names = [cells[0] for _, cells, _ in rows]
     if len(set(names)) < len(names) or not any(cells[-1] for _, cells, _ in rows):
         return False
+    if rows[0][2].startswith('"'):
+        return True
+    if all(re.search(r",-?\d+,\d+\s*$", text) for _, _, text in rows):
+        return False  # the extra cell may as well come from a decimal comma
     is_counted = all(map(str.isdecimal, names)) and names == sorted(names, key=int)
-    return is_counted or 0 not in shape.measured or rows[0][2].startswith('"')
+    return is_counted or 0 not in shape.measured
 
 
 def _rows(records: Iterator[Record], heading: Heading, shape: Shape) -> Iterator[Record]:
@@ -128,7 +136,7 @@ def _rows(records: Iterator[Record], heading: Heading, shape: Shape) -> Iterator
         is_set_off, previous_line = 0 < previous_line < line - 1, line
         if last_name is not None and _repeats(cells, header):
             repeats.append(line)
-        elif cells[0].startswith("#") and shape.measured and not shape.is_data(cells):
+        elif _is_comment(cells, shape):
             comments.append(line)
         elif _is_note(cells, shape, is_set_off or bool(held)):
             held.append(record)
@@ -144,6 +152,13 @@ def _repeats(cells: Row, header: Row) -> bool:
     # Files that were joined keep their byte-order marks, and R's headers lack a corner.
     names = [cell.strip().lstrip("\ufeff").strip('"') for cell in cells]
     return list(filter(None, names)) == list(filter(None, header))
+
+
+def _is_comment(cells: Row, shape: Shape) -> bool:
+    if not cells[0].startswith("#") or shape.is_data(cells):
+        return False
+    # A cell such as #ff0000 or #12 starts a row like any other.
+    return len(cells) != shape.width or cells[0][1:2] in " #"
 
 
 def _is_note(cells: Row, shape: Shape, is_set_off: bool) -> bool:

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._display import shorten
 from .._metrics.integers import is_wide
 from . import cells
 from .blocks import Block, Heading
@@ -237,10 +238,12 @@ class Table:
         values, unit = cells.parse_numbers(filled, decimal)
         if None in values:
             word = filled[values.index(None)]
-            fault = f"{self.describe(words.first_row(word), name)} holds {word!r}"
+            fault = f"{self.describe(words.first_row(word), name)} holds {shorten(word)!r}"
             if not cells.is_number(word):
                 way_out = "Correct it or, if it marks a gap, pass"
-                raise TableError(f"{fault}, which is not a number. {way_out}", ("missing", word))
+                raise TableError(
+                    f"{fault}, which is not a number. {way_out}", ("missing", shorten(word))
+                )
             if cells.parse_number(word, decimal):
                 others = f"are in {unit}" if unit else "have no unit"
                 raise TableError(f"{fault}, but other cells {others}. Write the column in one unit")

@@ -26,7 +26,7 @@ def read_records(stream: IO[bytes], heading: Heading, options: Options) -> Itera
     heading.unit = "line"
     lines = islice(decoded_lines(stream, heading, options.encoding), options.skip, None)
     first_line, start = options.skip + 1, _first_lines(lines)
-    if any("\0" in line for line in start[:2]):
+    if start and 4 * start[0].count("\0") > len(start[0]):
         raise TableError(
             f"{heading.source_name} holds NUL characters, so it is binary or UTF-16. For the "
             "latter, pass",
@@ -161,6 +161,8 @@ def _is_one_column(lines: Sequence[str], decimal: str | None) -> bool:
     cells = lines[1:] if has_name else lines
     if not (has_name or decimal == ",") or any("\t" in cell for cell in cells):
         return False
+    if cells and len(lines[0].split()) == len(cells[0].split()) > 1:
+        return False  # a name for each part
     return all(kind_of_cell(cell.strip()) != "text" for cell in cells) and any(
         re.search("[, ]", cell.strip()) for cell in cells
     )

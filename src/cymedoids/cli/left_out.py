@@ -27,6 +27,7 @@ _STEPPED = re.compile(
 _PADDED_CODE = re.compile(r"0\d{3,}")
 _OWN_OUTPUT = re.compile(r"(cluster|is_medoid)(_\d+)?")
 _FEWEST_NUMBERED_ROWS = 10  # in a shorter table, 1, 2, 3 may well be measurements
+_SPREADSHEET_DAYS = 40_179, 47_849  # 2010 to 2030, as they are saved without their format
 _FEWEST_UNIQUE = 20  # and fewer counts may all differ by chance
 _MOST_CATEGORIES = 20  # beyond which text that seldom repeats is taken for names
 
@@ -78,6 +79,9 @@ def _reason(table: Table, name: str) -> str | None:
         return None
     if counts_by_one(values):
         return "row numbers" if values[0] in (0, 1) else "steps of one"
+    first, last = _SPREADSHEET_DAYS
+    if first < np.nanmin(values) < np.nanmax(values) < last and not (values % 1 > 0).any():
+        return "spreadsheet dates"
     return None
 
 

@@ -69,7 +69,8 @@ def read_distances(table: Table, chosen: Sequence[str], ignored: dict[str, str])
 
 def refuse_distances_as_features(table: Table, ignored: dict[str, str]) -> None:
     """Such a table could also hold flows or counts, so it is not simply taken for distances."""
-    is_square = abs(table.n_rows - len(table.names)) <= 3 + len(ignored)
+    # Labels and remarks may stand beside a square.
+    is_square = 0 <= len(table.names) - table.n_rows <= 3 + len(ignored)
     matrix = None
     with suppress(TableError):
         if is_square or _list_of_pairs(table, ignored):
@@ -195,7 +196,14 @@ def _from_square(table: Table, chosen: Sequence[str], ignored: dict[str, str]) -
     ):
         columns.pop()  # a separator at the end of each line
     if not chosen and len(columns) == n + 1 and not np.nan_to_num(table.numbers(columns[1])[0]):
-        left_out[columns.pop(0)] = "names"
+        label = columns.pop(0)
+        left_out[label] = "empty" if table.kind(label) == "empty" else "names"
+    n_condensed = round((2 * n) ** 0.5 + 0.5)
+    if len(table.names) == 1 and n_condensed * (n_condensed - 1) == 2 * n:
+        values = np.full((n_condensed, n_condensed), np.nan)
+        values[np.triu_indices(n_condensed, 1)] = table.numbers(table.names[0])
+        names = list(map(str, range(n_condensed)))
+        return _with_own_rows(table, values, names, names, ["the column is as SciPy's pdist gives"])
     if len(columns) != n:
         raise TableError(
             f"{table.source_name} has {n:,} rows and {len(columns):,} columns of numbers, but "
@@ -203,9 +211,7 @@ def _from_square(table: Table, chosen: Sequence[str], ignored: dict[str, str]) -
             "or pass --metric costs for customers and sites"
         )
     values = side_by_side([table.numbers(name) for name in columns])
-    labels = [name for name, reason in left_out.items() if reason.endswith("names")]
-    # As written, since NA may be a name.
-    rows = [normalize(cell) for cell in table.written(labels[-1])] if labels else None
+    rows = _names_of_rows(table, left_out)
     is_cut = np.nan_to_num(values.diagonal()).any()  # R prints no diagonal, nor a row or column
     for is_lower, side in ((True, values), (False, values.T)):
         if (
@@ -224,6 +230,13 @@ def _from_square(table: Table, chosen: Sequence[str], ignored: dict[str, str]) -
     if rows and header:
         values = _in_order_of_rows(values, rows, columns, table.source_name)
     return Matrix(table, values, rows or (columns if header else None), left_out)
+
+
+def _names_of_rows(table: Table, left_out: dict[str, str]) -> list[str] | None:
+    """The labels that tell the most rows apart, as written, since NA may be a name."""
+    labels = [name for name, reason in left_out.items() if reason.endswith("names")]
+    columns = [list(map(normalize, table.written(name))) for name in labels]
+    return max(columns, key=lambda cells: (len(set(cells)), not is_number(cells[0])), default=None)
 
 
 def _in_order_of_rows(values: Floats, rows: list[str], columns: list[str], source: str) -> Floats:
