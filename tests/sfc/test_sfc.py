@@ -6,7 +6,7 @@ from plain_sfc import PlainSFC, assert_agrees
 from scipy.spatial.distance import squareform
 
 import cymedoids as cm
-from cymedoids._sfc import merge
+from cymedoids._sfc.merge import merger
 
 T = [0, 1, 2, 100, 101, 102, 200, 201, 202]
 
@@ -37,8 +37,8 @@ def hard_case(seed):
 @pytest.mark.parametrize("seed", range(60))
 def test_agrees_with_plain_numpy(seed, monkeypatch):
     if seed % 5 < 2:  # as with thousands of clusters
-        monkeypatch.setattr(merge, "MANY_PARTNERS", 2)
-        monkeypatch.setattr(merge, "NEAREST_PARTNERS", 1)
+        monkeypatch.setattr(merger, "MANY_PARTNERS", 2)
+        monkeypatch.setattr(merger, "NEAREST_PARTNERS", 1)
     distances, weights, xi, delta = hard_case(seed)
     result = cm.sfc(distances, xi=xi, delta=delta, metric="precomputed", sample_weight=weights)
     assert_agrees(result, PlainSFC(distances, xi, delta, weights))

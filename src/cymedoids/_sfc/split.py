@@ -54,16 +54,14 @@ class Splittable:
 
 
 class Splitter:
-    def __init__(
-        self, sums: ClusterSums, weights: Floats, xi: float, method: str, seed: int
-    ) -> None:
-        self.sums, self.weights, self.xi, self.method, self.seed = sums, weights, xi, method, seed
-        n = len(weights)
+    def __init__(self, sums: ClusterSums, xi: float, method: str, seed: int) -> None:
+        self.sums, self.xi, self.method, self.seed = sums, xi, method, seed
+        n = len(sums.weights)
         self.points = np.arange(n)
         # Every cluster that ever exists has its own label, in order of birth.
         self.labels = np.zeros(n, dtype=np.intp)
         self.medoids: list[int] = []
-        self.totals, self.churn = np.zeros((2, n))  # the ledger that a cluster hands to its parts
+        self.totals, self.churn = np.zeros((2, n))  # for `alternate`, from a cluster to its parts
         self.n_iter = self.n_swaps = self.n_splits = 0
         # Bounds, from which an unsatisfied cluster can be proved so.
         self.least_own_total = np.zeros(n)
@@ -79,7 +77,7 @@ class Splitter:
         while waiting and len(self.medoids) > 1:
             # One point proves a cluster unsatisfied, and a sample often has one.
             unmeasured = [c.members[::SAMPLE_STEP] for c in waiting if c.measured == NEVER]
-            self.survey(unmeasured, self.points, with_own=True)
+            self.tighten_bounds(unmeasured, self.points, with_own=True)
             proved, waiting = self.sort_out(waiting)
             if not proved:
                 self.measure(waiting)
@@ -100,7 +98,7 @@ class Splitter:
         proved: list[Splittable] = []
         rest: list[Splittable] = []
         for cluster in clusters:
-            weights = self.weights[cluster.members]
+            weights = self.sums.weights[cluster.members]
             within = mean_within(self.least_own_total[cluster.members], weights.sum(), weights)
             negative = within > self.most_foreign_mean[cluster.members] * (1 + TIE)
             (proved if negative.any() else rest).append(cluster)
@@ -143,16 +141,16 @@ class Splitter:
         """Partition a cluster, and measure its parts against each other."""
         parts = self.partition(cluster.members)
         self.n_splits += 1
-        heir = next((p for p in parts if 2 * len(p.members) > len(cluster.members)), None)
-        if heir is not None:
+        largest = next((p for p in parts if 2 * len(p.members) > len(cluster.members)), None)
+        if largest is not None:
             # It keeps most of the members, so only those that left need to be looked at.
-            left = cluster.members[self.labels[cluster.members] != heir.label]
-            to_left = self.sums.survey(heir.members, left, self.labels)
-            self.least_own_total[heir.members] *= 1 - TIE  # room for the subtraction's error
-            self.least_own_total[heir.members] -= to_left.total
-            self.lower_foreign_means(heir.members, to_left.nearest)
-        self.survey(
-            [part.members for part in parts if part is not heir], cluster.members, with_own=True
+            left = cluster.members[self.labels[cluster.members] != largest.label]
+            to_left = self.sums.cluster_distances(largest.members, left, self.labels)
+            self.least_own_total[largest.members] *= 1 - TIE  # room for the subtraction's error
+            self.least_own_total[largest.members] -= to_left.total
+            self.lower_foreign_means(largest.members, to_left.nearest)
+        self.tighten_bounds(
+            [part.members for part in parts if part is not largest], cluster.members, with_own=True
         )
         return parts
 
@@ -163,16 +161,16 @@ class Splitter:
             by_age.setdefault(cluster.measured, []).append(cluster.members)
             cluster.measured = len(self.medoids)
         for measured, peers in by_age.items():
-            self.survey(peers, np.flatnonzero(self.labels >= measured), measured == NEVER)
+            self.tighten_bounds(peers, np.flatnonzero(self.labels >= measured), measured == NEVER)
 
-    def survey(self, groups: list[Indices], others: Indices, with_own: bool) -> None:
+    def tighten_bounds(self, groups: list[Indices], others: Indices, with_own: bool) -> None:
         if not groups:
             return
         points = np.sort(np.concatenate(groups))
-        survey = self.sums.survey(points, others, self.labels)
-        self.lower_foreign_means(points, survey.nearest)
+        found = self.sums.cluster_distances(points, others, self.labels)
+        self.lower_foreign_means(points, found.nearest)
         if with_own:
-            self.least_own_total[points] = survey.own
+            self.least_own_total[points] = found.own
 
     def lower_foreign_means(self, points: Indices, means: Floats) -> None:
         self.most_foreign_mean[points] = np.minimum(self.most_foreign_mean[points], means)

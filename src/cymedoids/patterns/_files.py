@@ -1,9 +1,10 @@
-"""Tables of intervals in files."""
+"""Tables of intervals in files and data frames, whose libraries are imported only when needed."""
 
 from __future__ import annotations
 
 import codecs
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from os import PathLike
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from .._extras import require
 from ._intervals import RowError, interval_columns
 
 if TYPE_CHECKING:
@@ -19,6 +21,55 @@ if TYPE_CHECKING:
 
 Built = TypeVar("Built")
 Builder = Callable[[dict[str, NDArray[Any]]], Built]
+
+
+class Exportable(ABC):
+    @abstractmethod
+    def to_dict(self) -> dict[str, NDArray[Any]]: ...
+
+    def to_frame(self, library: str = "pandas") -> Any:
+        """The columns of `to_dict` as a `"pandas"` or `"polars"` data frame."""
+        if library == "pandas":
+            import pandas
+
+            return pandas.DataFrame(self.to_dict())
+        if library == "polars":
+            import polars
+
+            return polars.DataFrame(self.to_dict(), nan_to_null=True)
+        raise ValueError(f"library must be 'pandas' or 'polars', got {library!r}")
+
+    def to_csv(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
+        """Write the columns of `to_dict`. Numbers keep every digit, so they read back exactly."""
+        import csv
+
+        from .._table.replace import replacing
+
+        if not overwrite and os.path.lexists(path):
+            raise FileExistsError(f"{path} exists; choose another name or pass overwrite=True")
+        with replacing(path) as stream:
+            csv.writer(codecs.getwriter("utf-8")(stream)).writerows(text_rows(self.to_dict()))
+
+
+def frame_columns(frame: Any) -> dict[str, Any]:
+    """The columns, by name, of a mapping or of a pandas, Polars or PyArrow table."""
+    if isinstance(frame, Mapping):
+        return {str(name): column for name, column in frame.items()}
+    narwhals = require("narwhals", extra="frames", purpose="Reading a data frame")
+    table = narwhals.from_native(frame, eager_only=True)
+
+    def to_numpy(column: Any) -> Any:
+        if getattr(column.dtype, "time_zone", None):  # a day is the local one
+            column = column.dt.replace_time_zone(None)
+        whole = column.dtype.is_integer() and not column.null_count()  # long keys stay apart
+        as_float = column.dtype.is_numeric() and not whole
+        return (column.cast(narwhals.Float64) if as_float else column).to_numpy()
+
+    columns = {str(column.name): to_numpy(column) for column in table.iter_columns()}
+    index = narwhals.maybe_get_index(table)
+    if index is not None and index.dtype.kind == "M":  # where pandas keeps timestamps
+        columns.setdefault(str(index.name or "index"), index.tz_localize(None).to_numpy())
+    return columns
 
 
 def read_intervals(
@@ -49,17 +100,6 @@ def rows_as_lines(table: Table) -> Iterator[None]:
         yield
     except RowError as error:
         raise ValueError(f"{table.locate(error.row)}: {error.cause}") from None
-
-
-def write_csv(path: str | PathLike[str], columns: dict[str, NDArray[Any]], overwrite: bool) -> None:
-    import csv
-
-    from .._table.replace import replacing
-
-    if not overwrite and os.path.lexists(path):
-        raise FileExistsError(f"{path} exists; choose another name or pass overwrite=True")
-    with replacing(path) as stream:
-        csv.writer(codecs.getwriter("utf-8")(stream)).writerows(text_rows(columns))
 
 
 def text_rows(columns: Mapping[str, NDArray[Any]]) -> Iterator[list[str]]:

@@ -12,9 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._display import ShownAsTable, TextTable, count
 from ..state import Stored
-from ._exports import Exportable
-from ._files import read_intervals
-from ._frames import frame_columns
+from ._files import Exportable, frame_columns, read_intervals
 from ._intervals import (
     Floats,
     Indices,

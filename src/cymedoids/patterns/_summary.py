@@ -15,7 +15,7 @@ from .._sfc import SFCClustering
 from .._validation import check_integer
 from ..state import Stored
 from ._estimates import SupportEstimator
-from ._exports import Exportable
+from ._files import Exportable
 from ._intervals import Floats, as_floats, to_columns
 from ._pattern import Pattern
 from ._patterns import PAGE_WIDTH, Patterns

@@ -12,9 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._validation import check_choice
 from ..state import Stored
-from ._exports import Exportable
-from ._files import read_intervals
-from ._frames import frame_columns
+from ._files import Exportable, frame_columns, read_intervals
 from ._intervals import Floats, as_floats, check_intervals, from_columns, to_columns
 from ._mining import mine
 from ._patterns import Patterns

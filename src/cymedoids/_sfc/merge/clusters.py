@@ -7,15 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cymedoids._core.sfc.cluster_sums import Surveyed
+from cymedoids._core.sfc.cluster_sums import ClusterDistances, ClusterSums
 from cymedoids._sfc.common import TIE, Floats, Indices, Partition, group_positions, mean_within
 
-
-class Standings(NamedTuple):
-    """Every point against every cluster. For a medoid it is the inward direction that counts."""
-
-    outward: Surveyed
-    inward: Surveyed
+MOST_DELTA = 1e18  # infinity times a singleton's spread of zero would be NaN
 
 
 class Union(NamedTuple):
@@ -30,15 +25,21 @@ class Clusters:
     """A union takes the place of its first part in all the arrays by cluster."""
 
     def __init__(
-        self, partition: Partition, standings: Standings, weights: Floats, delta: float
+        self,
+        sums: ClusterSums,
+        partition: Partition,
+        outward: ClusterDistances,
+        inward: ClusterDistances,
+        delta: float,
     ) -> None:
-        self.delta = min(delta, 1e18)  # infinity times a singleton's zero would be NaN
+        self.delta = min(delta, MOST_DELTA)
         self.k, self.n_merges = len(partition.medoids), 0
+        weights = sums.weights
         self.lightest = min(weights.min(), 1)
 
         # By point.
-        self.weights, self.labels = weights, partition.labels.copy()
-        self.outward, self.inward = standings.outward.own.copy(), standings.inward.own.copy()
+        self.weights, self.eligible, self.labels = weights, sums.eligible, partition.labels.copy()
+        self.outward, self.inward = outward.own.copy(), inward.own.copy()
 
         # By cluster.
         self.medoids, self.members = partition.medoids.copy(), group_positions(self.labels, self.k)
@@ -51,7 +52,7 @@ class Clusters:
         # The least that any member costs as the medoid of its own cluster, and of a foreign point.
         self.least_cost, self.least_gap = np.full((2, self.k), np.inf)
         np.minimum.at(self.least_cost, self.labels, self.inward)
-        np.minimum.at(self.least_gap, self.labels, standings.inward.nearest)
+        np.minimum.at(self.least_gap, self.labels, inward.nearest)
         # Two clusters without any spread cannot make a compact union across a gap.
         self.is_isolated: NDArray[np.bool_] = (self.spread == 0) & (self.least_gap > 0)
 
@@ -63,19 +64,15 @@ class Clusters:
             self.least_cost[partners] + self.weight[cluster] * self.least_gap[partners],
         )
         spread = self.spread[cluster] + self.spread[partners]
-        allowed = self.delta * (1 + 4 * TIE) * spread * (1 - self.lightest / weight)
+        slack = 1 + 4 * TIE  # wider than that of `is_compact`, so that rounding refuses no pair
+        allowed = self.delta * slack * spread * (1 - self.lightest / weight)
         compact: NDArray[np.bool_] = least_cost <= allowed
         return compact
 
     def around_best_medoid(
-        self,
-        members: Indices,
-        eligible: NDArray[np.bool_],
-        weight: float,
-        outward: Floats,
-        inward: Floats,
+        self, members: Indices, weight: float, outward: Floats, inward: Floats
     ) -> Union:
-        costs = np.where(eligible, inward, np.inf)
+        costs = np.where(self.eligible[members], inward, np.inf)
         cost = costs.min()
         medoid = int(members[costs <= cost + TIE * abs(cost)].min())
         spread = weight * float(mean_within(cost, weight, self.weights[medoid]))

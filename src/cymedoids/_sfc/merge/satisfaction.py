@@ -5,17 +5,17 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from cymedoids._core.sfc.cluster_sums import ClusterSums, Surveyed
+from cymedoids._core.sfc.cluster_sums import ClusterDistances, ClusterSums
 from cymedoids._sfc.common import TIE, Floats, Indices, mean_within
 from cymedoids._sfc.merge.clusters import Clusters
 from cymedoids._sfc.merge.vetoes import Vetoes
 
-SINGLE_ROWS = 6  # doubtful points that are tried alone before the rest are surveyed together
+SINGLE_ROWS = 6  # doubtful points that are tried alone before the rest are measured together
 
 
 class Satisfaction:
     def __init__(
-        self, sums: ClusterSums, clusters: Clusters, vetoes: Vetoes, outward: Surveyed
+        self, sums: ClusterSums, clusters: Clusters, vetoes: Vetoes, outward: ClusterDistances
     ) -> None:
         self.sums, self.clusters, self.vetoes = sums, clusters, vetoes
         # Lower bounds of each point's mean distance to the nearest foreign cluster, its neighbour,
@@ -48,9 +48,9 @@ class Satisfaction:
 
     def tighten_bounds(self, points: Indices) -> None:
         labels = self.clusters.labels
-        survey = self.sums.survey(points, np.arange(len(labels)), labels)
-        self.nearest[points], self.second[points] = survey.nearest, survey.second
-        self.neighbour[points] = survey.neighbour
+        found = self.sums.cluster_distances(points, np.arange(len(labels)), labels)
+        self.nearest[points], self.second[points] = found.nearest, found.second
+        self.neighbour[points] = found.neighbour
 
     def accepts(self, point: int, within: float, a: int, b: int) -> bool:
         """Whether the point is as near to the union as to any other cluster. If not, it vetoes."""
