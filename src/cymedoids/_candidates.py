@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cymedoids._core import checks
 from cymedoids._core.source.gaps import fewest_values
 from cymedoids._metrics import Dataset
 from cymedoids._validation import check_indices
@@ -46,11 +47,5 @@ def check_candidates(
         raise ValueError(
             f"candidates, as a mask, must have {n_rows} values, but its shape is {mask.shape}"
         )
-    mask[list(given[:n_fixed])] = True
-    for index in given:
-        if not mask[index]:
-            raise ValueError(f"the given medoid {index} is not among the candidates")
-    if mask.sum() < k:
-        subject = "candidates and fixed together name" if n_fixed else "candidates names"
-        raise ValueError(f"n_clusters is {k}, but {subject} only {mask.sum()}")
+    checks.candidates(mask.view(np.uint8), np.array(given, np.intp), n_fixed, k)
     return mask

@@ -20,10 +20,11 @@ from sklearn.base import (
 from sklearn.utils import _safe_indexing  # public, despite its name
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from cymedoids._core.source.declarations import DECLARATIONS
 from cymedoids._kmedoids import kmedoids
-from cymedoids._metrics import ALIASES, MetricLike, MetricParams, is_function
+from cymedoids._metrics import MetricLike, MetricParams, is_function
 from cymedoids._metrics.frames import is_column_of_rows, is_table, read_numbers, records_as_table
-from cymedoids._metrics.sparse import SPARSE_METRICS, summed_rows
+from cymedoids._metrics.sparse import summed_rows
 from cymedoids._progress import ProgressLike
 from cymedoids._result import Clustering
 from cymedoids._sfc import sfc
@@ -32,8 +33,7 @@ from cymedoids._validation import check_not_masked, check_numbers, check_weights
 from cymedoids.patterns import Patterns
 from cymedoids.state import Stored
 
-MATRIX_METRICS = ("precomputed", "costs")
-OBJECT_METRICS = ("gower", "dtw", "pattern")  # their rows need not be vectors of numbers
+OBJECT_READERS = ("mixed", "series", "patterns")
 
 
 def _dask(module: str) -> Any:
@@ -112,7 +112,12 @@ class MedoidEstimator(
         return {name: getattr(self, name) for name in _parameter_names(estimator)}
 
     def _takes_objects(self) -> bool:
-        return is_function(self.metric) or self.metric in OBJECT_METRICS
+        """Whether the rows need not be vectors of numbers."""
+        return is_function(self.metric) or self._declared("reader") in OBJECT_READERS
+
+    def _declared(self, fact: str) -> Any:
+        """False for a function, or for a name that `fit` will refuse."""
+        return getattr(DECLARATIONS.get(str(self.metric)), fact, False)
 
     def _check_input(self, X: Any, *, reset: bool) -> Any:
         """Record or compare the columns. Only plain arrays of numbers are converted."""
@@ -152,13 +157,13 @@ class MedoidEstimator(
 
     def _reads_its_own_columns(self, X: Any) -> bool:
         """The metric finds a table's columns by name, and series may have any length."""
-        if _is_plain(X) and self.metric != "dtw":
+        if _is_plain(X) and self._declared("reader") != "series":
             return False
         is_record = records_as_table(X, getattr(self, "n_features_in_", 2)) is not X
-        return self.metric == "dtw" or is_record or is_table(X)
+        return self._declared("reader") == "series" or is_record or is_table(X)
 
     def _medoid_rows(self, X: Any, medoids: NDArray[np.intp]) -> Any:
-        if self.metric in MATRIX_METRICS:
+        if self._declared("reader") == "matrix":
             return None
         if _is_plain(X) or issparse(X) or isinstance(X, Patterns):
             return X[medoids]
@@ -180,8 +185,8 @@ class MedoidEstimator(
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = self.metric == "precomputed"
-        tags.input_tags.sparse = ALIASES.get(str(self.metric), self.metric) in SPARSE_METRICS
-        tags.input_tags.allow_nan = self.metric == "gower"
+        tags.input_tags.sparse = self._declared("sparse")
+        tags.input_tags.allow_nan = self._declared("gaps")
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 

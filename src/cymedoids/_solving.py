@@ -11,13 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cymedoids._candidates import restrict
+from cymedoids._core import checks
 from cymedoids._core.runtime.call import Call
 from cymedoids._core.solvers.solve import METHODS, STARTS, cluster
 from cymedoids._metrics import Dataset
 from cymedoids._result import Clustering
 from cymedoids._validation import (
+    as_indices,
     check_choice,
-    check_indices,
     check_integer,
     check_number,
     check_seed,
@@ -56,17 +57,9 @@ def check_options(
     k = check_integer("n_clusters", n_clusters, 1)
     if k > n_candidates:
         raise ValueError(f"n_clusters is {k}, but there are only {n_candidates} {noun}")
-    given = [] if fixed is None else check_indices("fixed", fixed, n_candidates)
-    n_fixed = len(given)
-    if n_fixed > k:
-        raise ValueError(f"fixed has {n_fixed} indices, but n_clusters is only {k}")
-    if not isinstance(init, str):
-        given = list(dict.fromkeys(given + check_indices("init", init, n_candidates)))
-        if len(given) > k:
-            subject = "init and fixed together have" if n_fixed else "init has"
-            raise ValueError(f"{subject} {len(given)} indices, but n_clusters is {k}")
-        init = "auto"
-
+    held = as_indices("fixed", () if fixed is None else fixed)
+    initial = as_indices("init", () if isinstance(init, str) else init)
+    given = checks.given_medoids(held, initial, n_candidates, k)
     if check_number("max_gap", max_gap, 0, 1) and method != "exact":
         raise ValueError(f"max_gap needs method='exact', not {method!r}")
     seconds = math.inf
@@ -75,10 +68,10 @@ def check_options(
 
     options = {
         "method": METHODS[check_choice("method", method, METHODS)],
-        "start": STARTS[check_choice("init", init, STARTS)],
+        "start": STARTS[check_choice("init", init, STARTS) if isinstance(init, str) else "auto"],
         "n_clusters": k,
         "n_given": len(given),
-        "n_fixed": n_fixed,
+        "n_fixed": len(held),
         "n_init": check_n_init(n_init),
         "max_iter": -1 if max_iter is None else check_integer("max_iter", max_iter, 0),
         "time_limit": seconds,

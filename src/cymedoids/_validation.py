@@ -1,4 +1,7 @@
-"""Checks on what users pass. Each returns the value in the form that the core takes."""
+"""Checks on what users pass. Each returns the value in the form that the core takes.
+
+The rules that C callers share are in `_core/checks.pyx`.
+"""
 
 from __future__ import annotations
 
@@ -12,11 +15,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cymedoids._core import checks
 from cymedoids._cores import count_in_environment, usable_cores
 
 MAX_THREADS = 256
-MAX_ROWS = 2**31 - 1  # the core's neighbour lists number rows in 32 bits
-MAX_WEIGHT = 1e18
 _CORE_DTYPES = frozenset(map(np.dtype, ("f8", "f4", "i8", "i4", "u1")))
 
 
@@ -32,13 +34,18 @@ def check_integer(name: str, value: object, low: int, high: int = sys.maxsize) -
     return value
 
 
-def check_number(name: str, value: object, low: float, high: float = math.inf) -> float:
+def check_real(name: str, value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, Real):
         raise TypeError(f"{name} must be a number, not {value!r}")
-    if not low <= float(value) <= high:
+    return float(value)
+
+
+def check_number(name: str, value: object, low: float, high: float = math.inf) -> float:
+    number = check_real(name, value)
+    if not low <= number <= high:
         bounds = f"at least {low:g}" if high == math.inf else f"between {low:g} and {high:g}"
         raise ValueError(f"{name} must be {bounds}, not {value}")
-    return float(value)
+    return number
 
 
 def check_flag(name: str, value: object) -> bool | None:
@@ -156,10 +163,7 @@ def _objects_to_floats(name: str, array: NDArray[Any]) -> NDArray[np.float64]:
 def check_shape(name: str, shape: tuple[int, ...]) -> None:
     if len(shape) != 2:
         raise ValueError(f"{name} must have two dimensions, but its shape is {shape}")
-    if 0 in shape:
-        raise ValueError(f"{name} has no {'columns' if shape[0] else 'rows'}: its shape is {shape}")
-    if max(shape) > MAX_ROWS:
-        raise ValueError(f"{name} has shape {shape}, but the limit is {MAX_ROWS:,} on each side")
+    checks.shape(name, *shape)
 
 
 def check_weights(sample_weight: object, n_points: int) -> NDArray[np.float64]:
@@ -171,34 +175,25 @@ def check_weights(sample_weight: object, n_points: int) -> NDArray[np.float64]:
             f"sample_weight must have one value for each of the {n_points} rows, "
             f"but its shape is {weights.shape}"
         )
-    heaviest = weights.max()
-    if not (weights.min() >= 0 and heaviest <= MAX_WEIGHT):
-        row = int(np.argmin((weights >= 0) & (weights <= MAX_WEIGHT)))
-        raise ValueError(
-            f"sample_weight[{row}] is {weights[row]}, but weights must be between 0 and 1e18"
-        )
-    if heaviest == 0:
-        raise ValueError("sample_weight is all zero; at least one weight must be positive")
+    checks.weights(weights)
     return weights
 
 
-def check_indices(name: str, values: object, bound: int) -> list[int]:
-    """Return distinct indices below `bound`."""
+def as_indices(name: str, values: object) -> NDArray[np.intp]:
     try:
         array = np.asarray(values)
     except ValueError:  # lists of unequal length
         array = np.empty(())
     if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
         raise TypeError(f"{name} must be a list of integer row indices, not {values!r:.60}")
-    indices: list[int] = array.tolist()
-    seen = set()
-    for index in indices:
-        if not 0 <= index < bound:
-            raise ValueError(f"{name} has the index {index}, which is outside 0 to {bound - 1}")
-        if index in seen:
-            raise ValueError(f"{name} has the index {index} more than once")
-        seen.add(index)
-    return indices
+    return np.ascontiguousarray(array, np.intp)
+
+
+def check_indices(name: str, values: object, bound: int) -> list[int]:
+    """Return distinct indices below `bound`."""
+    indices = as_indices(name, values)
+    checks.indices(name, indices, bound)
+    return list(indices.tolist())
 
 
 def check_labels(labels: object, n_points: int) -> tuple[NDArray[np.intp], int]:

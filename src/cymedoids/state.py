@@ -28,7 +28,6 @@ KINDS = {
     "summary": "patterns.Summary",
     "summary_search": "patterns.SummarySearch",
     "vector_metric": "_metrics.vectors.VectorMetric",
-    "minkowski_metric": "_metrics.vectors.MinkowskiMetric",
     "bit_metric": "_metrics.bits.BitMetric",
     "haversine_metric": "_metrics.haversine.HaversineMetric",
     "warping_metric": "_metrics.warping.WarpingMetric",

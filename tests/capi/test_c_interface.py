@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import cymedoids as cm
+from cymedoids._core.source.declarations import DECLARATIONS
 from cymedoids._cores import usable_cores
 
 X = np.random.default_rng(1).normal(size=(40, 3))
@@ -136,6 +137,22 @@ def test_a_metrics_parameters(metric, parameters, named):
         np.testing.assert_array_equal(c.pairwise(data, (300, 300), dtype), expected.astype(dtype))
 
 
+@pytest.mark.parametrize(("name", "declared"), DECLARATIONS.items())
+def test_c_knows_every_name_and_default(name, declared):
+    if declared.reader in ("matrix", "patterns", "mixed"):
+        return
+    rows = np.abs(X[:, :2]) * 9
+    np.testing.assert_array_equal(
+        c.pairwise(c.data(rows, name), (40, 40)), cm.pairwise(rows, metric=name)
+    )
+
+
+def test_distances_are_not_clustered_as_features_by_mistake():
+    with refused("like a matrix of distances"):
+        c.cluster(c.data(D), 2)
+    assert c.cluster(c.data(D, "l2"), 2).loss == cm.kmedoids(D, 2, metric="l2", n_init=1).loss
+
+
 def test_packed_bits_and_small_degrees_are_taken_when_declared():
     bits = c.data(np.packbits(D > 2, axis=1), "hamming", parameters=[1])
     assert (c.pairwise(bits, (40, 40)) == cm.pairwise(D > 2, metric="hamming")).all()
@@ -186,9 +203,9 @@ def test_candidates(method):
     found = c.cluster(c.data(X), 4, options)
     assert set(found.medoids) <= {0, *allowed}
     assert_same(found, cm.kmedoids(X, 4, method=method, candidates=allowed, n_init=1, **given))
-    with refused("only 13 candidates"):
+    with refused("name only 13"):
         c.cluster(c.data(X), 14, options)
-    with refused("9, which is not among the candidates"):
+    with refused("9 is not among the candidates"):
         c.cluster(c.data(X), 2, c.with_candidates(c.options(init=[9]), allowed))
     with refused("outside 0 to 39"):
         c.cluster(c.data(X), 1, c.with_candidates(c.options(), [40]))
@@ -320,30 +337,31 @@ BAD_DATA = [
     ("data->kind is 9", c.data(X, kind=9)),
     ("NULL pointer", c.data(X, array=c.Array(None, 1, 40, 3, 24, 8))),
     ("type 0", with_array(type=0)),
-    ("0 rows", with_array(n_rows=0)),
-    ("-1 columns", with_array(n_columns=-1)),
+    ("no rows", with_array(n_rows=0)),
+    ("no columns", with_array(n_columns=-1)),
     ("each side", with_array(n_rows=2**31)),
     ("not aligned", with_array(row_stride=3, column_stride=1)),
     ("not aligned", c.data(X, array=c.Array(X.ctypes.data + 1, 1, 39, 3, 24, 8))),
     ("cannot be right", with_array(row_stride=0, column_stride=0)),
     ("cannot be right", with_array(row_stride=2**62)),
     ("data->metric is NULL", c.fill(c.data(X), metric=None)),
+    ("another kind of data", c.fill(c.data(X), metric=b"precomputed")),
     ("unknown metric 'nearness'", c.data(X, "nearness")),
     ("needs Python", c.data(X, "pattern")),
-    ("n_parameters must be at least 0", c.data(X, n_parameters=-1)),
+    ("parameters must be at least 0", c.data(X, n_parameters=-1)),
     ("parameters is NULL", c.fill(c.data(X, "minkowski", parameters=[3]), parameters=None)),
     ("fewer parameters", c.data(X, parameters=[3])),
-    ("positive p", c.data(X, "minkowski", parameters=[np.nan])),
+    ("p must be positive", c.data(X, "minkowski", parameters=[np.nan])),
     ("two parameters", c.data(X, "gower")),
-    (r"code at \[0, 1\]", c.data(X, "gower", parameters=[0, 1, 1, 1, 0, 1])),
-    ("candidates has no", c.data(X * 0, "gower", candidates=X * 0 + 2, parameters=[2, 1] * 3)),
+    (r"\[0, 1\].*holds codes", c.data(X, "gower", parameters=[0, 1, 1, 1, 0, 1])),
+    ("holds 0 and 1", c.data(X * 0, "gower", candidates=X * 0 + 2, parameters=[2, 1] * 3)),
     ("has 2 features", c.data(X, candidates=X[:, :2])),
     ("is for features", c.data(D, "precomputed", candidates=X)),
     (r"\[7, 1\] is NaN", c.data(changed(X, (7, 1), np.nan))),
     (r"\[7, 1\] is infinite", c.data(X, candidates=changed(X, (7, 1), np.inf))),
     (r"\[7, 1\].*would be rounded", c.data(changed(X.astype(np.int64), (7, 1), 2**53 + 1))),
     ("would be rounded", c.data(X, candidates=changed(X.astype(np.int64), (7, 1), 2**63 - 1))),
-    ("must be square", c.data(X, "precomputed")),
+    ("needs a square", c.data(X, "precomputed")),
     ("diagonal", c.data(D + 1, "precomputed")),
     ("lower triangle", c.data(np.triu(D), "precomputed")),
     ("upper triangle", c.data(np.tril(D), "precomputed")),
@@ -354,9 +372,9 @@ BAD_DATA = [
     (r"\[8, 31\]", c.data(changed(D, (8, 31), np.nan), "precomputed")),
     (r"\[8, 31\]", c.data(changed(D, (8, 31), -1), "precomputed")),
     ("not 1 by 780", c.data(D[np.triu_indices(40, 1)], "precomputed", n_points=39)),
-    ("n_points must be at least 1", c.data(np.ones(780), "precomputed", n_points=0)),
+    ("no rows", c.data(np.ones(780), "precomputed", n_points=0)),
     ("FLOAT64 or", c.data(np.ones(780, np.int32), "precomputed")),
-    (r"weights\[3\] must be between 0", c.data(X, weights=changed(np.ones(40), 3, -1))),
+    (r"weights\[3\] is -1", c.data(X, weights=changed(np.ones(40), 3, -1))),
     (r"weights\[3\]", c.data(X, weights=changed(np.ones(40), 3, np.nan))),
     (r"weights\[3\]", c.data(X, weights=changed(np.ones(40), 3, 1e19))),
     ("all zero", c.data(X, weights=np.zeros(40))),
@@ -398,18 +416,18 @@ def test_every_function_refuses_bad_data(message, data):
         ("pairwise", "row_stride", 324, "not aligned"),
         ("cluster", "result", c.Result(), "result->size is 0"),
         ("cluster", "options", c.Options(), "options->size is 0"),
-        ("cluster", "options", c.fill(c.options(), method=6), "method must be at most 5"),
-        ("cluster", "options", c.fill(c.options(), init=-1), "init must be at least 0"),
+        ("cluster", "options", c.fill(c.options(), method=6), "method cannot be 6"),
+        ("cluster", "options", c.fill(c.options(), init=-1), "init cannot be -1"),
         ("cluster", "options", c.options(n_init=-1), "n_init must be at least 0"),
         ("cluster", "options", c.options(max_iter=-2), "max_iter"),
         ("cluster", "options", c.options(time_limit=-0.5), "time_limit"),
         ("cluster", "options", c.options(time_limit=np.nan), "time_limit"),
         ("cluster", "options", c.options("exact", max_gap=1.5), "max_gap must be between"),
         ("cluster", "options", c.options(max_gap=0.1), "max_gap needs"),
-        ("cluster", "options", c.options(fixed=[1, 2, 3]), "n_fixed must be at most 2"),
+        ("cluster", "options", c.options(fixed=[1, 2, 3]), "fixed has 3 indices"),
         ("cluster", "options", c.options(fixed=[1, 1]), "more than once"),
         ("cluster", "options", c.options(fixed=[40]), "outside 0 to 39"),
-        ("cluster", "options", c.options(n_fixed=-1), "n_fixed must be at least 0"),
+        ("cluster", "options", c.options(n_fixed=-1), "fixed must be at least 0"),
         ("cluster", "options", c.fill(c.options(fixed=[1]), fixed=None), "fixed is NULL"),
         ("cluster", "options", c.options(init=[1, 2], fixed=[3]), "have 3 indices"),
         ("cluster", "options", c.options(init=[1, -2]), "outside 0 to 39"),

@@ -7,6 +7,7 @@ from scipy.spatial.distance import cdist
 
 import cymedoids as cm
 from cymedoids._core.runtime.call import Call
+from cymedoids._core.source.declarations import DECLARATIONS
 from cymedoids._core.source.handle import Distances
 
 SCIPY_METRICS = [
@@ -236,6 +237,20 @@ def test_dtw_agrees_with_the_plain_table(rng, kernel_level, window, ragged, chan
     np.testing.assert_allclose(single[:4], expected, 1e-4)
 
 
+def test_flat_rows_may_hold_several_channels(rng):
+    X = rng.normal(size=(5, 7, 2))
+    flat = distances(X.reshape(5, 14), metric="dtw", channels=2)
+    assert (flat == distances(X, metric="dtw")).all()
+    with pytest.raises(ValueError, match="channels must divide"):
+        distances(X.reshape(5, 14), metric="dtw", channels=3)
+
+
+@pytest.mark.parametrize("name", [name for name, each in DECLARATIONS.items() if each.triangle])
+def test_a_declared_triangle_inequality_holds(rng, name):
+    D = distances(rng.poisson(3, (30, 2 if name == "haversine" else 6)), metric=name)
+    assert (D[:, :, None] <= (D[:, None] + D) * (1 + 1e-12)).all()
+
+
 def test_dtw_agrees_with_dtaidistance(rng):
     dtw = pytest.importorskip("dtaidistance.dtw")
     X = [rng.normal(size=rng.integers(10, 20)) for _ in range(8)]
@@ -271,7 +286,7 @@ def test_dtw_reads_padded_frames_and_predicts_other_lengths():
 @pytest.mark.parametrize(
     ("data", "metric", "params", "message"),
     [
-        ([[1, 2]], "minkowski", {"p": 0}, "positive p"),
+        ([[1, 2]], "minkowski", {"p": 0}, "p must be positive"),
         ([[1, 2]], "minkowski", {"p": np.nan}, "p must be"),
         ([[0] * 9, [1] * 9], "minkowski", {"p": 1e-3}, "must be finite"),
         ([[10, 20], [139, 35]], "haversine", {}, r"\[1, 0\] is 139.*latitude first"),
@@ -280,7 +295,7 @@ def test_dtw_reads_padded_frames_and_predicts_other_lengths():
         ([[10, 20]], "haversine", {"units": "km"}, "units must be"),
         ([[10, 20]], "haversine", {"radius": 0}, "radius must be"),
         ([[10, 20, 30]], "haversine", {}, "2 columns"),
-        ([[1, np.nan, 2]], "dtw", {}, r"\[0, 1\] is nan.*pad the end"),
+        ([[1, np.nan, 2]], "dtw", {}, r"\[0, 1\] is NaN.*pad the end"),
         ([[1, 2], []], "dtw", {}, r"\[1, 0\]"),
         ([[1, np.inf]], "dtw", {}, "infinite"),
         ([1, 2], "dtw", {}, "list of series"),
@@ -298,8 +313,8 @@ def test_bad_input(data, metric, params, message):
     ("metric", "parameters", "message"),
     [
         ("euclidean", [1], "fewer parameters"),
-        ("minkowski", [np.nan], "positive p"),
-        ("haversine", [1, 2], "0 or 1"),
+        ("minkowski", [np.nan], "p must be positive"),
+        ("haversine", [1, 2], "1 for radians"),
         ("dtw", [1.5], "whole number"),
         ("dtw", [0, 3], "channels"),
         ("dtw", [0, 0], "channels"),

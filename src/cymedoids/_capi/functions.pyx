@@ -1,101 +1,52 @@
 """The table of functions that include/cymedoids.h describes. Nothing in it may take the GIL."""
 
 from cpython.pycapsule cimport PyCapsule_New
-from cpython.pyport cimport PY_SSIZE_T_MAX
-from libc.float cimport DBL_MAX, FLT_MAX
-from libc.math cimport INFINITY, NAN, fabs, floor
-from libc.stdint cimport int64_t, uint8_t
+from libc.float cimport FLT_MAX
+from libc.math cimport NAN
+from libc.stdint cimport int64_t
 from libc.stdio cimport snprintf
-from libc.string cimport memcpy, memset, strcmp
+from libc.string cimport strcmp
 
 cimport cymedoids.capi as c
+from cymedoids._capi.arguments cimport (
+    FIRST_CALL_SIZE,
+    FIRST_RESULT_SIZE,
+    check_at_least,
+    check_layout,
+    check_pointer,
+    has_size,
+    read_data,
+    read_struct,
+)
+from cymedoids._capi.options cimport read_options, write_result
 from cymedoids._core.assignment cimport find_nearest, settle_labels
-from cymedoids._core.runtime.ordering cimport sort_indices
+from cymedoids._core.checks cimport check_indices, require
 from cymedoids._core.runtime.platform cimport ceil_div, intp
 from cymedoids._core.runtime.team cimport (
-    BAD_INPUT,
     CANCELLED,
-    MESSAGE_SIZE,
     NO_MEMORY,
     Progress,
     Team,
     allocate,
-    allocate_zeros,
     close_team,
-    fail,
     memory_mark,
     open_team,
     release_since,
 )
-from cymedoids._core.runtime.views cimport flag, view
+from cymedoids._core.runtime.views cimport fill, flag, new_flags, view
 from cymedoids._core.simd.dispatch cimport kernels
-from cymedoids._core.simd.table cimport (
-    FLOAT32,
-    FLOAT64,
-    GOWER,
-    GREAT_CIRCLE,
-    INT32,
-    INT64,
-    INTERVAL_COLUMN,
-    NOMINAL_COLUMN,
-    UINT8,
-    Array,
-    Element,
-    Picks,
-    listing,
-    part,
-    real_size,
-    span,
-)
-from cymedoids._core.solvers.clustering cimport (
-    ALTERNATE,
-    AUTO_METHOD,
-    AUTO_START,
-    BUILD,
-    DISTSUM,
-    EXACT,
-    N_METHODS,
-    PAM,
-    PLUS_PLUS,
-    RANDOM,
-    SAMPLE,
-    SWAP,
-    Clustering,
-    Method,
-    Options,
-    Start,
-)
+from cymedoids._core.simd.table cimport FLOAT32, FLOAT64, Picks, listing, part, real_size, span
+from cymedoids._core.solvers.clustering cimport Clustering, Options
 from cymedoids._core.solvers.solve cimport solve
-from cymedoids._core.source.base cimport FEATURES, Source, count_eligible, subset
-from cymedoids._core.source.callback cimport Callback, callback_source
-from cymedoids._core.source.gaps cimport mark_full_rows
-from cymedoids._core.source.lookalikes cimport refuse_packed, refuse_radians
-from cymedoids._core.source.making cimport condensed_source, feature_source, matrix_source
+from cymedoids._core.source.base cimport FEATURES, Source, subset
+from cymedoids._core.source.lookalikes cimport refuse_distances
 from cymedoids._core.source.matrix cimport check_distances, fill_matrix
-from cymedoids._core.source.metrics cimport cell
 from cymedoids._core.update cimport update_medoids
 from cymedoids._core.silhouette cimport silhouette as write_silhouettes
 
 from cymedoids import _validation
 
-cdef extern from *:
-    """
-    /* The structs' sizes in the first release: where its last field ends. */
-    #define END_OF(type, field) (offsetof(type, field) + sizeof(((type *)0)->field))
-    """
-    const size_t FIRST_CALL_SIZE "END_OF(cymedoids_call, message)"
-    const size_t FIRST_DATA_SIZE "END_OF(cymedoids_data, nanoseconds)"
-    const size_t FIRST_OPTIONS_SIZE "END_OF(cymedoids_options, seed)"
-    const size_t FIRST_RESULT_SIZE "END_OF(cymedoids_result, n_swaps)"
-
-cdef enum:
-    LARGEST_STRUCT = 1024  # a larger size is taken for uninitialized memory
-    STRIP_ROWS = 256
-
-include "checks.pxi"
-include "data.pxi"
-include "options.pxi"
-
+cdef intp STRIP_ROWS = 256
 cdef int default_threads = _validation.check_threads(None)
 cdef int most_threads = _validation.check_threads(_validation.MAX_THREADS)
 
@@ -108,8 +59,25 @@ cdef int poll_caller(void* context, const Progress* progress) noexcept nogil:
     return call.poll(&shown, call.user)
 
 
-cdef bint has_message(const c.cymedoids_call* call) noexcept nogil:
-    return call != NULL and FIRST_CALL_SIZE <= call.size <= <size_t>LARGEST_STRUCT
+cdef bint check_n_clusters(Team* team, intp k, const Source* source) noexcept nogil:
+    return check_at_least(team, "n_clusters", k, 1) and require(
+        team, k <= source.n_candidates, "n_clusters is %zd, but there are only %zd candidates",
+        k, source.n_candidates,
+    )
+
+
+cdef bint check_medoids(
+    Team* team, const intp* medoids, intp k, const Source* source
+) noexcept nogil:
+    return check_pointer(team, "medoids", medoids) and check_indices(
+        team, "medoids", view(medoids, k), source.n_candidates, True
+    )
+
+
+cdef bint check_labels(Team* team, const intp* labels, intp k, const Source* source) noexcept nogil:
+    return check_pointer(team, "labels", labels) and check_indices(
+        team, "labels", view(labels, source.n_points), k, False
+    )
 
 
 cdef bint begin(
@@ -117,11 +85,11 @@ cdef bint begin(
 ) noexcept nogil:
     """Open the team and make the source. `end` must follow, whatever this returns."""
     cdef c.cymedoids_call call = c.cymedoids_new_call()
-    cdef int n_threads = given.n_threads if has_message(given) else 0
+    cdef int n_threads = given.n_threads if has_size(given, FIRST_CALL_SIZE) else 0
     open_team(team, min(n_threads, most_threads) or default_threads, NULL, given)
     if given != NULL and not (
         read_struct(team, "call", given, &call, sizeof(call), FIRST_CALL_SIZE)
-        and check_integer(team, "call->n_threads", n_threads, 0)
+        and check_at_least(team, "call->n_threads", n_threads, 0)
     ):
         return False
     if call.poll != NULL:
@@ -137,7 +105,7 @@ cdef int end(Team* team, c.cymedoids_call* call) noexcept nogil:
         status = c.CYMEDOIDS_NO_MEMORY
     elif team.status == CANCELLED:
         status, message = c.CYMEDOIDS_CANCELLED, "the call was cancelled"
-    if has_message(call):
+    if has_size(call, FIRST_CALL_SIZE):
         snprintf(call.message, c.CYMEDOIDS_MESSAGE_SIZE, "%.319s", message)
     return status
 
@@ -147,7 +115,7 @@ cdef void fill_other_precision(
 ) noexcept nogil:
     """The distances have one precision, which the data decides. Convert them a strip at a time."""
     cdef intp m = source.n_candidates, size = real_size(source.single), number, r
-    cdef char* values = <char*>allocate(team, min(<intp>STRIP_ROWS, source.n_points), m * size)
+    cdef char* values = <char*>allocate(team, min(STRIP_ROWS, source.n_points), m * size)
     cdef int64_t mark = memory_mark(team)
     cdef const char* line
     cdef Source strip
@@ -161,7 +129,7 @@ cdef void fill_other_precision(
             line = values + r * m * size
             if team.status or not require(
                 team, source.single or kernels.largest_magnitude(<const double*>line, m) <= FLT_MAX,
-                "a distance is too large for %s; ask for CYMEDOIDS_FLOAT64", "CYMEDOIDS_FLOAT32",
+                "a distance is too large for CYMEDOIDS_FLOAT32; ask for CYMEDOIDS_FLOAT64",
             ):
                 return
             kernels.copy_lines(
@@ -180,11 +148,11 @@ cdef int pairwise(
     cdef Source source
     if not begin(&team, call, data, &source) or not require(
         &team, type == c.CYMEDOIDS_FLOAT64 or type == c.CYMEDOIDS_FLOAT32,
-        "%s must be CYMEDOIDS_FLOAT64 or CYMEDOIDS_FLOAT32, not %zd", "type", type,
+        "type must be CYMEDOIDS_FLOAT64 or CYMEDOIDS_FLOAT32, not %d", type,
     ):
         return end(&team, call)
     matrix = c.cymedoids_array(out, type, source.n_points, source.n_candidates, row_stride, size)
-    check_integer(&team, "row_stride, in bytes,", row_stride, source.n_candidates * size)
+    check_at_least(&team, "row_stride, in bytes,", row_stride, source.n_candidates * size)
     if check_layout(&team, "out", &matrix):
         if size == real_size(source.single):
             fill_matrix(&team, &source, out, row_stride // size)
@@ -203,7 +171,7 @@ cdef int assign(
     if not (
         begin(&team, call, data, &source)
         and check_n_clusters(&team, k, &source)
-        and check_candidates(&team, "medoids", medoids, k, &source)
+        and check_medoids(&team, medoids, k, &source)
         and check_pointer(&team, "labels", labels)
     ):
         return end(&team, call)
@@ -230,22 +198,21 @@ cdef int update(
 ) noexcept nogil:
     cdef Team team
     cdef Source source
-    cdef char* open_to_change
+    cdef flag[::1] open_to_change
     cdef intp count
     if not (
         begin(&team, call, data, &source)
         and check_n_clusters(&team, k, &source)
-        and check_indices(&team, "labels", labels, source.n_points, k)
-        and check_candidates(&team, "medoids", medoids, k, &source)
+        and check_labels(&team, labels, k, &source)
+        and check_medoids(&team, medoids, k, &source)
     ):
         return end(&team, call)
     check_distances(&team, &source)  # first, so that nothing can fail once medoids have moved
-    open_to_change = <char*>allocate(&team, k, 1)
+    open_to_change = new_flags(&team, k)
     if not team.status:
-        memset(open_to_change, True, k)
+        fill(open_to_change, True)
         count = update_medoids(
-            &team, &source, view(labels, source.n_points), view(medoids, k),
-            view(<flag*>open_to_change, k),
+            &team, &source, view(labels, source.n_points), view(medoids, k), open_to_change
         )
         if n_moved != NULL:
             n_moved[0] = count
@@ -253,21 +220,23 @@ cdef int update(
 
 
 cdef void run_solver(
-    Team* team, Source* source, intp k, const c.cymedoids_options* given, intp* medoids,
-    intp* labels, c.cymedoids_result* result,
+    Team* team, const c.cymedoids_data* data, Source* source, intp k,
+    const c.cymedoids_options* given, intp* medoids, intp* labels, c.cymedoids_result* result,
 ) noexcept nogil:
     cdef Options options
     cdef Clustering found
     if result != NULL:  # only the size matters: the rest may be left from an earlier call
         require(
-            team, FIRST_RESULT_SIZE <= result.size <= <size_t>LARGEST_STRUCT,
-            "%s is %zd; make the struct with cymedoids_new_result", "result->size", result.size,
+            team, has_size(result, FIRST_RESULT_SIZE),
+            "result->size is %zu; make the struct with cymedoids_new_result", result.size,
         )
+    if source.kind == FEATURES and source.same_points and strcmp(data.metric, "euclidean") == 0:
+        refuse_distances(team, &source.points)
     if (
         check_n_clusters(team, k, source)
         and check_pointer(team, "medoids", medoids)
         and check_pointer(team, "labels", labels)
-        and read_options(team, given, source, k, &options, medoids)
+        and read_options(team, given, data, source, &options, view(medoids, k))
     ):
         found.medoids, found.labels, found.loss = medoids, labels, NAN
         solve(team, source, &options, &found)
@@ -285,7 +254,7 @@ cdef int build(
     options.method, options.max_iter = c.CYMEDOIDS_METHOD_PAM, 0
     if begin(&team, call, data, &source):
         labels = <intp*>allocate(&team, source.n_points, sizeof(intp))
-        run_solver(&team, &source, k, &options, medoids, labels, NULL)
+        run_solver(&team, data, &source, k, &options, medoids, labels, NULL)
     return end(&team, call)
 
 
@@ -296,7 +265,7 @@ cdef int cluster(
     cdef Team team
     cdef Source source
     if begin(&team, call, data, &source):
-        run_solver(&team, &source, k, options, medoids, labels, result)
+        run_solver(&team, data, &source, k, options, medoids, labels, result)
     return end(&team, call)
 
 
@@ -308,11 +277,11 @@ cdef int silhouette(
     if (
         begin(&team, call, data, &source)
         and require(
-            &team, source.same_points, "%s needs the distances among the points, not to sites",
-            "a silhouette",
+            &team, source.same_points,
+            "a silhouette needs the distances among the points, not to sites",
         )
         and check_n_clusters(&team, k, &source)
-        and check_indices(&team, "labels", labels, source.n_points, k)
+        and check_labels(&team, labels, k, &source)
         and check_pointer(&team, "out", out)
     ):
         write_silhouettes(&team, &source, labels, k, out)

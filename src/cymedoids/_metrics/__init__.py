@@ -1,107 +1,23 @@
 """From a user's data and `metric` to a distance source."""
 
-from __future__ import annotations
+from cymedoids._metrics.loading import (
+    Dataset,
+    MetricLike,
+    MetricParams,
+    is_function,
+    load,
+    load_with,
+    make_metric,
+    standardized,
+)
 
-import sys
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
-
-from cymedoids._core.source.handle import Distances
-from cymedoids._core.source.lookalikes import check_not_distances
-from cymedoids._metrics.base import Metric
-from cymedoids._metrics.bits import BitMetric
-from cymedoids._metrics.gower import GowerMetric
-from cymedoids._metrics.haversine import HaversineMetric
-from cymedoids._metrics.matrices import MatrixMetric
-from cymedoids._metrics.patterns import PatternMetric
-from cymedoids._metrics.vectors import MinkowskiMetric, VectorMetric
-from cymedoids._metrics.warping import WarpingMetric
-from cymedoids._validation import check_choice, check_flag, check_not_dask, check_weights, is_sparse
-
-MetricLike = str | Callable[..., float] | tuple[Any, ...]  # the tuple is a LowLevelCallable
-MetricParams = Mapping[str, Any] | None
-
-METRICS: dict[str, type[Metric]] = {
-    "euclidean": VectorMetric,
-    "sqeuclidean": VectorMetric,
-    "manhattan": VectorMetric,
-    "chebyshev": VectorMetric,
-    "minkowski": MinkowskiMetric,
-    "cosine": VectorMetric,
-    "correlation": VectorMetric,
-    "canberra": VectorMetric,
-    "hamming": BitMetric,
-    "jaccard": BitMetric,
-    "tanimoto": BitMetric,
-    "haversine": HaversineMetric,
-    "dtw": WarpingMetric,
-    "gower": GowerMetric,
-    "pattern": PatternMetric,
-    "precomputed": MatrixMetric,
-    "costs": MatrixMetric,
-}
-ALIASES = {"cityblock": "manhattan", "l1": "manhattan", "l2": "euclidean"}
-
-
-def is_function(metric: object) -> bool:
-    """Whether it is a Python callable or, though that cannot be called, a compiled one."""
-    return callable(metric) or isinstance(
-        metric, getattr(sys.modules.get("scipy"), "LowLevelCallable", ())
-    )
-
-
-def make_metric(metric: MetricLike, metric_params: MetricParams) -> Metric:
-    if metric_params is not None and not isinstance(metric_params, Mapping):
-        raise TypeError(f"metric_params must be a dict, not {metric_params!r}")
-    if is_function(metric):
-        from cymedoids._metrics.callables import function_metric
-
-        return function_metric(metric, metric_params or {})
-    name = ALIASES.get(metric, metric) if isinstance(metric, str) else metric
-    name = check_choice("metric", name, METRICS)
-    kind = METRICS[name]
-    if metric_params is None:
-        return kind(name)
-    for key in metric_params:
-        if key not in kind.parameter_names:
-            takes = ", ".join(map(repr, kind.parameter_names)) or "no parameters"
-            raise ValueError(f"metric_params has {key!r}, but metric={name!r} takes {takes}")
-    return kind(name, **metric_params)
-
-
-class Dataset(NamedTuple):
-    """Checked data, ready for any algorithm."""
-
-    metric: Metric
-    rows: Any
-    distances: Distances
-
-
-def load(
-    data: Any,
-    metric: MetricLike,
-    metric_params: MetricParams,
-    sample_weight: Any,
-    n_threads: int,
-    scale: bool = False,
-) -> Dataset:
-    check_not_dask("data", data)
-    dataset = load_with(make_metric(metric, metric_params), data, sample_weight, n_threads)
-    if metric == "euclidean" and not is_sparse(data):  # `metric` may have been forgotten
-        check_not_distances(dataset.rows)
-    return standardized(dataset, n_threads) if check_flag("scale", scale) else dataset
-
-
-def standardized(dataset: Dataset, n_threads: int) -> Dataset:
-    measure, weights = dataset.metric, dataset.distances.weights
-    rows = measure.standardize(dataset.rows, weights)
-    distances = measure.distances(rows, None, n_threads)
-    return Dataset(measure, rows, distances if weights is None else distances.weighted(weights))
-
-
-def load_with(measure: Metric, data: Any, sample_weight: Any, n_threads: int) -> Dataset:
-    rows = measure.read(data, "data")
-    distances = measure.distances(rows, None, n_threads)
-    if sample_weight is not None:
-        distances = distances.weighted(check_weights(sample_weight, distances.n_points))
-    return Dataset(measure, rows, distances)
+__all__ = [
+    "Dataset",
+    "MetricLike",
+    "MetricParams",
+    "is_function",
+    "load",
+    "load_with",
+    "make_metric",
+    "standardized",
+]

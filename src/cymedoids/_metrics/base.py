@@ -3,13 +3,25 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cymedoids._core.source.declarations import DECLARATIONS, check_parameter
 from cymedoids._core.source.handle import Distances
+from cymedoids._validation import check_real
 from cymedoids.state import Stored
+
+
+def declared_numbers(name: str, given: Mapping[str, Any]) -> NDArray[np.float64]:
+    """A metric's declared parameters, checked and in the core's order."""
+    numbers = []
+    for parameter in DECLARATIONS[name].parameters:
+        value = given.get(parameter["name"], parameter["default"])
+        numbers.append(check_parameter(parameter, check_real(parameter["name"], value)))
+    return np.array(numbers)
 
 
 class Metric(ABC, Stored):
@@ -21,7 +33,7 @@ class Metric(ABC, Stored):
     subclass has a line in `state.KINDS`.
     """
 
-    parameter_names: ClassVar[tuple[str, ...]] = ()
+    parameter_names: ClassVar[tuple[str, ...]] = ()  # those that it takes besides the declared ones
 
     def __init__(self, name: str) -> None:
         self.name = name

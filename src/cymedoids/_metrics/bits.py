@@ -7,38 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cymedoids._core.source.lookalikes import check_not_packed
 from cymedoids._metrics.vectors import VectorMetric
 from cymedoids._validation import check_flag, is_sparse
 
 
 class BitMetric(VectorMetric):
-    parameter_names = ("packed",)
-    scalable = False
-
     def __init__(self, name: str, packed: bool | None = None) -> None:
-        super().__init__(name)
-        self.packed = check_flag("packed", packed)
-        self.parameters = np.array([bool(self.packed)], float)
+        self.packed = bool(check_flag("packed", packed))
+        super().__init__(name, packed=int(self.packed))
+        self.in_doubt = packed is None
 
-    def read(self, data: Any, argument: str) -> Any:
-        rows = self._read_bits(data, argument)
-        self._settle(rows, rows)
-        return rows
-
-    def read_pair(self, X: Any, Y: Any) -> tuple[Any, Any]:
-        pair = self._read_bits(X, "X"), self._read_bits(Y, "Y")
-        self._settle(*pair)
-        return pair
-
-    def _read_bits(self, data: Any, argument: str) -> Any:
-        rows = super().read(data, argument)
+    def read_rows(self, data: Any, argument: str) -> Any:
+        rows = super().read_rows(data, argument)
         return _as_bytes(rows, argument) if self.packed else rows
-
-    def _settle(self, rows: Any, others: Any) -> None:
-        if self.packed is None and not (is_sparse(rows) or is_sparse(others)):
-            check_not_packed(rows, others)
-        self.packed = bool(self.packed)
 
 
 def _as_bytes(rows: Any, argument: str) -> NDArray[np.uint8]:

@@ -110,10 +110,8 @@ def _is_matrix_of_lists(data: Any) -> bool:
 class CompiledMetric(VectorMetric):
     """A `scipy.LowLevelCallable` of two rows of float64, or of two integer ids."""
 
-    scalable = False
-
     def __init__(self, function: Any) -> None:
-        super().__init__("compiled")
+        Metric.__init__(self, "compiled")  # which has no declaration
         self.function = function
         signature = _normalized(function.signature)
         self.takes_ids = signature == _normalized(ID_SIGNATURE)
@@ -123,11 +121,11 @@ class CompiledMetric(VectorMetric):
                 f"{ID_SIGNATURE!r}, not {function.signature!r}"
             )
 
-    def read(self, data: Any, argument: str) -> Any:
+    def read_rows(self, data: Any, argument: str) -> Any:
         if is_sparse(data):
             raise TypeError(f"a compiled metric takes dense rows, but {argument} is sparse")
         if not self.takes_ids:
-            return np.ascontiguousarray(super().read(data, argument), np.float64)
+            return np.ascontiguousarray(super().read_rows(data, argument), np.float64)
         ids = np.asarray(data)
         if ids.ndim != 1 or ids.dtype.kind not in "iu" or ids.size == 0:
             raise ValueError(

@@ -13,10 +13,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cymedoids._core.source.declarations import DECLARATIONS
+
 Floats = NDArray[np.float64]
 Rounding = Floats  # for each integer, what must be added to its float64
 
-_DIFFERENCES_ALONE = ("euclidean", "sqeuclidean", "manhattan", "chebyshev", "minkowski")
 _EXACT_BELOW = 2.0**53
 _LOW_BITS = 2**11 - 1  # without which 64 bits fit into 53
 
@@ -70,6 +71,8 @@ def name_cell(argument: str, column: object, row: int) -> str:
 
 def refuse_rounding(rounding: Rounding | None, metric: str, place: Callable[[int], str]) -> None:
     """`place` names a row's cell."""
+    if metric in DECLARATIONS and DECLARATIONS[metric].presence:  # it asks only what is zero
+        return
     if rounding is not None and rounding.any():
         raise ValueError(
             f"{place(int(np.nonzero(rounding)[0][0]))} holds an integer beyond 2**53, which "
@@ -81,9 +84,8 @@ def keep_differences(
     rounded: Floats, rounding: Rounding, origin: float, metric: str, place: Callable[[int], str]
 ) -> Floats:
     """A column for `metric` in which different integers stay different, or else an error."""
-    if metric not in _DIFFERENCES_ALONE:
-        if metric != "jaccard":  # which asks only what is zero
-            refuse_rounding(rounding, metric, place)
+    if metric not in DECLARATIONS or not DECLARATIONS[metric].differences:
+        refuse_rounding(rounding, metric, place)
         return rounded
     column = from_origin(rounded, rounding, origin)
     if is_wide(column):

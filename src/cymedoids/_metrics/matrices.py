@@ -55,11 +55,6 @@ class MatrixMetric(Metric):
                 )
             return matrix if matrix.dtype.kind == "f" else matrix.astype(np.float64)
         check_shape(argument, matrix.shape)
-        if self.name == "precomputed" and matrix.shape[0] != matrix.shape[1]:
-            raise ValueError(
-                f"metric='precomputed' needs a square matrix, but {argument} has shape "
-                f"{matrix.shape}; for points × candidate sites use metric='costs'"
-            )
         self.n_candidates = matrix.shape[1]
         return matrix
 

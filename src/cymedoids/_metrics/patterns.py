@@ -8,19 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cymedoids._metrics.vectors import VectorMetric
-from cymedoids._validation import check_number
 
 
 class PatternMetric(VectorMetric):
-    parameter_names = ("w",)
-    scalable = False
     attributes: tuple[str, ...] | None = None
 
-    def __init__(self, name: str, w: float = 0.5) -> None:
-        super().__init__(name)
-        self.parameters = np.array([check_number("w", w, 0, 1)])
-
-    def read(self, data: Any, argument: str) -> NDArray[np.float64]:
+    def read_rows(self, data: Any, argument: str) -> NDArray[np.float64]:
         """Attributes are matched by name. One that the first patterns lack only adds to a count."""
         from cymedoids.patterns._patterns import as_patterns  # that package is built on this one
 

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cymedoids._core.source.declarations import DECLARATIONS
 from cymedoids._core.source.handle import Distances
 from cymedoids._core.source.sparse import sparse_distances, unit_rows
 from cymedoids._metrics.integers import could_be_wide, refuse_rounding, rounding_of
 from cymedoids._validation import check_numbers, check_shape
 
-SPARSE_METRICS = ("euclidean", "sqeuclidean", "manhattan", "cosine", "jaccard", "tanimoto")
 MOST_FEATURES = 2**24  # beyond this, the features in use are renumbered to save memory
 
 Rows = tuple[NDArray[np.intp], NDArray[Any], NDArray[np.float64]]  # starts, features, values
@@ -26,7 +26,7 @@ def read_sparse(data: Any, argument: str, metric: str) -> Any:
     # The limit on the number of columns is that of dense rows only.
     check_shape(argument, data.shape if 0 in data.shape or data.ndim != 2 else (data.shape[0], 1))
     check_numbers(argument, np.empty(0, data.dtype))
-    if could_be_wide(data.dtype) and metric != "jaccard":
+    if could_be_wide(data.dtype):
         cells = data.tocoo(copy=False)
         refuse_rounding(
             rounding_of(cells.data), metric, lambda cell: f"row {cells.row[cell]} of {argument}"
@@ -49,25 +49,24 @@ def summed_rows(data: Any, integer_type: Any = np.int64) -> Any:
 
 def sparse_rows_distances(metric: str, points: Any, candidates: Any | None) -> Distances:
     """Either side may be dense, as when a fit on sparse rows predicts dense ones."""
-    if metric not in SPARSE_METRICS:
+    declared = DECLARATIONS[metric]
+    if not declared.sparse:
+        others = dict.fromkeys(each.name for each in DECLARATIONS.values() if each.sparse)
         raise ValueError(
             f"metric={metric!r} does not take sparse rows; use one of "
-            f"{', '.join(map(repr, SPARSE_METRICS))}, or make them dense with .toarray()"
+            f"{', '.join(map(repr, others))}, or make them dense with .toarray()"
         )
     given = [points] if candidates is None else [points, candidates]
-    sides = [_parts(side, metric == "tanimoto") for side in given]
-    single = metric not in ("jaccard", "tanimoto") and all(
-        side.dtype == np.float32 for side in given
-    )
+    sides = [_parts(side, declared.counts) for side in given]
+    single = declared.float32 and all(side.dtype == np.float32 for side in given)
     n_features, output_scale = points.shape[1], 1.0
-    if metric == "jaccard":
+    if declared.presence:
         sides = [
             (starts, features, (values != 0).astype(float)) for starts, features, values in sides
         ]
-    elif metric == "cosine":
-        # Half the squared distance between unit vectors, as for dense rows.
+    elif declared.angular:  # half the squared distance between unit vectors, as for dense rows
         sides = [_to_unit_length(side, n_features) for side in sides]
-        metric, n_features, output_scale = "sqeuclidean", n_features + 1, 0.5
+        n_features, output_scale = n_features + 1, 0.5
     else:
         largest = max(max(values.max(initial=0), -values.min(initial=0)) for _, _, values in sides)
         single &= largest == 0 or 1e-9 < largest < 1e14
@@ -75,9 +74,7 @@ def sparse_rows_distances(metric: str, points: Any, candidates: Any | None) -> D
             exponent = math.frexp(largest)[1]
             unit = 2.0 ** max(exponent - 465 if exponent > 0 else exponent, -1000)
             sides = [(starts, features, values / unit) for starts, features, values in sides]
-            output_scale = (
-                unit * unit if metric == "sqeuclidean" else 1 if metric == "tanimoto" else unit
-            )
+            output_scale = math.prod([unit] * declared.degree)  # which may overflow, unlike **
     if n_features > MOST_FEATURES:
         used = np.unique(np.concatenate([features for _, features, _ in sides]))
         sides = [(starts, used.searchsorted(old), values) for starts, old, values in sides]
@@ -93,19 +90,13 @@ def _parts(rows: Any, counts: bool) -> Rows:
     if not rows.has_sorted_indices:
         rows = rows.sorted_indices()
     values = np.ascontiguousarray(rows.data, np.float64)
-    if not np.isfinite(values).all():
-        entry = np.isfinite(values).argmin()
-        raise ValueError(
-            f"the feature at [{rows.indptr.searchsorted(entry, 'right') - 1}, "
-            f"{rows.indices[entry]}] is {'NaN' if np.isnan(values[entry]) else 'infinite'}: "
-            "features must be finite"
-        )
-    if counts and values.min(initial=0) < 0:
-        entry = values.argmin()
-        raise ValueError(
-            f"the feature at [{rows.indptr.searchsorted(entry, 'right') - 1}, "
-            f"{rows.indices[entry]}] is {values[entry]:g}: counts cannot be negative"
-        )
+    valid = np.isfinite(values) & (values >= 0 if counts else True)
+    if not valid.all():
+        entry = valid.argmin()
+        row, value = rows.indptr.searchsorted(entry, "right") - 1, values[entry]
+        rule = "counts cannot be negative" if np.isfinite(value) else "features must be finite"
+        shown = f"{value:g}".replace("nan", "NaN")
+        raise ValueError(f"the feature at [{row}, {rows.indices[entry]}] is {shown}: {rule}")
     return rows.indptr.astype(np.intp), rows.indices, values
 
 

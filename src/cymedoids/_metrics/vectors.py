@@ -1,18 +1,20 @@
-"""Metrics on rows of numbers. `_core/source/metrics.pyx` says what each name computes."""
+"""Metrics on rows of numbers. `_core/source/declarations.pyx` says what each name computes."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cymedoids._core.runtime.call import Call
+from cymedoids._core.source.declarations import DECLARATIONS
 from cymedoids._core.source.handle import Distances
+from cymedoids._core.source.lookalikes import check_no_lookalikes
 from cymedoids._metrics import integers
-from cymedoids._metrics.base import Metric
+from cymedoids._metrics.base import Metric, declared_numbers
 from cymedoids._metrics.frames import (
     is_column_of_rows,
     is_table,
@@ -21,7 +23,8 @@ from cymedoids._metrics.frames import (
     select_columns,
 )
 from cymedoids._metrics.scaling import Scaling
-from cymedoids._validation import check_number, check_numbers, check_shape, is_sparse
+from cymedoids._metrics.sparse import read_sparse, sparse_rows_distances
+from cymedoids._validation import check_numbers, check_shape, is_sparse
 
 
 class VectorMetric(Metric):
@@ -30,13 +33,30 @@ class VectorMetric(Metric):
     parameters: NDArray[np.float64] | None = None  # for the kernel
     origins: Mapping[int, float] = {}  # from which the columns of wide integers are measured
     scaling: Scaling | None = None
-    scalable: ClassVar[bool] = True
+    in_doubt = False  # a parameter was left out that the first rows may turn out to need
+
+    def __init__(self, name: str, **parameters: Any) -> None:
+        super().__init__(name)
+        self.parameters = declared_numbers(name, parameters)
 
     def read(self, data: Any, argument: str) -> Any:
+        rows = self.read_rows(data, argument)
+        self._settle_doubt(rows, rows)
+        return rows
+
+    def read_pair(self, X: Any, Y: Any) -> tuple[Any, Any]:
+        pair = self.read_rows(X, "X"), self.read_rows(Y, "Y")
+        self._settle_doubt(*pair)
+        return pair
+
+    def _settle_doubt(self, rows: Any, others: Any) -> None:
+        if self.in_doubt and not (is_sparse(rows) or is_sparse(others)):
+            check_no_lookalikes(self.name, rows, others)
+        self.in_doubt = False
+
+    def read_rows(self, data: Any, argument: str) -> Any:
         roundings: dict[int, integers.Rounding] = {}
         if is_sparse(data):
-            from cymedoids._metrics.sparse import read_sparse
-
             rows = read_sparse(data, argument, self.name)
         else:
             rows, roundings = self._read_dense(data, argument)
@@ -50,6 +70,10 @@ class VectorMetric(Metric):
         if roundings or self.origins:
             rows = self._keep_differences(rows, roundings, argument)
         return rows if self.scaling is None else self.scaling.apply(rows)
+
+    @property
+    def scalable(self) -> bool:
+        return self.name in DECLARATIONS and DECLARATIONS[self.name].scalable
 
     def standardize(self, rows: Any, weights: NDArray[np.float64] | None) -> Any:
         if not self.scalable:
@@ -101,16 +125,9 @@ class VectorMetric(Metric):
 
     def distances(self, points: Any, candidates: Any | None, n_threads: int) -> Distances:
         if is_sparse(points) or is_sparse(candidates):
-            from cymedoids._metrics.sparse import sparse_rows_distances
-
             return sparse_rows_distances(self.name, points, candidates)
         call = Call(n_threads)
         return Distances.of_features(call, points, candidates, self.name, self.parameters)
 
 
-class MinkowskiMetric(VectorMetric):
-    parameter_names = ("p",)
-
-    def __init__(self, name: str, p: float = 2) -> None:
-        super().__init__(name)
-        self.parameters = np.array([check_number("p", p, 0)])
+MinkowskiMetric = VectorMetric  # as pickles of 0.1.0 name it

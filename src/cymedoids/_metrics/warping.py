@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from cymedoids._core.runtime.call import Call
 from cymedoids._core.source.handle import Distances
-from cymedoids._metrics.base import Metric
+from cymedoids._metrics.base import Metric, declared_numbers
 from cymedoids._metrics.columns import Column
 from cymedoids._metrics.frames import (
     column_names,
@@ -27,17 +28,26 @@ from cymedoids._validation import check_flag, check_integer, check_numbers, chec
 class WarpingMetric(Metric):
     """A row is a series of [step, channel], padded with NaN."""
 
-    parameter_names = ("window", "channels_first")
+    parameter_names = ("channels_first",)
+    further_parameters: Sequence[float] = ()  # after the window and the number of channels
     n_channels: int | None = None
     channels_first: bool | None = None
+    is_flat = False  # a row holds the first step's channels, then the second's, and so on
     channel_names: list[Any] | None = None
 
     def __init__(
-        self, name: str, window: int | None = None, channels_first: bool | None = None
+        self,
+        name: str,
+        window: int | None = None,
+        channels_first: bool | None = None,
+        **parameters: Any,
     ) -> None:
         super().__init__(name)
         self.window = 0 if window is None else check_integer("window", window, 1)
         self.channels_first = check_flag("channels_first", channels_first)
+        _, n_channels, *self.further_parameters = declared_numbers(name, parameters).tolist()
+        self.is_flat = "channels" in parameters
+        self.n_channels = int(n_channels) if self.is_flat else None
 
     def read(self, data: Any, argument: str) -> NDArray[Any]:
         series = self._read_series(data, argument)
@@ -46,6 +56,9 @@ class WarpingMetric(Metric):
                 f"metric='dtw' takes series as [series, step] or [series, step, channel], "
                 f"but {argument} has shape {series.shape}"
             )
+        if series.ndim == 2 and self.is_flat:
+            check_shape(argument, series.shape)
+            return series
         n_channels = series.shape[2] if series.ndim == 3 else 1
         is_first_data = self.n_channels is None
         if is_first_data and self.channels_first is None and n_channels > series.shape[1] > 0:
@@ -102,7 +115,7 @@ class WarpingMetric(Metric):
         if candidates is not None:
             width = max(points.shape[1], candidates.shape[1])
             points, candidates = _padded(points, width), _padded(candidates, width)
-        parameters = np.array([self.window, self.n_channels], float)
+        parameters = np.array([self.window, self.n_channels, *self.further_parameters], float)
         return Distances.of_features(Call(n_threads), points, candidates, self.name, parameters)
 
 

@@ -8,7 +8,7 @@ import shlex
 
 from .. import __version__
 from .._core.solvers.solve import METHODS
-from .._metrics import METRICS
+from .._core.source.declarations import DECLARATIONS
 
 DEFAULT_MIN_SUPPORT = 0.05
 
@@ -82,7 +82,7 @@ def _add_cluster_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("distance").add_argument
     add(
         "--metric",
-        help=f"{', '.join(METRICS)} (default: euclidean; gower with categories)",
+        help=", ".join(DECLARATIONS) + " (default: euclidean; gower with categories)",
     )
     add(
         "--metric-param",

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._core.source.declarations import DECLARATIONS
 from .._display import count
 from .._metrics import make_metric
 from .._metrics.haversine import _axis_of
@@ -18,8 +19,7 @@ from .._table.traps import refuse_sentinels
 from . import matrices
 from .features import Features, choose_features, find_column, find_columns
 
-MATRICES = ("precomputed", "costs")
-_NOT_SCALED = (*MATRICES, "haversine", "jaccard", "hamming", "dtw")
+MATRICES = [name for name, declared in DECLARATIONS.items() if declared.reader == "matrix"]
 _YES, _NO = ("1", "1.0", "true", "yes", "y", "x"), ("0", "0.0", "false", "no", "n", "")
 
 
@@ -44,7 +44,7 @@ def pose(table: Table, arguments: Namespace) -> Problem:
     metric = arguments.metric and make_metric(arguments.metric, params).name
     if metric == "pattern":
         raise ValueError("patterns are clustered by `cymedoids summarize`")
-    if arguments.scale and metric in _NOT_SCALED:
+    if arguments.scale and metric not in (None, "gower") and not DECLARATIONS[metric].scalable:
         raise ValueError(f"--scale would distort --metric {metric}; leave it out")
     chosen = find_columns(table, arguments.columns, "--columns")
     ignored = dict.fromkeys(find_columns(table, arguments.ignore, "--ignore"), "ignored")

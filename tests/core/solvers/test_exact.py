@@ -330,7 +330,9 @@ class TestCertify:
 
     def test_a_clustering_under_another_metric_is_refused(self):
         clustering = cm.kmedoids([0, 3, 9, 100], 2, metric="sqeuclidean")
-        with pytest.raises(ValueError, match="metric, scale and sample_weight that it was made with"):
+        with pytest.raises(
+            ValueError, match="metric, scale and sample_weight that it was made with"
+        ):
             cm.certify([0, 3, 9, 100], clustering)
 
     @pytest.mark.parametrize(

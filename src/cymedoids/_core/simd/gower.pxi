@@ -1,5 +1,5 @@
 # Gower's dissimilarity, in float64: a weighted mean over the columns that count for a pair.
-# The parameters are a GowerColumn and a weight for each column. NaN is a missing value.
+# The table has a GowerColumn and a weight for each column. NaN is a missing value.
 
 
 cdef inline bint share_a_column(const double* row, const double* lane, intp width) noexcept nogil:
@@ -20,9 +20,9 @@ cdef inline void gower_block(
     for lane in range(DOUBLE_LANES):
         total[lane] = counted[lane] = 0
     for column in range(metric.width):
-        x, weight = row[column], metric.parameters[2 * column + 1]
-        cap = DBL_MAX if metric.parameters[2 * column] == <int>INTERVAL_COLUMN else 1.0
-        floor = 0.0 if metric.parameters[2 * column] == <int>ASYMMETRIC_COLUMN else -INFINITY
+        x, weight = row[column], metric.table[2 * column + 1]
+        cap = DBL_MAX if metric.table[2 * column] == <int>INTERVAL_COLUMN else 1.0
+        floor = 0.0 if metric.table[2 * column] == <int>ASYMMETRIC_COLUMN else -INFINITY
         for lane in range(DOUBLE_LANES):
             y = block[column * DOUBLE_LANES + lane]
             gap = fabs(x - y)

@@ -10,57 +10,8 @@ from libc.math cimport INFINITY, M_LN2, M_LOG2E, M_PI, cos, fabs, sin, sqrt
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
-from cymedoids._core.simd.table cimport (
-    ABSOLUTES,
-    ASYMMETRIC_COLUMN,
-    BAND_ROWS,
-    BLOCK_BYTES,
-    CENTRED_UNIT_LENGTH,
-    DOUBLE_LANES,
-    FLOAT32,
-    FLOAT64,
-    GOWER,
-    GREAT_CIRCLE,
-    HAMMING_BITS,
-    INT32,
-    INT64,
-    INTERVAL_COLUMN,
-    JACCARD_BITS,
-    LARGEST,
-    MISMATCHES,
-    ON_SPHERE,
-    PATTERNS,
-    POWERS,
-    RATIOS,
-    ROOT_OF_SQUARES,
-    SELECT_SLACK,
-    SERIES,
-    SQUARES,
-    TANIMOTO,
-    UINT8,
-    UNIT_LENGTH,
-    WARPING,
-    WITH_TOTAL,
-    Element,
-    FeatureKernel,
-    FeatureTile,
-    Kernels,
-    Metric,
-    Nearest,
-    Picks,
-    SparseIndex,
-    Term,
-    largest_distance,
-    pick,
-)
-from cymedoids._core.runtime.platform cimport (
-    ceil_div,
-    intp,
-    lowest_bit,
-    prefetch,
-    prefetch_near,
-    real,
-)
+from cymedoids._core.runtime.platform cimport *  # no-cython-lint
+from cymedoids._core.simd.table cimport *  # no-cython-lint
 
 include "copying.pxi"
 include "elementary.pxi"

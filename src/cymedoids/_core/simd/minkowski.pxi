@@ -2,7 +2,6 @@
 # of them, so that no power overflows or vanishes.
 
 cdef enum:
-    MOST_MULTIPLIED = 8  # whole orders up to this need no logarithm
     RAISED_FEATURES = 8  # at once
     RAISED_VALUES = RAISED_FEATURES * DOUBLE_LANES
 

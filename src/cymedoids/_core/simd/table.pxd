@@ -1,7 +1,7 @@
 # The table of kernels that each instruction set fills in, and the types that they work on.
 
 from libc.float cimport FLT_MAX
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, int64_t, uint8_t
 
 from cymedoids._core.runtime.platform cimport intp
 
@@ -10,6 +10,8 @@ cdef enum:
     DOUBLE_LANES = BLOCK_BYTES // 8
     COLUMN_STEP = 32    # a range of a panel starts at a multiple of this
     BAND_ROWS = 8       # `sum_by_group` reads this many rows at once
+    MAX_PARAMETERS = 4  # of a metric, besides its table
+    MOST_MULTIPLIED = 8  # whole orders of Minkowski up to this need no logarithm
     SELECT_SLACK = 4    # `select` may write this many places past its count
 
 cdef enum Element:
@@ -44,6 +46,7 @@ cdef enum Encoding:
     BITS         # see `pack_bits`
 
 cdef enum FeatureKernel:
+    NO_KERNEL
     PATTERNS
     SQUARES
     ROOT_OF_SQUARES
@@ -71,8 +74,8 @@ cdef struct Metric:
     intp width           # of an encoded row
     double input_scale   # a power of two that keeps squares in range; or radians a unit
     double output_scale
-    const double* parameters
-    intp n_parameters
+    double parameters[<int>MAX_PARAMETERS]  # as declared
+    const double* table  # any further ones, such as a weight for each column
     bint packed          # each feature is a byte of bits
     intp n_channels      # values in each step of a series
     intp window          # steps are matched only if they are less than this far apart
@@ -199,3 +202,23 @@ cdef inline double largest_distance(bint single) noexcept nogil:
 
 cdef inline double value_at(const void* row, bint single, intp position) noexcept nogil:
     return (<const float*>row)[position] if single else (<const double*>row)[position]
+
+
+cdef inline double cell(const Array* array, intp row, intp column) noexcept nogil:
+    cdef const char* place = array.data + row * array.row_stride + column * array.column_stride
+    if array.element == INT64:
+        return <double>(<const int64_t*>place)[0]
+    if array.element == INT32:
+        return (<const int32_t*>place)[0]
+    if array.element == UINT8:
+        return (<const uint8_t*>place)[0]
+    return value_at(place, array.element == FLOAT32, 0)
+
+
+cdef inline bint is_rounded(const Array* array, intp row, intp column) noexcept nogil:
+    """Whether `cell` loses digits of an integer."""
+    cdef const char* place = array.data + row * array.row_stride + column * array.column_stride
+    cdef double value = cell(array, row, column)
+    return array.element == INT64 and (
+        value >= 2.0 ** 63 or <int64_t>value != (<const int64_t*>place)[0]
+    )

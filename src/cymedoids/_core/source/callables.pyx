@@ -2,8 +2,7 @@
 
 from cpython.pycapsule cimport PyCapsule_GetContext, PyCapsule_GetName, PyCapsule_GetPointer
 from libc.math cimport NAN, isnan
-from libc.stdint cimport uint32_t, uint64_t
-from libc.stdlib cimport calloc, free, malloc
+from libc.stdlib cimport calloc, free
 
 from cymedoids._core.runtime.call cimport Call, cancel_with
 from cymedoids._core.runtime.platform cimport intp
@@ -13,8 +12,7 @@ from cymedoids._core.source.base cimport COMPUTED
 from cymedoids._core.source.callback cimport Callback, PairFunction, callback_source, callback_tile
 from cymedoids._core.source.handle cimport as_array, wrap_source
 from cymedoids._core.source.matrix cimport fits_in_store
-
-include "memo.pxi"
+from cymedoids._core.source.memo cimport MemoRow, memorize, recall
 
 ctypedef double (*RowFunction)(const double* x, const double* y, intp n, void* user) noexcept nogil
 
@@ -31,8 +29,9 @@ cdef class PythonFunction:
 
     def __dealloc__(self):
         cdef intp point
-        for point in range(self.callback.n_points if self.memo != NULL else 0):
-            free(self.memo[point].values)
+        if self.memo != NULL:
+            for point in range(self.callback.n_points):
+                free(self.memo[point].values)
         free(self.memo)
 
 
@@ -49,7 +48,7 @@ cdef double call_python(intp point, intp candidate, void* user) noexcept with gi
             error.add_note(f"while asking the metric function for rows {point} and {candidate}")
         return NAN
     if held.remembering and held.memo != NULL:
-        record(held.memo + point, candidate, distance, held.callback.n_candidates)
+        memorize(held.memo + point, candidate, distance, held.callback.n_candidates)
     return distance
 
 

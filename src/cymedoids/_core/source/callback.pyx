@@ -1,30 +1,28 @@
 """Distances from a caller's function, one pair at a time. They need not be symmetric."""
 
-from libc.stdio cimport snprintf
-
-from cymedoids._core.runtime.team cimport BAD_INPUT, MESSAGE_SIZE, fail, stopped
+from cymedoids._core.checks cimport require
+from cymedoids._core.runtime.team cimport stopped
+from cymedoids._core.runtime.views cimport view_2d
 from cymedoids._core.simd.table cimport largest_distance, pick
+from cymedoids._core.source.lookalikes cimport diagonal_noise
 from cymedoids._core.source.making cimport computed_source, rounding_noise
-from cymedoids._core.source.metrics cimport diagonal_noise
 
 cdef enum:
     N_PROBES = 8
     CALLS_PER_POLL = 16
 
 
-cdef void refuse(Team* team, intp point, intp candidate, bint itself, double value) noexcept nogil:
-    cdef char* message = fail(team, BAD_INPUT)
+cdef bint refuse(Team* team, intp point, intp candidate, bint itself, double value) noexcept nogil:
     cdef const char* rule = "a distance must be a finite number from 0 to 1e280"
     if itself and value == value:
         rule = (
             "a row's distance to itself must be zero. If this is a similarity, return a "
             "dissimilarity such as 1 - similarity"
         )
-    if message != NULL:
-        snprintf(
-            message, MESSAGE_SIZE, "the metric function returned %g for rows %zd and %zd, but %s",
-            value, point, candidate, rule,
-        )
+    return require(
+        team, False, "the metric function returned %g for rows %zd and %zd, but %s",
+        value, point, candidate, rule,
+    )
 
 
 cdef inline bint checked_distance(
@@ -35,8 +33,7 @@ cdef inline bint checked_distance(
     cdef bint itself = callback.same_points and point == candidate
     cdef double highest = callback.diagonal_noise if itself else largest_distance(False)
     if not -source.noise <= value <= highest:
-        refuse(team, point, candidate, itself, value)
-        return False
+        return refuse(team, point, candidate, itself, value)
     out[0] = 0 if itself or value < 0 else value
     return True
 
@@ -45,6 +42,7 @@ cdef void callback_tile(
     Worker* worker, const Source* source, Picks points, Picks candidates,
     void* out, intp out_stride,
 ) noexcept nogil:
+    cdef double[:, ::1] tile = view_2d(<double*>out, points.count, out_stride)
     cdef intp r, c, point, candidate
     for r in range(points.count):
         for c in range(candidates.count):
@@ -53,9 +51,7 @@ cdef void callback_tile(
                 point, candidate = candidate, point
             if c % CALLS_PER_POLL == 0 and stopped(worker):
                 return
-            if not checked_distance(
-                worker.team, source, point, candidate, <double*>out + r * out_stride + c
-            ):
+            if not checked_distance(worker.team, source, point, candidate, &tile[r, c]):
                 return
 
 
@@ -78,7 +74,7 @@ cdef Source callback_source(
         typical = max(typical, value)
     source.noise = rounding_noise(typical, True)  # the function may work in float32
     callback.diagonal_noise = max(source.noise, diagonal_noise(typical))
-    for point in range(min(<intp>N_PROBES, n) if callback.same_points else 0):
-        if not checked_distance(team, &source, point, point, &value):
+    for point in range(min(<intp>N_PROBES, n)):
+        if not callback.same_points or not checked_distance(team, &source, point, point, &value):
             break
     return source

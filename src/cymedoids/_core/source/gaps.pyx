@@ -6,14 +6,14 @@ number of values, lowered if fewer than k rows reach it.
 
 from libc.math cimport isnan
 
-from cymedoids._core.runtime.team cimport allocate_zeros
+from cymedoids._core.runtime.views cimport new_counts, new_zeros
+from cymedoids._core.simd.table cimport cell
 from cymedoids._core.source.base cimport weight_of
-from cymedoids._core.source.metrics cimport cell
 
 
-cdef intp find_bar(const intp* n_rows, const double* weights, intp most, intp k) noexcept nogil:
+cdef intp find_bar(const intp[::1] n_rows, const double[::1] weights, intp k) noexcept nogil:
     cdef double total = 0, below = 0
-    cdef intp bar = 0, count, n_reaching = 0
+    cdef intp most = n_rows.shape[0] - 1, bar = 0, count, n_reaching = 0
     for count in range(most + 1):
         total += weights[count]
         n_reaching += n_rows[count]
@@ -24,11 +24,11 @@ cdef intp find_bar(const intp* n_rows, const double* weights, intp most, intp k)
     return bar
 
 
-cdef void mark_full_rows(Team* team, const Source* source, intp k, uint8_t* marks) noexcept nogil:
+cdef void mark_full_rows(Team* team, const Source* source, intp k, flag[::1] marks) noexcept nogil:
     cdef intp width = source.candidates.n_columns, row, column, bar
-    cdef intp* counts = <intp*>allocate_zeros(team, source.n_candidates, sizeof(intp))
-    cdef intp* n_rows = <intp*>allocate_zeros(team, width + 1, sizeof(intp))
-    cdef double* weights = <double*>allocate_zeros(team, width + 1, sizeof(double))
+    cdef intp[::1] counts = new_counts(team, source.n_candidates)
+    cdef intp[::1] n_rows = new_counts(team, width + 1)
+    cdef double[::1] weights = new_zeros(team, width + 1)
     if team.status:
         return
     for row in range(source.n_candidates):
@@ -36,11 +36,11 @@ cdef void mark_full_rows(Team* team, const Source* source, intp k, uint8_t* mark
             counts[row] += not isnan(cell(&source.candidates, row, column))
         n_rows[counts[row]] += 1
         weights[counts[row]] += weight_of(source, row) if source.same_points else 1
-    bar = find_bar(n_rows, weights, width, k)
+    bar = find_bar(n_rows, weights, k)
     for row in range(source.n_candidates):
         marks[row] = counts[row] >= bar
 
 
 def fewest_values(const intp[::1] n_rows, const double[::1] weights, intp k):
     """The bar, given the count and the weight of the rows with each number of values."""
-    return find_bar(&n_rows[0], &weights[0], n_rows.shape[0] - 1, k)
+    return find_bar(n_rows, weights, k)

@@ -1,12 +1,16 @@
 """A source as Python sees it. It keeps the arrays that the source points into alive."""
 
+import numpy as np
+
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
 from cymedoids._core.runtime.call cimport Call
 from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.simd.table cimport FLOAT32, FLOAT64, INT32, INT64, UINT8, Element
 from cymedoids._core.source.base cimport count_eligible
-from cymedoids._core.source.making cimport condensed_source, feature_source, matrix_source
+from cymedoids._core.source.declarations cimport Declaration, find_declaration
+from cymedoids._core.source.making cimport condensed_source, matrix_source
+from cymedoids._core.source.metrics cimport feature_source
 
 ctypedef fused stored:
     double
@@ -64,20 +68,20 @@ cdef class Distances:
         return wrap_source(source, [vector])
 
     @staticmethod
-    def of_features(Call call, points, candidates, str metric, const double[::1] parameters=None):
+    def of_features(Call call, points, candidates, str metric, given=None):
+        cdef const double[::1] parameters = np.empty(0) if given is None else given
         cdef Array rows = as_array(points), columns
         cdef const Array* other = NULL
-        cdef bytes encoded = metric.encode()
-        cdef const char* name = encoded
-        cdef intp n_parameters = 0 if parameters is None else parameters.shape[0]
-        cdef const double* values = &parameters[0] if n_parameters else NULL
+        cdef const Declaration* declared = find_declaration(metric.encode())
         cdef Source source
+        if declared == NULL:
+            raise ValueError(f"unknown metric {metric!r}")
         if candidates is not None:
             columns = as_array(candidates)
             other = &columns
         with call, nogil:
-            source = feature_source(&call.team, &rows, other, name, values, n_parameters)
-        return wrap_source(source, [points, candidates, parameters])
+            source = feature_source(&call.team, &rows, other, declared, parameters)
+        return wrap_source(source, [points, candidates, given])
 
     def weighted(self, const double[::1] weights not None):
         """The same distances, with a weight for each point."""

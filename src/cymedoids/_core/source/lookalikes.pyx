@@ -5,27 +5,20 @@ rows, since a prediction must not depend on its batch.
 """
 
 from libc.math cimport M_PI, fabs, isfinite
-from libc.stdio cimport snprintf
 from libc.string cimport memset
 
+from cymedoids._core.checks cimport require
 from cymedoids._core.runtime.call cimport Call
 from cymedoids._core.runtime.platform cimport intp
-from cymedoids._core.runtime.team cimport BAD_INPUT, MESSAGE_SIZE, fail
-from cymedoids._core.simd.table cimport UINT8
+from cymedoids._core.simd.table cimport NO_KERNEL, UINT8, cell
+from cymedoids._core.source.declarations cimport PLACES, find_declaration
 from cymedoids._core.source.handle cimport as_array
-from cymedoids._core.source.metrics cimport cell, diagonal_noise
 
 cdef enum:
     FEWEST_SUSPECT_ROWS = 5
     FEWEST_SUSPECT_BYTES = 7  # different ones; fewer are codes, or a mask of 0 and 255
     PROBED_ROWS = 64
     PROBED_BYTES = 1 << 16
-
-
-cdef void refuse(Team* team, const char* reason) noexcept nogil:
-    cdef char* message = fail(team, BAD_INPUT)
-    if message != NULL:
-        snprintf(message, MESSAGE_SIZE, "%s", reason)
 
 
 cdef struct Probe:
@@ -70,14 +63,12 @@ cdef void refuse_one_triangle(Team* team, const Array* matrix) noexcept nogil:
     if matrix.n_rows < FEWEST_SUSPECT_ROWS:
         return
     cdef bint lower = lacks_lower_triangle(matrix[0])
-    cdef char* message = fail(team, BAD_INPUT) if lower or lacks_lower_triangle(transpose) else NULL
-    if message != NULL:
-        snprintf(
-            message, MESSAGE_SIZE,
-            "the %s triangle of the matrix is all zeros. If only one half was filled in, pass "
-            "data + data.T; if the zeros are real costs, use metric='costs'",
-            <const char*>"lower" if lower else <const char*>"upper",
-        )
+    require(
+        team, not (lower or lacks_lower_triangle(transpose)),
+        "the %s triangle of the matrix is all zeros. If only one half was filled in, pass "
+        "data + data.T; if the zeros are real costs, use metric='costs'",
+        <const char*>"lower" if lower else <const char*>"upper",
+    )
 
 
 cdef void refuse_distances(Team* team, const Array* rows) noexcept nogil:
@@ -101,12 +92,11 @@ cdef void refuse_distances(Team* team, const Array* rows) noexcept nogil:
                 return
             binary &= value == 0 or value == 1
     # A graph's adjacency matrix, whose rows are fair features, is binary or mostly zeros.
-    if share_above(&probe, noise) > 0.5 and not binary:
-        refuse(
-            team,
-            "data is square and symmetric with a zero diagonal, like a matrix of distances. If it "
-            "is one, pass metric='precomputed'; to take its rows as features, pass metric='l2'",
-        )
+    require(
+        team, binary or share_above(&probe, noise) <= 0.5,
+        "data is square and symmetric with a zero diagonal, like a matrix of distances. If it "
+        "is one, pass metric='precomputed'; to take its rows as features, pass metric='l2'",
+    )
 
 
 cdef bint could_be_radians(const Array* places) noexcept nogil:
@@ -122,16 +112,6 @@ cdef bint could_be_radians(const Array* places) noexcept nogil:
     return True
 
 
-cdef void refuse_radians(Team* team, const Array* places, const Array* others) noexcept nogil:
-    """Radians read as degrees would be valid places, all in the Gulf of Guinea."""
-    if could_be_radians(places) and could_be_radians(others):
-        refuse(
-            team,
-            "the angles are so small that they may be radians; pass "
-            "metric_params={'units': 'radians'} or {'units': 'degrees'}",
-        )
-
-
 cdef bint looks_packed(const Array* rows) noexcept nogil:
     """Whether high bits are about as common as low ones, as they are not in counts or letters."""
     cdef intp step = max(1, rows.n_rows * rows.n_columns // PROBED_BYTES), row = 0, column, bit
@@ -144,7 +124,7 @@ cdef bint looks_packed(const Array* rows) noexcept nogil:
     memset(seen, False, sizeof(seen))
     while row < rows.n_rows:
         for column in range(rows.n_columns):
-            byte = rows.data[row * rows.row_stride + column * rows.column_stride]
+            byte = <unsigned char>cell(rows, row, column)
             n_distinct += not seen[byte]
             seen[byte] = True
             top += byte >> 7
@@ -158,10 +138,19 @@ cdef bint looks_packed(const Array* rows) noexcept nogil:
     )
 
 
-cdef void refuse_packed(Team* team, const Array* rows, const Array* others) noexcept nogil:
-    if looks_packed(rows) and looks_packed(others):
-        refuse(
-            team,
+cdef void refuse_lookalikes(
+    Team* team, const Declaration* declared, const Array* rows, const Array* others
+) noexcept nogil:
+    """For a caller who has left out haversine's units, or whether bits are packed."""
+    if declared.domain == PLACES:  # read as degrees, radians all lie in the Gulf of Guinea
+        require(
+            team, not (could_be_radians(rows) and could_be_radians(others)),
+            "the angles are so small that they may be radians; pass "
+            "metric_params={'units': 'radians'} or {'units': 'degrees'}",
+        )
+    elif declared.bit_kernel != NO_KERNEL:
+        require(
+            team, not (looks_packed(rows) and looks_packed(others)),
             "the bytes look like packed bits, as from np.packbits. If they are, pass "
             "metric_params={'packed': True}; to compare them as whole values, pass False",
         )
@@ -174,15 +163,8 @@ def check_not_distances(rows):
         refuse_distances(&call.team, &array)
 
 
-def check_not_radians(places, others):
-    cdef Array first = as_array(places), second = as_array(others)
-    cdef Call call = Call(1)
-    with call:
-        refuse_radians(&call.team, &first, &second)
-
-
-def check_not_packed(rows, others):
+def check_no_lookalikes(str metric, rows, others):
     cdef Array first = as_array(rows), second = as_array(others)
     cdef Call call = Call(1)
     with call:
-        refuse_packed(&call.team, &first, &second)
+        refuse_lookalikes(&call.team, find_declaration(metric.encode()), &first, &second)

@@ -1,9 +1,9 @@
-from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.runtime.team cimport Team
 from cymedoids._core.simd.table cimport Array
 from cymedoids._core.source.base cimport Source
+from cymedoids._core.source.declarations cimport Declaration
 
-cdef double cell(const Array* array, intp row, intp column) noexcept nogil
-cdef double diagonal_noise(double typical) noexcept nogil
-cdef bint allows_missing(const char* name) noexcept nogil
-cdef void set_metric(Team* team, Source* source, const char* name, double largest) noexcept nogil
+cdef Source feature_source(
+    Team* team, const Array* points, const Array* candidates, const Declaration* declared,
+    const double[::1] parameters,
+) noexcept nogil

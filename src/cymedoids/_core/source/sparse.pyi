@@ -9,7 +9,7 @@ def sparse_distances(
     points: _Rows,
     candidates: _Rows | None,
     n_features: int,
-    form: str,
+    metric: str,
     output_scale: float,
     single: bool,
 ) -> Distances: ...

@@ -11,13 +11,12 @@ from libc.string cimport memcpy, memset
 
 from cymedoids._core.runtime.platform cimport ceil_div, intp, round_up
 from cymedoids._core.runtime.team cimport ROW_BUFFER, Worker, scratch
+from cymedoids._core.runtime.views cimport view, view_2d
 from cymedoids._core.simd.dispatch cimport kernels
 from cymedoids._core.simd.table cimport (
     ABSOLUTES,
     FLOAT64,
-    JACCARD_BITS,
     ROOT_OF_SQUARES,
-    SQUARES,
     TANIMOTO,
     UNIT_LENGTH,
     FeatureKernel,
@@ -30,6 +29,7 @@ from cymedoids._core.simd.table cimport (
     span,
 )
 from cymedoids._core.source.base cimport Source
+from cymedoids._core.source.declarations cimport find_declaration
 from cymedoids._core.source.handle cimport wrap_source
 from cymedoids._core.source.making cimport computed_source
 
@@ -39,16 +39,9 @@ cdef enum:
     BATCH = 16       # streamed rows that are written out together
     FULL_SHARE = 8   # a feature in one of this many lanes is stored in all, to be vectorized
 
-FORMS = {
-    "euclidean": ROOT_OF_SQUARES,
-    "sqeuclidean": SQUARES,
-    "manhattan": ABSOLUTES,
-    "jaccard": JACCARD_BITS,
-    "tanimoto": TANIMOTO,
-}
-
 
 cdef struct Rows:
+    intp count
     const intp* starts
     const int32_t* features  # ascending within a row
     const double* values
@@ -65,6 +58,8 @@ cdef struct Job:
 cdef struct Workspace:
     SparseIndex index
     intp n_slots
+    intp most_slots
+    intp most_entries
     uint32_t* slot_of  # by feature, and never cleared: it counts only if `feature_of` agrees
     int32_t* feature_of
     intp* starts
@@ -75,6 +70,15 @@ cdef struct Workspace:
     int32_t* hit_slots
     double* hit_values
     double* sums
+
+
+cdef inline const int32_t[::1] features_of(const Rows* rows, intp row) noexcept nogil:
+    cdef const intp[::1] starts = view(rows.starts, rows.count + 1)
+    return view(rows.features + starts[row], starts[row + 1] - starts[row])
+
+
+cdef inline const double[::1] values_of(const Rows* rows, intp row) noexcept nogil:
+    return view(rows.values + rows.starts[row], rows.starts[row + 1] - rows.starts[row])
 
 
 cdef inline void* carve(char* base, intp* used, intp size) noexcept nogil:
@@ -88,6 +92,7 @@ cdef intp lay_out(
     """Share out the memory at `base`, and return how much it takes."""
     cdef intp used = 0, n_slots = min(n_entries, job.n_features) + 1
     cdef intp room = min(FULL_SHARE * n_entries, n_slots * n_lanes)
+    w.most_slots, w.most_entries = n_slots, room
     w.slot_of = <uint32_t*>carve(base, &used, job.n_features * 4)
     w.feature_of = <int32_t*>carve(base, &used, n_slots * 4)
     w.starts = <intp*>carve(base, &used, n_slots * sizeof(intp))
@@ -109,43 +114,51 @@ cdef inline uint32_t slot_or_spare(const Workspace* w, int32_t feature) noexcept
 
 
 cdef void build_index(Workspace* w, const Rows* rows, Picks picks) noexcept nogil:
-    cdef intp lane, row, e, slot, count, position = 0
+    cdef intp[::1] starts = view(w.starts, w.most_slots), cursors = view(w.cursors, w.most_slots)
+    cdef double[::1] entry_values = view(w.values, w.most_entries)
+    cdef int32_t[::1] entry_lanes = view(w.lanes, w.most_entries)
+    cdef const int32_t[::1] features
+    cdef const double[::1] values
+    cdef intp lane, e, slot, count, position = 0
     cdef bint full
-    w.n_slots, w.cursors[0] = 0, 0
+    w.n_slots, cursors[0] = 0, 0
     for lane in range(picks.count):
-        row = pick(picks, lane)
-        w.totals[lane] = rows.totals[row]
-        for e in range(rows.starts[row], rows.starts[row + 1]):
-            slot = slot_or_spare(w, rows.features[e])
-            w.slot_of[rows.features[e]], w.feature_of[slot] = <uint32_t>slot, rows.features[e]
-            w.cursors[slot] += 1
+        features = features_of(rows, pick(picks, lane))
+        w.totals[lane] = rows.totals[pick(picks, lane)]
+        for e in range(features.shape[0]):
+            slot = slot_or_spare(w, features[e])
+            w.slot_of[features[e]], w.feature_of[slot] = <uint32_t>slot, features[e]
+            cursors[slot] += 1
             w.n_slots += slot == w.n_slots
-            w.cursors[w.n_slots] = 0
+            cursors[w.n_slots] = 0
     for slot in range(w.n_slots):
-        count = w.cursors[slot]
-        w.starts[slot] = w.cursors[slot] = position
+        count = cursors[slot]
+        starts[slot] = cursors[slot] = position
         if count * FULL_SHARE >= picks.count:
             count = picks.count
-            memset(w.values + position, 0, count * sizeof(double))
+            memset(&entry_values[position], 0, count * sizeof(double))
         position += count
-    w.starts[w.n_slots] = position
+    starts[w.n_slots] = position
     for lane in range(picks.count):
-        row = pick(picks, lane)
-        for e in range(rows.starts[row], rows.starts[row + 1]):
-            slot = w.slot_of[rows.features[e]]
-            full = w.starts[slot + 1] - w.starts[slot] == picks.count
-            position = w.cursors[slot] + lane * full
-            w.cursors[slot] += not full
-            w.lanes[position], w.values[position] = <int32_t>lane, rows.values[e]
+        features = features_of(rows, pick(picks, lane))
+        values = values_of(rows, pick(picks, lane))
+        for e in range(features.shape[0]):
+            slot = w.slot_of[features[e]]
+            full = starts[slot + 1] - starts[slot] == picks.count
+            position = cursors[slot] + lane * full
+            cursors[slot] += not full
+            entry_lanes[position], entry_values[position] = <int32_t>lane, values[e]
 
 
 cdef intp find_hits(Workspace* w, const Rows* rows, intp row) noexcept nogil:
     """List the row's entries whose features are in the index."""
+    cdef const int32_t[::1] features = features_of(rows, row)
+    cdef const double[::1] values = values_of(rows, row)
     cdef intp e, count = 0
     cdef uint32_t slot
-    for e in range(rows.starts[row], rows.starts[row + 1]):
-        slot = slot_or_spare(w, rows.features[e])
-        w.hit_slots[count], w.hit_values[count] = <int32_t>slot, rows.values[e]
+    for e in range(features.shape[0]):
+        slot = slot_or_spare(w, features[e])
+        w.hit_slots[count], w.hit_values[count] = <int32_t>slot, values[e]
         count += slot != w.n_slots
     return count
 
@@ -157,17 +170,16 @@ cdef inline double term(FeatureKernel kernel, double gap) noexcept nogil:
 cdef double merged(
     FeatureKernel kernel, const Rows* one, intp i, const Rows* other, intp j
 ) noexcept nogil:
-    cdef intp a = one.starts[i], a_end = one.starts[i + 1]
-    cdef intp b = other.starts[j], b_end = other.starts[j + 1]
-    cdef bint in_one, in_other
+    cdef const int32_t[::1] first = features_of(one, i), second = features_of(other, j)
+    cdef const double[::1] x = values_of(one, i), y = values_of(other, j)
+    cdef intp a = 0, b = 0
+    cdef bint in_x, in_y
     cdef double total = 0
-    while a < a_end or b < b_end:
-        in_one = b == b_end or (a < a_end and one.features[a] <= other.features[b])
-        in_other = a == a_end or (b < b_end and other.features[b] <= one.features[a])
-        total += term(
-            kernel, (one.values[a] if in_one else 0) - (other.values[b] if in_other else 0)
-        )
-        a, b = a + in_one, b + in_other
+    while a < x.shape[0] or b < y.shape[0]:
+        in_x = b == y.shape[0] or (a < x.shape[0] and first[a] <= second[b])
+        in_y = a == x.shape[0] or (b < y.shape[0] and second[b] <= first[a])
+        total += term(kernel, (x[a] if in_x else 0) - (y[b] if in_y else 0))
+        a, b = a + in_x, b + in_y
     if kernel == TANIMOTO:
         return 2 * total / (one.totals[i] + other.totals[j] + total)
     return sqrt(total) if kernel == ROOT_OF_SQUARES else total
@@ -184,29 +196,28 @@ cdef void sparse_tile(
     cdef const Rows* streamed = &job.candidates if across != source.flipped else &job.points
     cdef const char* lines[BATCH]
     cdef intp lane, b, r, row, n_entries = 0, size = real_size(source.single)
-    cdef double* sums
     cdef Picks batch
     cdef Workspace w
     for lane in range(lanes.count):
-        n_entries += indexed.starts[pick(lanes, lane) + 1] - indexed.starts[pick(lanes, lane)]
+        n_entries += features_of(indexed, pick(lanes, lane)).shape[0]
     cdef void* base = scratch(worker, ROW_BUFFER, lay_out(&w, NULL, job, lanes.count, n_entries))
     if base == NULL:
         return
     lay_out(&w, <char*>base, job, lanes.count, n_entries)
+    cdef double[:, ::1] sums = view_2d(w.sums, BATCH, round_up(lanes.count, 8))
     build_index(&w, indexed, lanes)
 
     for b in range(ceil_div(stream.count, BATCH)):
         batch = part(stream, b * BATCH, BATCH)
         for r in range(batch.count):
-            row, sums = pick(batch, r), w.sums + r * round_up(lanes.count, 8)
-            lines[r] = <const char*>sums
+            row, lines[r] = pick(batch, r), <const char*>&sums[r, 0]
             if kernels.sparse_distances(
                 job.kernel, &w.index, w.hit_slots, w.hit_values, find_hits(&w, streamed, row),
-                streamed.totals[row], job.output_scale, sums,
+                streamed.totals[row], job.output_scale, &sums[r, 0],
             ):
                 for lane in range(lanes.count):
-                    if sums[lane] < 0:
-                        sums[lane] = job.output_scale * merged(
+                    if sums[r, lane] < 0:
+                        sums[r, lane] = job.output_scale * merged(
                             job.kernel, streamed, row, indexed, pick(lanes, lane)
                         )
         kernels.copy_lines(
@@ -233,18 +244,18 @@ cdef class SparseData:
                 totals[row] += term(self.job.kernel, values[e])
         self.owners.append((starts, features, values, totals))
         if values.shape[0] == 0:
-            return Rows(&starts[0], NULL, NULL, &totals[0])
-        return Rows(&starts[0], &features[0], &values[0], &totals[0])
+            return Rows(totals.shape[0], &starts[0], NULL, NULL, &totals[0])
+        return Rows(totals.shape[0], &starts[0], &features[0], &values[0], &totals[0])
 
 
 def sparse_distances(
-    points, candidates, intp n_features, str form, double output_scale, bint single
+    points, candidates, intp n_features, str metric, double output_scale, bint single
 ):
     """Rows are canonical CSR, as (starts, features, values); under Jaccard the values are 1."""
     cdef SparseData data = SparseData()
     cdef bint same_points = candidates is None
     data.owners = []
-    data.job.n_features, data.job.kernel = n_features, FORMS[form]
+    data.job.n_features, data.job.kernel = n_features, find_declaration(metric.encode()).kernel
     data.job.output_scale = output_scale
     data.job.points = data.job.candidates = data.describe(points[0], points[1], points[2])
     if same_points:

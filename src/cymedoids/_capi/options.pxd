@@ -1,0 +1,12 @@
+cimport cymedoids.capi as c
+
+from cymedoids._core.runtime.platform cimport intp
+from cymedoids._core.runtime.team cimport Team
+from cymedoids._core.solvers.clustering cimport Clustering, Options
+from cymedoids._core.source.base cimport Source
+
+cdef bint read_options(
+    Team* team, const c.cymedoids_options* pointer, const c.cymedoids_data* data, Source* source,
+    Options* options, intp[::1] medoids,
+) noexcept nogil
+cdef void write_result(const Clustering* found, c.cymedoids_result* out) noexcept nogil

@@ -1,0 +1,120 @@
+"""Between the header's options and result, whose layouts only grow, and the core's."""
+
+from libc.float cimport DBL_MAX
+from libc.math cimport INFINITY
+from libc.string cimport memcpy, memset
+
+from cymedoids._capi.arguments cimport FIRST_OPTIONS_SIZE, check_at_least, check_list, read_struct
+from cymedoids._core.checks cimport admit_medoids, check_indices, gather_medoids, require
+from cymedoids._core.runtime.views cimport flag, new_flags, view
+from cymedoids._core.solvers.clustering cimport (
+    ALTERNATE,
+    AUTO_METHOD,
+    AUTO_START,
+    BUILD,
+    DISTSUM,
+    EXACT,
+    N_METHODS,
+    PAM,
+    PLUS_PLUS,
+    RANDOM,
+    SAMPLE,
+    SWAP,
+    Method,
+    Start,
+)
+from cymedoids._core.source.base cimport count_eligible
+from cymedoids._core.source.declarations cimport find_declaration
+from cymedoids._core.source.gaps cimport mark_full_rows
+
+cdef enum:
+    N_STARTS = 5
+
+# In the header's order.
+cdef Method[<int>N_METHODS] CORE_METHODS = [AUTO_METHOD, PAM, SWAP, ALTERNATE, SAMPLE, EXACT]
+cdef Start[<int>N_STARTS] CORE_STARTS = [AUTO_START, BUILD, DISTSUM, PLUS_PLUS, RANDOM]
+
+
+cdef void restrict_candidates(
+    Team* team, const c.cymedoids_options* given, bint has_gaps, const Options* options,
+    const intp[::1] medoids, Source* source,
+) noexcept nogil:
+    cdef const intp[::1] named = view(given.candidates, given.n_candidates)
+    cdef intp n_admitted = options.n_fixed, p
+    if given.candidates == NULL and not (has_gaps and options.method != PAM):
+        return
+    cdef flag[::1] eligible = new_flags(team, source.n_candidates)
+    if not check_indices(team, "candidates", named, source.n_candidates, True):
+        return
+    if given.candidates == NULL:
+        mark_full_rows(team, source, options.n_clusters, eligible)
+        n_admitted = options.n_given
+    for p in range(named.shape[0]):
+        eligible[named[p]] = True
+    admit_medoids(team, eligible, medoids[: options.n_given], n_admitted, options.n_clusters)
+    source.eligible = &eligible[0]
+    if count_eligible(source) == source.n_candidates:
+        source.eligible = NULL
+
+
+cdef bint check_options(Team* team, const c.cymedoids_options* given) noexcept nogil:
+    require(team, 0 <= given.method < N_METHODS, "options->method cannot be %d", given.method)
+    require(team, 0 <= given.init < N_STARTS, "options->init cannot be %d", given.init)
+    check_at_least(team, "options->n_init", given.n_init, 0)
+    check_at_least(team, "options->max_iter", given.max_iter, c.CYMEDOIDS_NO_LIMIT)
+    check_list(team, "options->fixed", given.fixed, given.n_fixed)
+    check_list(team, "options->initial", given.initial, given.n_initial)
+    check_list(team, "options->candidates", given.candidates, given.n_candidates)
+    require(
+        team, given.time_limit >= 0 or given.time_limit == <int>c.CYMEDOIDS_NO_LIMIT,
+        "options->time_limit must be at least 0, not %g", given.time_limit,
+    )
+    require(
+        team, 0 <= given.max_gap <= 1, "options->max_gap must be between 0 and 1, not %g",
+        given.max_gap,
+    )
+    require(
+        team, given.max_gap == 0 or given.method == c.CYMEDOIDS_METHOD_EXACT,
+        "options->max_gap needs CYMEDOIDS_METHOD_EXACT",
+    )
+    return require(
+        team, given.n_initial == 0 or given.init == c.CYMEDOIDS_INIT_AUTO,
+        "options->initial is a start of its own, so leave options->init alone",
+    )
+
+
+cdef bint read_options(
+    Team* team, const c.cymedoids_options* pointer, const c.cymedoids_data* data, Source* source,
+    Options* options, intp[::1] medoids,
+) noexcept nogil:
+    cdef c.cymedoids_options given = c.cymedoids_new_options()
+    if pointer != NULL:
+        read_struct(team, "options", pointer, &given, sizeof(given), FIRST_OPTIONS_SIZE)
+    if not check_options(team, &given):
+        return False
+    memset(options, 0, sizeof(Options))
+    # Even an infinite limit lifts the exact method's default budget.
+    options.time_limit = INFINITY if given.time_limit < 0 else min(given.time_limit, DBL_MAX)
+    options.method, options.start = CORE_METHODS[given.method], CORE_STARTS[given.init]
+    options.n_clusters, options.n_fixed = medoids.shape[0], given.n_fixed
+    options.n_given = gather_medoids(
+        team, view(given.fixed, given.n_fixed), view(given.initial, given.n_initial),
+        source.n_candidates, medoids,
+    )
+    options.n_init, options.max_iter = given.n_init, given.max_iter
+    options.max_gap, options.seed = given.max_gap, given.seed
+    cdef bint has_gaps = data.kind == c.CYMEDOIDS_FEATURES and find_declaration(data.metric).gaps
+    if not team.status:
+        restrict_candidates(team, &given, has_gaps, options, medoids, source)
+    return not team.status
+
+
+cdef void write_result(const Clustering* found, c.cymedoids_result* out) noexcept nogil:
+    cdef c.cymedoids_result result = c.cymedoids_new_result()
+    cdef double gap = found.loss - found.lower_bound
+    result.size, result.loss, result.lower_bound = out.size, found.loss, found.lower_bound
+    result.gap = 0 if gap <= 0 else gap / found.loss
+    while CORE_METHODS[result.method] != found.method:
+        result.method += 1
+    result.converged, result.n_iter, result.n_swaps = found.converged, found.n_iter, found.n_swaps
+    memcpy(out, &result, min(out.size, sizeof(result)))
