@@ -137,12 +137,10 @@ def _mine(
     transactions: Transactions, mining: dict[str, Any], left_out: Mapping[str, str], by: list[str]
 ) -> Found:
     options: dict[str, Any] = {"min_support": DEFAULT_MIN_SUPPORT, "resolution": "auto"} | mining
-    may_shorten = options["resolution"] == "auto" and not {"max_patterns", "max_attributes"} & set(
-        mining
-    )
     if options["resolution"] == "none":
         options["resolution"] = None
-    if may_shorten:
+    has_own_limit = "max_patterns" in mining or "max_attributes" in mining
+    if options["resolution"] == "auto" and not has_own_limit:
         patterns, longest = _mine_readable(transactions, options)
     else:
         patterns, longest = transactions.mine(**options), mining.get("max_attributes")
