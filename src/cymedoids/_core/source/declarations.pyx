@@ -53,7 +53,7 @@ def declare(
     kernel=FeatureKernel.NO_KERNEL,
     *,
     aliases=(),
-    reader="vectors",           # the class in _metrics/readers.py that reads users' data
+    reader="vectors",           # the class in _metrics/loading.py that reads users' data
     parameters=(),              # in the order in which C callers pass them
     domain=ANY_NUMBERS,
     encoding=Encoding.AS_GIVEN,

@@ -4,12 +4,14 @@ Each check names the way to say what is meant. They apply to the data of a fit a
 rows, since a prediction must not depend on its batch.
 """
 
-from libc.math cimport M_PI, fabs, isfinite
+from libc.math cimport M_PI, fabs
 from libc.string cimport memset
 
 from cymedoids._core.checks cimport require
 from cymedoids._core.runtime.call cimport Call
 from cymedoids._core.runtime.platform cimport intp
+from cymedoids._core.runtime.views cimport view_2d
+from cymedoids._core.simd.dispatch cimport kernels
 from cymedoids._core.simd.table cimport NO_KERNEL, UINT8, cell
 from cymedoids._core.source.declarations cimport PLACES, find_declaration
 from cymedoids._core.source.handle cimport as_array
@@ -21,39 +23,32 @@ cdef enum:
     PROBED_BYTES = 1 << 16
 
 
-cdef struct Probe:
-    # The cells of a square matrix among some evenly spaced points.
-    intp side
-    double cells[<int>PROBED_ROWS][<int>PROBED_ROWS]
-    double largest
-
-
-cdef void probe_square(const Array* square, Probe* probe) noexcept nogil:
+cdef double[:, ::1] probe(const Array* square, double* room) noexcept nogil:
+    """The cells among some evenly spaced points."""
     cdef intp last = square.n_rows - 1, side = min(square.n_rows, <intp>PROBED_ROWS), r, c
-    probe.side, probe.largest = side, 0
+    cdef double[:, ::1] cells = view_2d(room, side, side)
     for r in range(side):
         for c in range(side):
-            probe.cells[r][c] = cell(square, r * last // (side - 1), c * last // (side - 1))
-            probe.largest = max(probe.largest, probe.cells[r][c])
+            cells[r, c] = cell(square, r * last // (side - 1), c * last // (side - 1))
+    return cells
 
 
-cdef double share_above(const Probe* probe, double limit) noexcept nogil:
+cdef double share_above(const double[:, ::1] cells, double limit) noexcept nogil:
     cdef intp count = 0, r, c
-    for r in range(probe.side):
-        for c in range(probe.side):
-            count += probe.cells[r][c] > limit
-    return count / <double>(probe.side * probe.side)
+    for r in range(cells.shape[0]):
+        for c in range(cells.shape[1]):
+            count += cells[r, c] > limit
+    return count / <double>(cells.shape[0] * cells.shape[1])
 
 
 cdef bint lacks_lower_triangle(Array matrix) noexcept nogil:
     cdef intp row, column
-    cdef Probe probe
+    cdef double room[PROBED_ROWS * PROBED_ROWS]
     for row in range(matrix.n_rows - 1, 0, -1):
         for column in range(row):
             if cell(&matrix, row, column) != 0:
                 return False
-    probe_square(&matrix, &probe)
-    return share_above(&probe, 0) > 0.25
+    return share_above(probe(&matrix, room), 0) > 0.25
 
 
 cdef void refuse_one_triangle(Team* team, const Array* matrix) noexcept nogil:
@@ -73,27 +68,25 @@ cdef void refuse_one_triangle(Team* team, const Array* matrix) noexcept nogil:
 
 cdef void refuse_distances(Team* team, const Array* rows) noexcept nogil:
     """Features that look like a matrix of distances, judging by a few thousand cells."""
-    cdef Probe probe
+    cdef double room[PROBED_ROWS * PROBED_ROWS]
     cdef bint binary = True
-    cdef double value, noise
     cdef intp r, c
     if not FEWEST_SUSPECT_ROWS <= rows.n_rows == rows.n_columns:
         return
-    probe_square(rows, &probe)
-    noise = 1e-6 * probe.largest
-    for r in range(probe.side):
-        if probe.cells[r][r] > diagonal_noise(probe.largest):
-            return
-        for c in range(probe.side):
-            value = probe.cells[r][c]
-            if not (isfinite(value) and value >= -noise):
+    cdef const double[:, ::1] cells = probe(rows, room)
+    cdef double largest = kernels.largest_magnitude(room, cells.shape[0] * cells.shape[1])
+    cdef double noise = 1e-6 * largest, value
+    for r in range(cells.shape[0]):
+        for c in range(cells.shape[1]):
+            value = cells[r, c]
+            if value < -noise or (r == c and value > diagonal_noise(largest)):
                 return
-            if fabs(value - probe.cells[c][r]) > noise + 1e-5 * value:
+            if not fabs(value - cells[c, r]) <= noise + 1e-5 * value:
                 return
             binary &= value == 0 or value == 1
     # A graph's adjacency matrix, whose rows are fair features, is binary or mostly zeros.
     require(
-        team, binary or share_above(&probe, noise) <= 0.5,
+        team, binary or share_above(cells, noise) <= 0.5,
         "data is square and symmetric with a zero diagonal, like a matrix of distances. If it "
         "is one, pass metric='precomputed'; to take its rows as features, pass metric='l2'",
     )
