@@ -38,7 +38,12 @@ CLANG_KERNEL_FLAGS = ["-mllvm", "-unroll-full-max-count=8", "-ffp-contract=fast"
 # Only features that `_core/simd/dispatch.pyx` asks the processor for.
 AVX2_FLAGS = ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mpopcnt"]
 AVX512_FLAGS = ["-mavx512f", "-mavx512vl", "-mavx512bw", "-mavx512dq", "-mprefer-vector-width=512"]
-X86_LEVELS = {"avx2": AVX2_FLAGS, "avx512": AVX2_FLAGS + AVX512_FLAGS}
+X86_LEVELS = {
+    "avx2": AVX2_FLAGS,
+    "avxvnni": [*AVX2_FLAGS, "-mavxvnni"],
+    "avx512": AVX2_FLAGS + AVX512_FLAGS,
+    "avx512vnni": [*AVX2_FLAGS, *AVX512_FLAGS, "-mavx512vnni"],
+}
 
 
 class Target(NamedTuple):
@@ -69,7 +74,7 @@ def for_driver(flags: list[str], target: Target) -> list[str]:
 
 def level_flags(level: str, target: Target) -> list[str]:
     if target.compiler == "msvc":
-        return [f"/arch:{level.upper()}"]
+        return ["/arch:AVX512" if "512" in level else "/arch:AVX2"]
     if target.compiler == "gcc" and target.mingw:  # it cannot align wide vectors on the stack
         return [*X86_LEVELS[level], "-Wa,-muse-unaligned-vector-move"]
     return for_driver(X86_LEVELS[level], target)
@@ -80,7 +85,7 @@ def add_flags(extension: Extension, target: Target) -> None:
     extension.extra_compile_args = (
         ["/O2"] if target.compiler == "msvc" else for_driver(UNIX_FLAGS, target)
     )
-    if not package.endswith(".simd") or module == "dispatch":
+    if ".simd" not in package or module == "dispatch":
         return
     # The kernels are unrolled and kept in registers only if their helpers are really inlined.
     inline = "inline __attribute__((always_inline, unused))"
@@ -91,7 +96,10 @@ def add_flags(extension: Extension, target: Target) -> None:
         extension.extra_compile_args += GCC_KERNEL_FLAGS
     elif target.compiler != "msvc":
         extension.extra_compile_args += for_driver(CLANG_KERNEL_FLAGS, target)
+    if package.endswith(".coarse") and target.compiler != "msvc":  # the same bits on every level
+        extension.extra_compile_args += for_driver(["-ffp-contract=off"], target)
     if module in X86_LEVELS:
+        extension.optional = module.endswith("vnni")  # older compilers lack these instructions
         # An -arch among the extra arguments replaces all others. ARM never loads these modules.
         extension.extra_link_args = ["-arch", "x86_64"] if target.universal else []
         extension.extra_compile_args += level_flags(module, target) + extension.extra_link_args

@@ -3,6 +3,7 @@
 from cython.view cimport indirect_contiguous as by_row
 from libc.stdint cimport int64_t
 
+from cymedoids._core.coarse_assignment cimport UNSETTLED, coarse_assignment_pays, settle_coarsely
 from cymedoids._core.distance cimport MAX_TILE_ROWS, Tile
 from cymedoids._core.runtime.call cimport Call
 from cymedoids._core.runtime.platform cimport real, round_up
@@ -70,11 +71,10 @@ cdef bint has_quick_columns(const Source* source, Picks points) noexcept nogil:
     return source.kind == MATRIX and reads_across(source)
 
 
-cdef void find_nearest(
+cdef void nearest_in_tiles(
     Team* team, const Source* source, Picks points, Picks medoids,
     intp[::1] labels, double[::1] costs,
 ) noexcept nogil:
-    """For points[p]: the position of its nearest medoid, the first on a tie, and the distance."""
     cdef Assignment job = Assignment(points.count, address(labels), address(costs))
     cdef Source read = source[0]
     cdef Scan scan
@@ -91,6 +91,40 @@ cdef void find_nearest(
     else:
         scan = plan_scan(&read, points, medoids, assign_rows[float], assign_rows[double], &job)
         scan_rows(team, scan)
+
+
+cdef void find_nearest(
+    Team* team, const Source* source, Picks points, Picks medoids,
+    intp[::1] labels, double[::1] costs,
+) noexcept nogil:
+    """For points[p]: the position of its nearest medoid, the first on a tie, and the distance."""
+    if not coarse_assignment_pays(source, points.count, medoids.count):
+        nearest_in_tiles(team, source, points, medoids, labels, costs)
+        return
+    settle_coarsely(team, source, points, medoids, labels, costs)
+
+    cdef int64_t mark = memory_mark(team)
+    cdef intp n_left = 0, p
+    for p in range(points.count):
+        n_left += labels[p] == UNSETTLED
+    if n_left == 0:
+        return
+    cdef intp[::1] left = new_indices(team, n_left), found = new_indices(team, n_left)
+    cdef double[::1] offers = new_doubles(team, n_left)
+    if team.status:
+        return
+    n_left = 0
+    for p in range(points.count):
+        if labels[p] == UNSETTLED:
+            left[n_left] = pick(points, p)
+            n_left += 1
+    nearest_in_tiles(team, source, picks_of(left), medoids, found, offers)
+    n_left = 0
+    for p in range(points.count):
+        if labels[p] == UNSETTLED:
+            labels[p], costs[p] = found[n_left], offers[n_left]
+            n_left += 1
+    release_since(team, mark)
 
 
 cdef double settle_labels(

@@ -18,7 +18,14 @@ from cymedoids._core.runtime.team cimport (
     stopped,
 )
 from cymedoids._core.runtime.views cimport address, view, view_2d
-from cymedoids._core.simd.dispatch cimport kernels
+from cymedoids._core.simd.coarse.table cimport (
+    COARSE_LANES,
+    CoarseBlock,
+    CoarseRow,
+    CoarseTile,
+    coarse_block_bytes,
+)
+from cymedoids._core.simd.dispatch cimport coarse_kernels, kernels
 from cymedoids._core.simd.table cimport (
     AS_GIVEN,
     BITS,
@@ -27,6 +34,7 @@ from cymedoids._core.simd.table cimport (
     DOUBLE_LANES,
     FLOAT32,
     FLOAT64,
+    ROOT_OF_SQUARES,
     UINT8,
     WARPING,
     FeatureTile,
@@ -39,6 +47,7 @@ from cymedoids._core.simd.table cimport (
     span,
 )
 from cymedoids._core.source.base cimport (
+    COARSE,
     CONDENSED,
     FEATURES,
     MATRIX,
@@ -262,7 +271,25 @@ cdef void pack_candidates(
         pack_lanes(worker, source, ids, first % lanes, view_2d(<double*>block, width, lanes))
 
 
+cdef inline intp coarse_offset(const Source* source, intp n_blocks) noexcept nogil:
+    return n_blocks * coarse_block_bytes(source.metric.width, coarse_kernels.code_size)
+
+
+cdef void pack_coarse_block(const Source* source, Panel* panel, intp block) noexcept nogil:
+    """A short block repeats its last candidate."""
+    cdef const CoarseRow* rows[COARSE_LANES]
+    cdef Picks ids = part(panel.ids, block * COARSE_LANES, COARSE_LANES)
+    cdef intp lane
+    for lane in range(COARSE_LANES):
+        rows[lane] = <CoarseRow*>row_of(&source.candidates, pick(ids, min(lane, ids.count - 1)))
+    coarse_kernels.pack(
+        rows, source.metric.width, <CoarseBlock*>(panel.blocks + coarse_offset(source, block))
+    )
+
+
 cdef intp packed_bytes(const Source* source, intp count) noexcept nogil:
+    if source.kind == COARSE:
+        return coarse_offset(source, ceil_div(count, COARSE_LANES))
     if source.kind != FEATURES:
         return 0
     return ceil_div(count, block_lanes(source)) * source.metric.width * BLOCK_BYTES
@@ -287,16 +314,19 @@ cdef Panel fill_panel(
     if candidates.listed != NULL or source.candidate_ids != NULL:
         resolve(source.candidate_ids, candidates, ids)
         panel.ids = picks_of(ids)
-    if source.kind != FEATURES:
+    if source.kind != FEATURES and source.kind != COARSE:
         return panel
-    if count % lanes:
+    if source.kind == FEATURES and count % lanes:
         memset(block_of(source, &panel, count), 0, packed_bytes(source, 1))
     prefetch_rows(&source.candidates, part(panel.ids, 0, lanes))
     for block in range(ceil_div(count, lanes)):
         if (block + 1) % BLOCKS_BETWEEN_POLLS == 0 and stopped(worker):
             break
         prefetch_rows(&source.candidates, part(panel.ids, (block + 1) * lanes, lanes))
-        pack_candidates(worker, source, &panel, block * lanes, lanes)
+        if source.kind == COARSE:
+            pack_coarse_block(source, &panel, block)
+        else:
+            pack_candidates(worker, source, &panel, block * lanes, lanes)
     return panel
 
 
@@ -319,6 +349,8 @@ cdef void replace_in_panel(
     resolve(source.candidate_ids, listing(&candidate, 1), view(panel.ids.listed + position, 1))
     if source.kind == FEATURES:
         pack_candidates(worker, source, panel, position, 1)
+    elif source.kind == COARSE:
+        pack_coarse_block(source, panel, position // COARSE_LANES)
 
 
 cdef void close_panel(Team* team, Panel* panel) noexcept nogil:
@@ -330,25 +362,65 @@ cdef bint worker_stopped(void* worker) noexcept nogil:
     return stopped(<Worker*>worker)
 
 
+cdef Encoded encode_points(Worker* worker, const Source* source, Picks ids) noexcept nogil:
+    """Rows that the kernel can read as they are stay where they lie."""
+    cdef const Metric* metric = &source.metric
+    cdef const Array* features = &source.points
+    cdef Encoded encoded = room_to_encode(worker, source, ids.count)
+    cdef intp n = ids.count, width = metric.width
+    if encoded.rows == NULL:
+        return encoded
+    if ids.listed == NULL and needs_no_encoding(source, features) and (
+        features.row_stride == width * real_size(source.single)
+    ):
+        encoded.rows = <char*>row_of(features, ids.first)
+        return encoded
+    if ids.listed != NULL and metric.encoding == AS_GIVEN:
+        prefetch_rows(features, ids)
+    if source.single:
+        encode_rows(metric, features, ids, encoded, view_2d(<float*>encoded.rows, n, width))
+    else:
+        encode_rows(metric, features, ids, encoded, view_2d(<double*>encoded.rows, n, width))
+    return encoded
+
+
+cdef const void* encoded_points(Worker* worker, const Source* source, Picks points) noexcept nogil:
+    """[point, metric.width] in the source's precision, for at most MAX_TILE_ROWS points.
+
+    They last until the worker next encodes, packs or fetches. NULL after a failure.
+    """
+    cdef intp ids[MAX_TILE_ROWS]
+    points = resolve(source.point_ids, points, view(&ids[0], points.count))
+    return encode_points(worker, source, points).rows
+
+
+cdef void compute_coarse(
+    const Source* source, Picks points, const Panel* panel, intp first, intp count,
+    float[:, ::1] out,
+) noexcept nogil:
+    cdef const CoarseRow* rows[MAX_TILE_ROWS]
+    cdef intp r
+    if points.listed != NULL:
+        prefetch_rows(&source.points, points)
+    for r in range(points.count):
+        rows[r] = <const CoarseRow*>row_of(&source.points, pick(points, r))
+    cdef CoarseTile tile = CoarseTile(
+        &rows[0], points.count, panel.blocks + coarse_offset(source, first // COARSE_LANES),
+        ceil_div(count, COARSE_LANES), source.metric.width, source.metric.kernel == ROOT_OF_SQUARES,
+        source.metric.output_scale, &out[0, 0], out.shape[1],
+    )
+    coarse_kernels.distances(&tile)
+
+
 cdef void compute_features(
     Worker* worker, const Source* source, Picks points,
     const Panel* panel, intp first, intp count, real[:, ::1] out,
 ) noexcept nogil:
-    cdef const Metric* metric = &source.metric
-    cdef Encoded encoded = room_to_encode(worker, source, points.count)
-    cdef real[:, ::1] rows = view_2d(<real*>encoded.rows, points.count, metric.width)
+    cdef Encoded encoded = encode_points(worker, source, points)
     if encoded.rows == NULL:
         return
-    if points.listed == NULL and needs_no_encoding(source, &source.points) and (
-        source.points.row_stride == rows.strides[0]
-    ):
-        rows = view_2d(<real*>row_of(&source.points, points.first), points.count, metric.width)
-    else:
-        if points.listed != NULL and metric.encoding == AS_GIVEN:
-            prefetch_rows(&source.points, points)
-        encode_rows(metric, &source.points, points, encoded, rows)
     cdef FeatureTile tile = FeatureTile(
-        metric, real is float, &rows[0, 0], points.count, block_of(source, panel, first),
+        &source.metric, real is float, encoded.rows, points.count, block_of(source, panel, first),
         ceil_div(count, block_lanes(source)), &out[0, 0], out.shape[1], encoded.room,
         worker_stopped, worker,
     )
@@ -371,6 +443,8 @@ cdef void fill_tile(
         copy_condensed(worker, &source.points, points, columns, out, 0)
     elif source.kind == FEATURES:
         compute_features(worker, source, points, panel, first, count, out)
+    elif real is float and source.kind == COARSE:
+        compute_coarse(source, points, panel, first, count, out)
     else:
         source.compute(worker, source, points, columns, &out[0, 0], out.shape[1])
 

@@ -102,10 +102,10 @@ static inline double cm_seconds(void) {
 
 /* cm_cpuid fills eax, ebx, ecx, edx; it leaves zeros on other processors. */
 #if defined(__x86_64__) /* also MinGW and clang-cl, where <cpuid.h> clashes with <intrin.h> */
-static inline void cm_cpuid(int leaf, uint32_t *out) {
+static inline void cm_cpuid(int leaf, int subleaf, uint32_t *out) {
     __asm__ volatile("cpuid"
                      : "=a"(out[0]), "=b"(out[1]), "=c"(out[2]), "=d"(out[3])
-                     : "a"(leaf), "c"(0));
+                     : "a"(leaf), "c"(subleaf));
 }
 static inline uint32_t cm_xgetbv(void) {
     uint32_t low, high;
@@ -113,10 +113,10 @@ static inline uint32_t cm_xgetbv(void) {
     return low;
 }
 #elif defined(_M_X64)
-#define cm_cpuid(leaf, out) __cpuidex((int *)(out), leaf, 0)
+#define cm_cpuid(leaf, subleaf, out) __cpuidex((int *)(out), leaf, subleaf)
 #define cm_xgetbv() ((uint32_t)_xgetbv(0))
 #else
-#define cm_cpuid(leaf, out) ((out)[0] = (out)[1] = (out)[2] = (out)[3] = 0)
+#define cm_cpuid(leaf, subleaf, out) ((out)[0] = (out)[1] = (out)[2] = (out)[3] = 0)
 #define cm_xgetbv() 0u
 #endif
 

@@ -18,7 +18,7 @@ cdef extern from "platform.h" nogil:
     void* aligned_allocate "cm_allocate"(size_t size)
     void aligned_free "cm_free"(void* block)
     double seconds "cm_seconds"()
-    void cpuid "cm_cpuid"(int leaf, uint32_t* registers)
+    void cpuid "cm_cpuid"(int leaf, int subleaf, uint32_t* registers)
     uint32_t xgetbv "cm_xgetbv"()
 
     ctypedef struct Thread "cm_thread":

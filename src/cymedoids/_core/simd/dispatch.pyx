@@ -7,6 +7,7 @@ from cymedoids._core.runtime.platform cimport cpuid, xgetbv
 
 import os
 from importlib import import_module
+from importlib.util import find_spec
 
 
 cdef bint has_all(uint32_t register, tuple bits):
@@ -15,11 +16,11 @@ cdef bint has_all(uint32_t register, tuple bits):
 
 cdef tuple supported_levels():
     cdef uint32_t[4] vendor, basic, extended
-    cpuid(0, vendor)
+    cpuid(0, 0, vendor)
     if vendor[0] < 7:
         return ("baseline",)
-    cpuid(1, basic)
-    cpuid(7, extended)
+    cpuid(1, 0, basic)
+    cpuid(7, 0, extended)
     # FMA, POPCNT, OSXSAVE, AVX; BMI1, AVX2, BMI2; and the system saves the wide registers.
     if not (
         has_all(basic[2], (12, 23, 27, 28))
@@ -33,18 +34,52 @@ cdef tuple supported_levels():
     return ("baseline", "avx2", "avx512")
 
 
+cdef tuple supported_coarse_levels(tuple levels):
+    """The dot products of bytes came to processors apart from the vectors' width."""
+    cdef uint32_t[4] extended, further
+    cpuid(7, 0, extended)
+    cpuid(7, 1, further)
+    supported = {
+        "baseline": True,
+        "avx2": "avx2" in levels,
+        "avxvnni": "avx2" in levels and extended[0] >= 1 and has_all(further[0], (4,)),
+        "avx512vnni": "avx512" in levels and has_all(extended[2], (11,)),
+    }
+    # An older compiler leaves out the modules that it cannot build.
+    return tuple([
+        name for name in supported
+        if supported[name] and find_spec(f"cymedoids._core.simd.coarse.{name}")
+    ])
+
+
+cdef const void* table_of(str module) except NULL:
+    capsule = import_module(f"cymedoids._core.simd.{module}").capsule
+    return PyCapsule_GetPointer(capsule, "cymedoids.kernels")
+
+
 LEVELS = supported_levels()
-level = None
+COARSE_LEVELS = supported_coarse_levels(LEVELS)
+BEST_LEVEL = max(LEVELS, key=LEVELS.index)
+level = coarse_level = None
 
 
 def use(name):
-    """Switch to the named kernels. Not while a call is running."""
+    """Switch to the named kernels. Not while a call is running.
+
+    Below the processor's best level, the coarse kernels too use nothing beyond that level.
+    """
     global kernels, level
     if name not in LEVELS:
         raise ValueError(f"CYMEDOIDS_KERNELS={name!r}, but this processor runs only {LEVELS}")
-    module = import_module(f"cymedoids._core.simd.{name}")
-    kernels = <const Kernels*>PyCapsule_GetPointer(module.capsule, "cymedoids.kernels")
-    level = name
+    kernels, level = <const Kernels*>table_of(name), name
+    use_coarse(max(COARSE_LEVELS, key=COARSE_LEVELS.index) if name == BEST_LEVEL else name)
 
 
-use(os.environ.get("CYMEDOIDS_KERNELS") or max(LEVELS, key=LEVELS.index))
+def use_coarse(name):
+    global coarse_kernels, coarse_level
+    if name not in COARSE_LEVELS:
+        raise ValueError(f"this processor runs only the coarse kernels {COARSE_LEVELS}")
+    coarse_kernels, coarse_level = <const CoarseKernels*>table_of(f"coarse.{name}"), name
+
+
+use(os.environ.get("CYMEDOIDS_KERNELS") or BEST_LEVEL)

@@ -18,6 +18,7 @@ cdef enum SourceKind:
     MATRIX
     CONDENSED
     FEATURES
+    COARSE  # features that are rounded to bytes: see `coarse.pyx`
     COMPUTED
 
 # Fills out[r * out_stride + c], in the source's precision, for ids of the underlying data.

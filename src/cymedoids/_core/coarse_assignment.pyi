@@ -1,0 +1,13 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from cymedoids._core.runtime.call import Call
+from cymedoids._core.source.handle import Distances
+
+def settled_labels(
+    call: Call,
+    distances: Distances,
+    medoids: NDArray[np.intp],
+    labels: NDArray[np.intp],
+    costs: NDArray[np.float64],
+) -> None: ...

@@ -1,0 +1,147 @@
+"""Dot products of bytes may only rule medoids out: the answer is that of the exact tiles."""
+
+import numpy as np
+import pytest
+
+from cymedoids import kmedoids, pairwise
+from cymedoids._core.coarse_assignment import settled_labels
+from cymedoids._core.runtime.call import Call
+from cymedoids._core.simd import dispatch
+from cymedoids._core.source.coarse import coarse_matrix
+from cymedoids._core.source.handle import Distances
+from cymedoids._core.source.subsets import subset_of
+from cymedoids._predictor import nearest
+
+METRICS = ["euclidean", "sqeuclidean", "cosine", "correlation"]
+LEVEL_OF = {"avxvnni": "avx2", "avx512vnni": "avx512"}
+
+
+@pytest.fixture(params=dispatch.COARSE_LEVELS)
+def coarse_level(request):
+    chosen = dispatch.level
+    dispatch.use(LEVEL_OF.get(request.param, request.param))
+    dispatch.use_coarse(request.param)
+    yield
+    dispatch.use(chosen)
+
+
+def groups(rng, n, d):
+    return rng.normal(size=(n // 8, d))[rng.integers(n // 8, size=n)] + rng.normal(size=(n, d)) / 2
+
+
+def with_rows(rng, X, share, factor):
+    X[rng.random(len(X)) < share] *= factor
+    return X
+
+
+def near_ties(rng, n, d):
+    """Pairs of rows that differ by a few roundings of float32."""
+    return groups(rng, n // 2 + 1, d).repeat(2, axis=0)[:n] * (1 + 2e-7 * rng.normal(size=(n, d)))
+
+
+def rounded_away(rng, n, d):
+    """The first feature sets the step, and all the others hide below half of it, along a line."""
+    return np.c_[rng.choice([-127.0, 127], n), rng.uniform(-3, 3, (n, 1)) * np.ones(d - 1)]
+
+
+SHAPES = {
+    "groups": groups,
+    "ties": lambda rng, n, d: (rng.random((n, d)) < 3 / d) * 1.0,
+    "near ties": near_ties,
+    "rounded away": rounded_away,
+    "duplicates": lambda rng, n, d: rng.normal(size=(n // 4, d))[rng.integers(n // 4, size=n)],
+    "all equal": lambda rng, n, d: np.ones((n, d)),
+    "signs": lambda rng, n, d: rng.choice([-1.0, 1], (n, d)),
+    "outliers": lambda rng, n, d: with_rows(rng, groups(rng, n, d), 0.02, 1e6),
+    "beyond float32's squares": lambda rng, n, d: with_rows(rng, groups(rng, n, d), 0.02, 1e30),
+    "zero rows": lambda rng, n, d: with_rows(rng, groups(rng, n, d), 0.05, 0),
+    "vanishing rows": lambda rng, n, d: with_rows(rng, groups(rng, n, d), 0.05, 1e-22),
+    "tiny": lambda rng, n, d: groups(rng, n, d) * 1e-20,
+    "one huge feature": lambda rng, n, d: groups(rng, n, d) * np.r_[1e3, np.ones(d - 1)],
+    "off centre": lambda rng, n, d: groups(rng, n, d) + 1e4,
+    "two far clumps": lambda rng, n, d: groups(rng, n, d) + rng.choice([-30, 30], (n, 1)),
+}
+
+
+def settle(distances, medoids, threads=1):
+    labels, costs = np.empty(distances.n_points, np.intp), np.empty(distances.n_points)
+    settled_labels(Call(threads), distances, medoids, labels, costs)
+    return labels, costs
+
+
+def coarse(X, Y, metric, threads=1):
+    distances = Distances.of_features(Call(1), X, Y, metric)
+    out = np.empty((distances.n_points, distances.n_candidates), np.float32)
+    return out, coarse_matrix(Call(threads), distances, out)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_what_is_settled_is_the_exact_answer(coarse_level, shape, rng):
+    for metric in METRICS:
+        for dtype in (np.float32, np.float64):
+            X = SHAPES[shape](rng, 400, rng.integers(32, 100)).astype(dtype)
+            medoids = rng.choice(len(X), rng.integers(100, 300))
+            exact = pairwise(X, X[medoids], metric=metric)
+            labels, costs = settle(Distances.of_features(Call(1), X, None, metric), medoids)
+            settled = labels >= 0
+            np.testing.assert_array_equal(labels[settled], exact.argmin(axis=1)[settled])
+            np.testing.assert_array_equal(costs[settled], exact.min(axis=1)[settled])
+
+
+@pytest.mark.parametrize("shape", ["groups", "near ties", "outliers", "off centre", "duplicates"])
+def test_ordinary_trouble_leaves_few_points_to_the_exact_tiles(coarse_level, shape, rng):
+    X = SHAPES[shape](rng, 1000, 64).astype(np.float32)
+    distances = Distances.of_features(Call(1), X, None, "euclidean")
+    labels, _ = settle(distances, rng.choice(len(X), 400, replace=False))
+    assert np.mean(labels >= 0) > 0.9
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_the_rest_is_filled_in_on_any_threads(metric, rng):
+    X = np.vstack([SHAPES[shape](rng, 600, 40) for shape in list(SHAPES)[:8]]).astype(np.float32)
+    points, medoids = np.sort(rng.choice(len(X), 4000)), rng.choice(len(X), 700)
+    distances = subset_of(Distances.of_features(Call(1), X, None, metric), points, medoids[::-1])
+    columns = np.arange(len(medoids))[::-1].copy()
+    assert 0.1 < np.mean(settle(distances, columns)[0] >= 0) < 0.9
+    exact = pairwise(X[points], X[medoids], metric=metric)
+    for threads in (1, 3):
+        labels, costs = nearest(distances, columns, threads)
+        np.testing.assert_array_equal(labels, exact.argmin(axis=1))
+        np.testing.assert_array_equal(costs, exact.min(axis=1))
+
+
+def test_predict_in_any_layout(rng):
+    X = groups(rng, 3000, 50).astype(np.float32)
+    result = kmedoids(X[:600], 300, metric="cosine", random_state=0)
+    expected = pairwise(X, X[result.medoids], metric="cosine").argmin(axis=1)
+    for new in (X, np.asfortranarray(X), X.repeat(2, axis=1)[:, ::2]):
+        np.testing.assert_array_equal(result.predict(new), expected)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_coarse_distances_are_close_and_symmetric(coarse_level, metric, rng):
+    X = groups(rng, 203, 67).astype(np.float32) + 5
+    D, rounding = coarse(X, None, metric)
+    exact = pairwise(X, metric=metric)
+    assert np.array_equal(D, D.T)
+    assert not D.diagonal().any()
+    assert 0 < rounding < 0.02 * exact.mean()
+    if metric != "euclidean":
+        D, exact, rounding = np.sqrt(D), np.sqrt(exact), np.sqrt(rounding)
+    assert np.abs(D - exact).max() < rounding
+
+
+@pytest.mark.parametrize("shape", ["groups", "signs", "outliers"])
+def test_coarse_distances_have_the_same_bits_everywhere(coarse_level, shape, rng):
+    X = SHAPES[shape](rng, 1500, 131).astype(np.float32)
+    found = coarse(X, X[:45], "euclidean", threads=3)
+    dispatch.use("baseline")
+    dispatch.use_coarse("baseline")
+    np.testing.assert_equal(found, coarse(X, X[:45], "euclidean"))
+
+
+def test_what_has_no_coarse_form(rng):
+    X = groups(rng, 100, 40)
+    assert coarse(X, None, "manhattan")[1] is None
+    assert coarse(X[:, :8], None, "euclidean")[1] is None
+    assert coarse(X * 1e40, None, "euclidean")[1] is None
