@@ -5,20 +5,16 @@ Every decision depends on counted work, never on the clock or the number of thre
 """
 
 from cpython.pyport cimport PY_SSIZE_T_MAX
-from libc.float cimport DBL_EPSILON, DBL_MAX
-from libc.math cimport INFINITY, ceil, fabs, nextafter, sqrt
-from libc.stdint cimport int8_t, int32_t, int64_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.float cimport DBL_EPSILON
+from libc.math cimport INFINITY, ceil
+from libc.stdint cimport int64_t
+from libc.string cimport memset
 
-from cymedoids._core.assignment cimport assign
-from cymedoids._core.distance cimport Panel, Tile, close_panel, open_panel
-from cymedoids._core.runtime.ordering cimport Ranked, sort_indices, sort_ranked
-from cymedoids._core.runtime.platform cimport ceil_div, intp, real
-from cymedoids._core.runtime.rng cimport random_fraction
+from cymedoids._core.runtime.ordering cimport Ranked, sort_ranked
+from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.runtime.team cimport (
     Worker,
     allocate,
-    allocate_zeros,
     memory_mark,
     release,
     release_since,
@@ -26,27 +22,48 @@ from cymedoids._core.runtime.team cimport (
     run,
     stopped,
 )
-from cymedoids._core.runtime.views cimport view
-from cymedoids._core.simd.dispatch cimport kernels
-from cymedoids._core.simd.table cimport SELECT_SLACK, Picks, listing, part, pick, span, value_at
+from cymedoids._core.runtime.views cimport address, flag, new_flags, new_indices, new_zeros, view
+from cymedoids._core.simd.table cimport listing
 from cymedoids._core.solvers.clustering cimport SWAP
-from cymedoids._core.solvers.swap.search cimport swap_search
-from cymedoids._core.source.base cimport MATRIX, is_eligible, note_full_pass, subset, weight_of
-from cymedoids._core.tiles cimport fetch, task_columns, tile_rows
-
-include "arrays.pxi"
-include "scan.pxi"
-include "lists.pxi"
-include "incumbent.pxi"
-include "relaxation.pxi"
-include "ascent.pxi"
-include "prices.pxi"
-include "heuristics.pxi"
-include "screening.pxi"
-include "tree.pxi"
+from cymedoids._core.solvers.exact.ascent cimport (
+    Pace,
+    ascend,
+    has_stalled,
+    set_pace,
+    start_prices,
+    steady_if_slow,
+)
+from cymedoids._core.solvers.exact.heuristics cimport dive, try_rounding, try_swapping
+from cymedoids._core.solvers.exact.lists cimport (
+    CostLists,
+    fill_lists,
+    find_repeats,
+    measure_lists,
+    open_lists,
+)
+from cymedoids._core.solvers.exact.relaxation cimport (
+    CLOSED,
+    FREE,
+    OPEN,
+    Incumbent,
+    Relaxation,
+    arrange,
+    by_point,
+    cutoff_for,
+    fix_by_gain,
+    inherit,
+    is_decided,
+    is_settled,
+    lagrangian,
+    open_relaxation,
+    urgency,
+)
+from cymedoids._core.solvers.exact.tree cimport Tree, branch, pop
+from cymedoids._core.source.base cimport is_eligible
 
 cdef enum:
     BATCH = 8  # nodes that are bounded side by side, however many threads there are
+    MOST_ROUNDS = 8  # of ascent on the same lists
     ENTRIES_PER_POINT = 160
     LEAST_ENTRIES = 1 << 20
 
@@ -56,12 +73,24 @@ cdef double BUDGET_PER_COST = 30
 # The work spent on looking for better medoids, relative to that on bounds.
 cdef double ROOT_SHARE = 0.5
 cdef double TREE_SHARE = 0.2
+cdef double RELISTING_PAUSE = 4  # the work between two raises of the caps, relative to one
+cdef double PRESSURE = 0.05      # a mean slope that shows a cap to be in the way
+cdef double NODE_NANOSECONDS = 100e3
 
-cdef struct Search:
+cdef Pace ROOT_PACE = Pace(
+    steps=40, patience=7, mix=0.3, first_factor=0.1, least_factor=0.02, least_progress=0.05
+)
+cdef Pace NODE_PACE = Pace(
+    steps=25, patience=5, mix=0.2, first_factor=0.3, least_factor=0.001, least_progress=0.4
+)
+
+cdef struct Proof:
     Team* team
     Incumbent best
     CostLists lists
-    Margins margins
+    double* margins      # by point: how far above its price a cap is set
+    flag* pressing       # by point: the cap holds the price back
+    bint any_pressing
     Tree tree
     Relaxation root
     Relaxation diver
@@ -77,112 +106,133 @@ cdef struct Search:
     double next_relist   # the work at which caps may be raised again
 
 
-cdef inline bint can_go_on(Search* search) noexcept nogil:
-    return search.work + search.best.work < search.budget and not stopped(search.team.caller)
+cdef inline bint can_go_on(Proof* proof) noexcept nogil:
+    return proof.work + proof.best.work < proof.budget and not stopped(proof.team.caller)
 
 
-cdef void survey_candidates(Search* search, Relaxation* r) noexcept nogil:
+cdef void note_pressure(Proof* proof, const Relaxation* r) noexcept nogil:
+    cdef intp i
+    for i in range(r.n_points):
+        if r.prices[i] >= r.lists.caps[i] and r.direction[i] > PRESSURE:
+            proof.pressing[i] = proof.any_pressing = True
+
+
+cdef void move_caps(Proof* proof, const double* prices) noexcept nogil:
+    """Raise the caps that are in the way; given prices, set the others around those."""
+    cdef double[::1] caps = by_point(&proof.root, proof.lists.caps)
+    cdef intp i
+    for i in range(caps.shape[0]):
+        if proof.pressing[i]:
+            proof.margins[i] *= 2
+            caps[i] += proof.margins[i]
+        elif prices != NULL:
+            caps[i] = prices[i] + proof.margins[i]
+        proof.pressing[i] = False
+    proof.any_pressing = False
+
+
+cdef void measure_candidates(Proof* proof, Relaxation* r) noexcept nogil:
     """Drop the lists, and find the gain at `r`'s prices of all that the root has not closed."""
     cdef intp j, count = 0
     for j in range(r.n_candidates):
-        search.columns[count] = j
-        count += search.root.status[j] != CLOSED
-    search.pass_work = survey(
-        search.team, &search.lists, listing(search.columns, count), r.prices, r.gains
+        proof.columns[count] = j
+        count += proof.root.status[j] != CLOSED
+    proof.pass_work = measure_lists(
+        proof.team, &proof.lists, listing(proof.columns, count), r.prices, r.gains
     )
-    search.work += search.pass_work
+    proof.work += proof.pass_work
 
 
-cdef void list_candidates(Search* search, Relaxation* r) noexcept nogil:
-    """After a survey, list as many candidates as there is room for."""
+cdef void list_candidates(Proof* proof, Relaxation* r) noexcept nogil:
+    """Once they are measured, list as many candidates as there is room for."""
     cdef intp room = max(<intp>LEAST_ENTRIES, <intp>ENTRIES_PER_POINT * r.n_points)
     cdef intp j, count = 0, taken = 0, entries = 1
-    cdef Ranked* ranked = <Ranked*>allocate(search.team, r.n_candidates, sizeof(Ranked))
-    if search.team.status:
+    cdef Ranked* ranked = <Ranked*>allocate(proof.team, r.n_candidates, sizeof(Ranked))
+    if proof.team.status:
         return
     for j in range(r.k):
-        r.past_usage[search.best.medoids[j]] = 1
+        r.past_usage[proof.best.medoids[j]] = 1
     for j in range(r.n_candidates):
-        if search.root.status[j] != CLOSED:
+        if proof.root.status[j] != CLOSED:
             ranked[count] = Ranked(-INFINITY if r.status[j] == OPEN else INFINITY, j)
-            entries += search.lists.lengths[j]
+            entries += proof.lists.lengths[j]
             count += 1
     for j in range(count):
         if r.status[ranked[j].index] == FREE:
             ranked[j].key = -urgency(r, ranked[j].index, <double>room / entries)
     sort_ranked(ranked, count)
     while taken < count:
-        room -= search.lists.lengths[ranked[taken].index]
+        room -= proof.lists.lengths[ranked[taken].index]
         if room < 0 and taken > 2 * r.k:
             break
-        search.columns[taken] = ranked[taken].index
+        proof.columns[taken] = ranked[taken].index
         taken += 1
-    release(search.team, ranked)
-    search.all_listed = taken == count
-    search.work += fill_lists(search.team, &search.lists, search.columns, taken)
+    release(proof.team, ranked)
+    proof.all_listed = taken == count
+    proof.work += fill_lists(proof.team, &proof.lists, view(proof.columns, taken))
 
 
-cdef void relist(Search* search, Relaxation* r) noexcept nogil:
+cdef void relist(Proof* proof, Relaxation* r) noexcept nogil:
     """Set the caps around `r`'s prices, bound it from the source itself, and make new lists."""
-    move_caps(&search.margins, &search.lists, r.prices)
-    survey_candidates(search, r)
-    search.all_listed = False
-    if search.team.status:
+    move_caps(proof, r.prices)
+    measure_candidates(proof, r)
+    proof.all_listed = False
+    if proof.team.status:
         return
     arrange(r, False)
-    cdef double value = lagrangian(r, r.prices)
+    cdef double value = lagrangian(r, by_point(r, r.prices))
     r.bound = max(r.bound, value)
     if fix_by_gain(r, value):
         arrange(r, False)
     if not is_settled(r):
-        list_candidates(search, r)
+        list_candidates(proof, r)
         arrange(r, True)
 
 
-cdef void raise_caps(Search* search) noexcept nogil:
+cdef void raise_caps(Proof* proof) noexcept nogil:
     """Lengthen the lists that all nodes share, with a small share of the work."""
-    cdef double before = search.work
-    move_caps(&search.margins, &search.lists, NULL)
-    survey_candidates(search, &search.root)
-    list_candidates(search, &search.root)
-    search.next_relist = search.work + 4 * (search.work - before)
+    cdef double before = proof.work
+    move_caps(proof, NULL)
+    measure_candidates(proof, &proof.root)
+    list_candidates(proof, &proof.root)
+    proof.next_relist = proof.work + RELISTING_PAUSE * (proof.work - before)
 
 
 cdef void ascend_on_lists(
-    Search* search, Relaxation* r, const Pace* pace, intp most_rounds
+    Proof* proof, Relaxation* r, const Pace* pace, intp most_rounds
 ) noexcept nogil:
     """Go on until the steps have cost as much as the pass that made the lists."""
     cdef intp _
     for _ in range(most_rounds):
         ascend(r, pace)
-        if is_settled(r) or search.team.status or r.work > search.pass_work:
+        if is_settled(r) or proof.team.status or r.work > proof.pass_work:
             break
-    search.work, r.work = search.work + r.work, 0
+    proof.work, r.work = proof.work + r.work, 0
 
 
-cdef void bound_with_all_threads(Search* search, Relaxation* r, const Pace* pace) noexcept nogil:
+cdef void bound_with_all_threads(Proof* proof, Relaxation* r, const Pace* pace) noexcept nogil:
     """Alternate ascent with new lists, until the bound stalls."""
     cdef double earlier
     cdef intp stalls = 0, turn = 0
-    r.worker, r.in_task = search.team.caller, False
+    r.worker, r.in_task = proof.team.caller, False
     set_pace(r, pace)
-    relist(search, r)
-    while not is_settled(r) and stalls < (2 if search.all_listed else 3) and can_go_on(search):
+    relist(proof, r)
+    while not is_settled(r) and stalls < (2 if proof.all_listed else 3) and can_go_on(proof):
         earlier, turn = r.bound, turn + 1
-        ascend_on_lists(search, r, pace, min(turn, 8))  # the first caps are soon outgrown
-        if r.depth == 0 and not is_settled(r) and search.best.work < ROOT_SHARE * search.work:
-            try_swapping(search.team, &search.best, r)
-        note_pressure(&search.margins, r)
-        if (r.n_left_out or search.margins.any_pressing) and not is_settled(r):
-            relist(search, r)
+        ascend_on_lists(proof, r, pace, min(turn, MOST_ROUNDS))  # the first caps are soon outgrown
+        if r.depth == 0 and not is_settled(r) and proof.best.work < ROOT_SHARE * proof.work:
+            try_swapping(proof.team, &proof.best, r)
+        note_pressure(proof, r)
+        if (r.n_left_out or proof.any_pressing) and not is_settled(r):
+            relist(proof, r)
         stalls = stalls + 1 if has_stalled(r, earlier, pace) else 0
         if r.depth == 0:
             steady_if_slow(r, earlier, pace)
-            report(search.team, "bound", 0, 0, search.best.loss)
+            report(proof.team, "bound", 0, 0, proof.best.loss)
 
 
 cdef void bound_in_task(void* job, intp task, Worker* worker) noexcept nogil:
-    cdef Relaxation* r = &(<Search*>job).batch[task]
+    cdef Relaxation* r = &(<Proof*>job).batch[task]
     cdef double earlier
     r.worker, r.in_task = worker, True
     set_pace(r, &NODE_PACE)
@@ -194,85 +244,92 @@ cdef void bound_in_task(void* job, intp task, Worker* worker) noexcept nogil:
             break
 
 
-cdef void conclude(Search* search, Relaxation* r) noexcept nogil:
+cdef void conclude(Proof* proof, Relaxation* r) noexcept nogil:
     """Take what a bounded node offers; then drop it or split it."""
-    search.n_nodes += 1
-    search.work, r.work = search.work + r.work, 0
-    search.discarded = min(search.discarded, r.discarded)
-    if not search.team.status and r.bound < search.best.cutoff:
-        try_rounding(search.team, &search.best, r)
-        if not is_settled(r) and (r.depth == 0 or search.best.work < TREE_SHARE * search.work):
-            dive(search.team, &search.best, r, &search.diver)
-    if search.team.status or r.bound >= search.best.cutoff:
-        search.discarded = min(search.discarded, r.bound)
+    proof.n_nodes += 1
+    proof.work, r.work = proof.work + r.work, 0
+    proof.discarded = min(proof.discarded, r.discarded)
+    if not proof.team.status and r.bound < proof.best.cutoff:
+        try_rounding(proof.team, &proof.best, r)
+        if not is_settled(r) and (r.depth == 0 or proof.best.work < TREE_SHARE * proof.work):
+            dive(proof.team, &proof.best, r, &proof.diver)
+    if proof.team.status or r.bound >= proof.best.cutoff:
+        proof.discarded = min(proof.discarded, r.bound)
     elif not is_decided(r):
-        note_pressure(&search.margins, r)
-        branch(&search.tree, r)
+        note_pressure(proof, r)
+        branch(&proof.tree, r)
 
 
-cdef bint take_node(Search* search, Relaxation* r) noexcept nogil:
+cdef bint take_node(Proof* proof, Relaxation* r) noexcept nogil:
     """Load the next node that can still hold a better solution, if there is one."""
-    while search.tree.count:
-        pop(&search.tree, r)
-        if r.bound < search.best.cutoff:
-            inherit(r, &search.root)
+    while proof.tree.count:
+        pop(&proof.tree, r)
+        if r.bound < proof.best.cutoff:
+            inherit(r, &proof.root)
             return True
-        search.discarded = min(search.discarded, r.bound)
+        proof.discarded = min(proof.discarded, r.bound)
     return False
 
 
-cdef void explore_batch(Search* search) noexcept nogil:
+cdef void explore_batch(Proof* proof) noexcept nogil:
     cdef intp count = 0, b
-    cdef intp most = <intp>BATCH if search.all_listed else 1
-    most = min(most, search.most_nodes - search.n_nodes)
-    while count < most and take_node(search, &search.batch[count]):
+    cdef intp most = <intp>BATCH if proof.all_listed else 1
+    most = min(most, proof.most_nodes - proof.n_nodes)
+    while count < most and take_node(proof, &proof.batch[count]):
         count += 1
-    if search.all_listed:
-        run(search.team, bound_in_task, search, count, 100e3 * count)
+    if proof.all_listed:
+        run(proof.team, bound_in_task, proof, count, NODE_NANOSECONDS * count)
     elif count:
-        bound_with_all_threads(search, &search.batch[0], &NODE_PACE)
+        bound_with_all_threads(proof, &proof.batch[0], &NODE_PACE)
     for b in range(count):
-        conclude(search, &search.batch[b])
+        conclude(proof, &proof.batch[b])
 
 
-cdef void branch_and_bound(Search* search) noexcept nogil:
+cdef void branch_and_bound(Proof* proof) noexcept nogil:
     cdef intp b
-    bound_with_all_threads(search, &search.root, &ROOT_PACE)
-    conclude(search, &search.root)
-    for b in range(<intp>BATCH if search.tree.count else 0):
-        open_relaxation(&search.batch[b], search.team, &search.lists, &search.best)
-    while search.tree.count and search.n_nodes < search.most_nodes and can_go_on(search):
-        if search.all_listed and search.margins.any_pressing and search.work > search.next_relist:
-            raise_caps(search)
-        explore_batch(search)
-        report(search.team, "branch", search.n_nodes, 0, search.best.loss)
+    bound_with_all_threads(proof, &proof.root, &ROOT_PACE)
+    conclude(proof, &proof.root)
+    if proof.tree.count == 0:
+        return
+    for b in range(<intp>BATCH):
+        open_relaxation(&proof.batch[b], proof.team, &proof.lists, &proof.best)
+    while proof.tree.count and proof.n_nodes < proof.most_nodes and can_go_on(proof):
+        if proof.all_listed and proof.any_pressing and proof.work > proof.next_relist:
+            raise_caps(proof)
+        explore_batch(proof)
+        report(proof.team, "branch", proof.n_nodes, 0, proof.best.loss)
 
 
-cdef void open_search(
-    Search* search, Team* team, Source* source, const Options* options, const Clustering* start
+cdef void open_proof(
+    Proof* proof, Team* team, Source* source, const Options* options, const Clustering* start
 ) noexcept nogil:
-    cdef intp c
-    memset(search, 0, sizeof(Search))
-    search.team, search.tree.team, search.tree.unit = team, team, start.loss
-    search.discarded = search.budget = INFINITY
-    search.most_nodes = options.max_iter if options.max_iter >= 0 else PY_SSIZE_T_MAX
+    cdef intp n = source.n_points, m = source.n_candidates, k = options.n_clusters, c
+    cdef flag[::1] repeats = new_flags(team, m)
+    cdef Incumbent* best = &proof.best
+    memset(proof, 0, sizeof(Proof))
+    proof.team, proof.tree.team, proof.tree.unit = team, team, start.loss
+    proof.discarded = proof.budget = INFINITY
+    proof.most_nodes = options.max_iter if options.max_iter >= 0 else PY_SSIZE_T_MAX
     if options.max_iter < 0 and options.time_limit == INFINITY:
-        search.budget = BASE_BUDGET + BUDGET_PER_COST * source.n_points * source.n_candidates
-    open_incumbent(&search.best, team, source, options, start)
-    search.lists = open_lists(team, source)
-    search.columns = <intp*>allocate(team, source.n_candidates, sizeof(intp))
-    open_relaxation(&search.root, team, &search.lists, &search.best)
-    open_relaxation(&search.diver, team, &search.lists, &search.best)
+        proof.budget = BASE_BUDGET + BUDGET_PER_COST * n * m
+    best.source, best.medoids, best.loss = source, start.medoids, start.loss
+    best.options, best.rounding = options[0], (n + k + 8) * DBL_EPSILON
+    best.options.method, best.options.max_iter = SWAP, -1
+    best.trial.medoids = address(new_indices(team, k))
+    best.trial.labels, best.is_fixed = address(new_indices(team, n)), address(new_flags(team, m))
+    proof.margins, proof.pressing = address(new_zeros(team, n)), address(new_flags(team, n))
+    proof.lists, proof.columns = open_lists(team, source), address(new_indices(team, m))
+    open_relaxation(&proof.root, team, &proof.lists, best)
+    open_relaxation(&proof.diver, team, &proof.lists, best)
     if team.status:
         return
-    for c in range(source.n_candidates):
-        if not is_eligible(source, c):
-            search.root.status[c] = CLOSED
+    best.whole = find_repeats(team, source, view(start.medoids, k), repeats)
+    best.whole &= start.loss * DBL_EPSILON < 1
+    best.cutoff = cutoff_for(best, options.max_gap)
+    for c in range(m):
+        proof.root.status[c] = CLOSED if repeats[c] or not is_eligible(source, c) else FREE
     for c in range(options.n_fixed):
-        search.root.status[start.medoids[c]] = OPEN
-    search.best.whole = screen(team, source, start.medoids, search.best.k, search.root.status)
-    search.best.whole &= start.loss < WHOLE_SHIFT
-    search.best.cutoff = cutoff_for(&search.best, options.max_gap)
+        proof.root.status[start.medoids[c]], best.is_fixed[start.medoids[c]] = OPEN, True
 
 
 cdef void exact_search(
@@ -283,21 +340,28 @@ cdef void exact_search(
     The labels are left as they were, so assign the points afterwards.
     """
     cdef int64_t mark = memory_mark(team)
-    cdef Search search
+    cdef Proof proof
     cdef double bound = 0
+    cdef intp node
     report(team, "bound", 0, 0, result.loss)
-    open_search(&search, team, source, options, result)
+    open_proof(&proof, team, source, options, result)
     if team.status:
         pass
     elif result.loss == 0 or options.n_clusters == options.n_fixed:
         bound = INFINITY
     else:
-        start_prices(team, &search.root, &search.best, &search.margins)
+        start_prices(team, &proof.root, view(proof.margins, source.n_points))
         if not team.status:
-            branch_and_bound(&search)
-            bound = min(search.discarded, lowest_bound(&search.tree))
-    result.loss, result.lower_bound = search.best.loss, final_bound(&search.best, bound)
-    result.converged = bound >= cutoff_for(&search.best, 0)
-    result.n_iter = max(search.n_nodes, 1)
-    result.n_swaps += search.best.trial.n_swaps
+            branch_and_bound(&proof)
+            bound = proof.discarded
+            for node in range(proof.tree.count):
+                bound = min(bound, proof.tree.nodes[node].bound)
+    result.loss = proof.best.loss
+    if proof.best.whole:
+        result.lower_bound = min(result.loss, ceil(bound))
+    else:
+        result.lower_bound = min(result.loss * (1 - proof.best.rounding), bound)
+    result.converged = bound >= cutoff_for(&proof.best, 0)
+    result.n_iter = max(proof.n_nodes, 1)
+    result.n_swaps += proof.best.trial.n_swaps
     release_since(team, mark)
