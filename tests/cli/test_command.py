@@ -251,6 +251,12 @@ def test_choice_of_columns(command):
         assert command.json(f"cluster t.csv -k 2 {options}")["columns"] == columns
 
 
+def test_chosen_dates_count_in_days(command):
+    write("t.csv", a=["1970-01-02", "1970/01/03 12:00", "19700104"], b=["01/02/1970"] * 3)
+    assert command.json("cluster t.csv -k 1 --columns a --no-scale")["loss"] == 2
+    assert "line 2, column 'b' holds '01/02/1970'" in command.error("cluster t.csv --columns b")
+
+
 def test_categories_and_gaps_bring_gower(command):
     write_points("t.csv", colour=COLOURS)
     columns = {"colour": COLOURS.astype(object), "a": POINTS[:, 0], "b": POINTS[:, 1]}

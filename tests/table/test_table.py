@@ -144,8 +144,9 @@ def test_headers(read):
     assert read(",x\n0,1\n").names == ["column1", "x"]
     assert read("1.5,oops,2\n2.5,3,4\n3.5,4,5\n").n_rows == 3
     assert read("x y\n201 108\n307 999\n").names == ["x", "y"]
-    assert read("n,1h,2h\nAl,1,2\n").names == ["n", "1h", "2h"]
     assert read("colour,x\n#f00,1\n#0f0,\n#00f,2\n").n_rows == 3
+    assert read("n,1h,2h\nAl,1,2\n").names == ["n", "1h", "2h"]
+    assert read("n,x,c\nAl,?,b\nBo,2,a\nCy,3,b\n").n_rows == 3
     assert read("Oslo,1.5\nLima,2\n").n_rows == 2
     assert read("# x y\n1.5 2\n3.5 4\n").names == ["x", "y"]
     assert read("400.5,401,401.5\n" + "0.3,0.1,0.2\n0.4,0.3,0.1\n" * 3).n_rows == 6
@@ -197,13 +198,6 @@ def test_kinds(read, cells, kind):
     assert read("a;b\n" + "".join(f"{cell};1\n" for cell in cells)).kind("a") == kind
 
 
-def test_dates(read):
-    table = read("a,b\n1970-01-02,01/02/1970\n1970/01/03 12:00,\n")
-    assert table.dates("a").tolist() == [1, 2.5]
-    with pytest.raises(TableError, match="line 2, column 'b'"):
-        table.dates("b")
-
-
 def test_na_is_a_word_among_country_codes(read):
     table = read("land,colour\nNA,NA\nZA,red\n")
     assert table.text("land").tolist() == ["NA", "ZA"]
@@ -218,7 +212,7 @@ def test_random_tables_equal_what_was_written(read, monkeypatch, block):
     rows[90][0], rows[150][2] = "", "late word"
     text = io.StringIO()
     csv.writer(text).writerows([["x", "word", "code"], *rows])
-    monkeypatch.setattr(blocks, "_ROWS_IN_A_BLOCK", block)
+    monkeypatch.setattr(blocks, "ROWS_IN_A_BLOCK", block)
     table = read(text.getvalue(), delimiter=",")
     assert table.cells(range(200)) == rows
     assert table.cells([150, 3]) == [rows[150], rows[3]]
@@ -373,7 +367,7 @@ def test_parquet(tmp_path):
     parquet.write_table(pyarrow.table(columns), tmp_path / "table")
     table = read_table(tmp_path / "table")
     assert_clean(table)
-    assert table.dates("day").tolist() == [0, 1, 2]
+    assert table.columns["day"].astype(int).tolist() == [0, 1, 2]
     assert table.text("flag").tolist() == ["True", None, "False"]
     assert table.text("view").tolist() == ["a", None, "a"]
     assert table.cells([2])[0][5] == "a"

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from typing import IO, Any
 
 import numpy as np
@@ -36,69 +35,49 @@ class ArrowBlock:
 
 
 def read_arrow(source: IO[bytes] | str, kind: str, heading: Heading) -> Iterator[ArrowBlock]:
+    """The heading is complete once the first block has been read."""
     require("pyarrow.parquet", extra="cli", purpose=f"Reading {kind}")
-    with _explained(heading, kind):
-        schema, n_rows, batches = _open(source, kind)
-    check_size(heading.source_name, n_rows, len(schema))
-    heading.name_columns(schema.names, len(schema))
-    index = (schema.pandas_metadata or {}).get("index_columns", [])
-    for name, field in zip(heading.names, schema, strict=True):
-        if field.name in index:
-            heading.row_names.append(name)
-        if field.type.num_fields:
-            heading.nested.append(name)
-    return _blocks(batches, kind, heading)
-
-
-@contextmanager
-def _explained(heading: Heading, kind: str) -> Iterator[None]:
-    import pyarrow
+    from pyarrow import ArrowException, types
 
     try:
-        yield
-    except (pyarrow.ArrowException, OSError) as error:
+        schema, n_rows, batches = _open(source, kind)
+        check_size(heading.source_name, n_rows, len(schema))
+        heading.name_columns(schema.names, len(schema))
+        fields = dict(zip(heading.names, schema, strict=True))
+        index = (schema.pandas_metadata or {}).get("index_columns", [])
+        heading.row_names = [name for name, field in fields.items() if field.name in index]
+        heading.nested = [name for name, field in fields.items() if field.type.num_fields]
+        n_read = 0
+        for batch in filter(len, batches):
+            for name, column in zip(heading.names, batch.columns, strict=True):
+                if types.is_dictionary(column.type):
+                    order = _spelt(column.dictionary) if column.type.ordered else []
+                    met = map(normalize, (heading.levels.get(name) or []) + order)
+                    heading.levels[name] = list(dict.fromkeys(met)) or None
+            yield ArrowBlock(batch, n_read)
+            n_read += len(batch)
+    except (ArrowException, OSError) as error:
         raise TableError(f"{heading.source_name} cannot be read as {kind}: {error}") from None
 
 
 def _open(source: IO[bytes] | str, kind: str) -> tuple[Any, int, Iterator[Any]]:
-    import pyarrow
-    from pyarrow import parquet
+    from pyarrow import feather, parquet, unify_schemas
 
-    if isinstance(source, str):
-        from pyarrow import dataset
-
-        found = dataset.dataset(source, partitioning="hive")
-        if not found.files:
-            raise OSError("the folder has no files")
-        # Dask numbers its parts without padding, and a part may lack a column.
-        files = sorted(found.files, key=lambda f: re.sub(r"\d+", lambda n: n[0].zfill(20), f))
-        schemas = [found.schema, *map(parquet.read_schema, files)]
-        schema = pyarrow.unify_schemas(schemas, promote_options="permissive")
-        parts = dataset.dataset(files, schema, partitioning="hive", partition_base_dir=source)
-        return schema, parts.count_rows(), parts.to_batches(batch_size=_ROWS_IN_A_BLOCK)
     if kind == "Parquet":
         file = parquet.ParquetFile(source)
         return file.schema_arrow, file.metadata.num_rows, file.iter_batches(_ROWS_IN_A_BLOCK)
-    is_stream = source.read(1) == b"\xff"
-    source.seek(0)
-    table = (pyarrow.ipc.open_stream if is_stream else pyarrow.ipc.open_file)(source).read_all()
-    return table.schema, table.num_rows, iter(table.to_batches(_ROWS_IN_A_BLOCK))
+    if kind == "Feather":
+        table = feather.read_table(source)
+        return table.schema, table.num_rows, table.to_batches(_ROWS_IN_A_BLOCK)
+    from pyarrow.dataset import dataset
 
-
-def _blocks(batches: Iterator[Any], kind: str, heading: Heading) -> Iterator[ArrowBlock]:
-    from pyarrow import types
-
-    n_rows = 0
-    with _explained(heading, kind):
-        for batch in filter(len, batches):
-            for name, column in zip(heading.names, batch.columns, strict=True):
-                if types.is_dictionary(column.type) and column.type.ordered:
-                    levels = [*(heading.levels.get(name) or []), *_spelt(column.dictionary)]
-                    heading.levels[name] = list(dict.fromkeys(map(normalize, levels)))
-                elif types.is_dictionary(column.type):
-                    heading.levels[name] = None
-            yield ArrowBlock(batch, n_rows)
-            n_rows += len(batch)
+    found = dataset(source, partitioning="hive")
+    # Dask numbers its parts without padding, and a part may lack a column.
+    files = sorted(found.files, key=lambda f: re.sub(r"\d+", lambda n: n[0].zfill(20), f))
+    schemas = [found.schema, *map(parquet.read_schema, files)]
+    schema = unify_schemas(schemas, promote_options="permissive")
+    parts = dataset(files, schema, partitioning="hive", partition_base_dir=source)
+    return schema, parts.count_rows(), parts.to_batches(batch_size=_ROWS_IN_A_BLOCK)
 
 
 def _periods_as_dates(column: Any, field: Any) -> Any:

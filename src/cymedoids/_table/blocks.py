@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import csv
 import io
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count, islice, pairwise
@@ -17,23 +16,10 @@ from .cells import normalize
 
 # The line on which it starts, its cells, and its text ("" if that no longer spells the cells).
 Record = tuple[int, list[str], str]
-Cells = Sequence[str] | NDArray[Any]  # text, or an array of numbers or dates
+Cells = Sequence[str] | NDArray[Any]  # text, or an array of floats or dates
 
 ALL = slice(None)
-_ROWS_IN_A_BLOCK = 500  # whose cells stay in the cache; 4,000 rows take 1.4 times as long
-
-
-@dataclass
-class Options:
-    """How to read a file. What is None is recognized from the file."""
-
-    delimiter: str | None = None
-    decimal: str | None = None
-    header: bool | None = None
-    skip: int = 0  # lines
-    encoding: str = "utf-8"
-    missing: Sequence[str] | None = None  # more marks for a gap
-    sheet: str | None = None
+ROWS_IN_A_BLOCK = 500  # whose cells stay in the cache; 4,000 rows take 1.4 times as long
 
 
 @dataclass
@@ -59,13 +45,13 @@ class Heading:
     def name_columns(self, header: list[str] | None, width: int) -> None:
         self.header = header
         written = [normalize(c) or f"column{i + 1}" for i, c in enumerate(header or [""] * width)]
-        taken, uses = set(written), Counter[str]()
+        taken, suffixes = set(written), dict[str, Iterator[int]]()
         for name in written:
-            uses[name] += 1
-            if uses[name] > 1:
-                spare = next(f"{name}_{i}" for i in count(uses[name]) if f"{name}_{i}" not in taken)
+            if name in suffixes:
+                spare = next(new for i in suffixes[name] if (new := f"{name}_{i}") not in taken)
                 self.notes.append(f"another column named {name!r} is called {spare!r}")
-                taken.add(name := spare)
+                name = spare
+            suffixes[name] = count(2)
             self.names.append(name)
 
 
@@ -82,21 +68,18 @@ class TextBlock:
     """Keeps the rows' text, which takes a tenth of the memory that their cells would."""
 
     def __init__(self, records: Sequence[Record], delimiter: str) -> None:
-        lines, rows, texts = zip(*records, strict=True)
-        if not all(texts):
-            texts = tuple(text or join_cells(cells, delimiter) for _, cells, text in records)
-        self.lines = np.array(lines, np.intp)
+        texts = [text or join_cells(cells, delimiter) for _, cells, text in records]
+        self.lines = np.array([line for line, _, _ in records], np.intp)
+        self._text, self._ends = "".join(texts), np.cumsum([0, *map(len, texts)])
         self._delimiter = delimiter
-        self._text = "".join(texts)
-        self._ends = np.cumsum([0, *map(len, texts)])
-        self._unread: Sequence[list[str]] | None = rows  # spares the first reader a second split
+        self._unread = [cells for _, cells, _ in records]  # spares the first reader a second split
 
     def texts(self) -> list[str]:
         """Each row as it stands in the file, without its line end."""
         return [self._text[a:b].rstrip("\r\n") for a, b in pairwise(self._ends.tolist())]
 
     def columns(self) -> Sequence[Cells]:
-        rows, self._unread = self._unread, None
+        rows, self._unread = self._unread, []
         return list(zip(*(rows or split_lines(self.texts(), self._delimiter)), strict=True))
 
     def written(self, positions: Sequence[int], rows: slice = ALL) -> Sequence[Sequence[str]]:
@@ -104,27 +87,9 @@ class TextBlock:
         return [columns[position] for position in positions]
 
 
-@dataclass
-class ArrayBlock:
-    arrays: Sequence[NDArray[Any]]
-    lines: NDArray[np.intp]
-
-    def columns(self) -> Sequence[Cells]:
-        return [a if a.dtype.kind in "fiuM" else a.astype(str).tolist() for a in self.arrays]
-
-    def written(self, positions: Sequence[int], rows: slice = ALL) -> Sequence[Sequence[str]]:
-        return [self.arrays[position][rows].astype(str).tolist() for position in positions]
-
-
-def text_blocks(records: Iterator[Record], delimiter: str) -> Iterator[TextBlock]:
-    while part := list(islice(records, _ROWS_IN_A_BLOCK)):
+def text_blocks(records: Iterator[Record], delimiter: str = ",") -> Iterator[TextBlock]:
+    while part := list(islice(records, ROWS_IN_A_BLOCK)):
         yield TextBlock(part, delimiter)
-
-
-def array_blocks(arrays: Sequence[NDArray[Any]]) -> Iterator[ArrayBlock]:
-    for start in range(0, len(arrays[0]), _ROWS_IN_A_BLOCK):
-        part = [array[start : start + _ROWS_IN_A_BLOCK] for array in arrays]
-        yield ArrayBlock(part, start + np.arange(len(part[0])))
 
 
 def split_lines(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[list[str]]:

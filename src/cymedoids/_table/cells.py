@@ -6,12 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
-from datetime import UTC, datetime
 from typing import Literal
-
-import numpy as np
-from numpy.typing import NDArray
 
 Kind = Literal["number", "date", "text", "empty"]
 
@@ -27,48 +22,24 @@ _CURRENCY = r"[A-Z]{0,2}\$|[€£¥₹₩₽]|USD|EUR|GBP|CHF"
 # A number as people write it: 1,234.5  $12  (3)  45 %  7 kg  '12  ="12"
 _NUMBER = re.compile(
     rf"""(?:'|="|)(?P<sign>[-+−–(]?)(?:(?P<currency>{_CURRENCY})\s*(?P<late_sign>[-−(]?))?"""
-    r"(?P<digits>[.,]?\d(?:[.,'’\s]?\d)*\.?)(?P<power>[eE][-+]?\d+)?"
+    r"(?P<digits>\.?\d(?:[.,'’\s]?\d)*\.?)(?P<power>[eE][-+]?\d+)?"
     rf"(?:\s?(?P<unit>{_CURRENCY}|[%‰]|°[CF]?|(?<=\s)[^\W\d]{{1,3}}"
     r"""|[kmc]?[gm]|ms|min|h|ml|lbs?|oz|ft|mph|[kKMGT]B))?(?P<end>[-)"]?)"""
 )
-# By decimal mark: a whole part, perhaps in groups of thousands or of lakhs, and a fraction.
-_DIGITS = {
-    mark: re.compile(
-        rf"(\d*|[1-9]\d{{0,2}}(?:{gap}\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}})(?:[{mark}](\d*))?"
-    )
-    for mark, gap in ((".", r"[,'’\s]"), (",", r"[.'’\s]"))
-}
+# A whole part, perhaps in groups of thousands or of lakhs, and a fraction.
+_DIGITS = re.compile(r"(\d*|[1-9]\d{0,2}(?:[,'’\s]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:[.](\d*))?")
+_MARKS_EXCHANGED = str.maketrans(".,", ",.")
+_MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:r?uary|ch|il|[eyt]|ust|.{1,3}ber)?"
 _DATE = re.compile(
     r"(?:\d{4}([-/.])\d\d?\1\d\d?|\d{4}-(?:0\d|1[0-2])|\d\d?([-/.])\d\d?\2\d\d(?:\d\d)?"
-    r"|(?:\d\d?[- ]?)?{month}[- ]?\d\d(?:\d\d)?|{month} \d\d?,? \d{4})(?:[T ,]+\d\d?:.*)?"
-    r"|\d+:[0-5]\d(?::[0-5]\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?".replace(
-        "{month}",
-        "(?i:(?:jan|febr?)(?:uary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-        "|(?:sept?|oct|nov|dec)(?:[eo]m?ber)?)",
-    )
+    rf"|(?:\d\d?[- ]?)?{_MONTH}[- ]?\d\d(?:\d\d)?|{_MONTH} \d\d?,? \d{{4}})(?:[T ,]+\d\d?:.*)?"
+    r"|\d+:[0-5]\d(?::[0-5]\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?"
 )
+_FORMULA = re.compile(r"[=@\t\r]|[-+](?!([\d.]+([eE][-+]?\d+)?|inf)$)")
 _FULL_WIDTH = str.maketrans("．，－％￥", ".,-%¥")
 _LONGEST_NUMBER = 400  # characters; float64 ends at 309 digits
 _MOST_LEVELS = 10  # so few different numbers beside a word, as 4, 6, 8 and "rotary", are categories
 _FEWEST_CODES = 3
-
-
-def plain_numbers(
-    cells: Sequence[str], decimal: str | None, gaps: frozenset[str]
-) -> tuple[NDArray[np.float64], frozenset[str]] | None:
-    """The quick way: the numbers and the gaps' marks, or None if any cell needs a closer look."""
-    joined = "".join(cells)
-    # Python would read the code 2020_01 as a number.
-    if "_" in joined or (decimal != "." and "." in joined):
-        return None
-    if decimal == ",":
-        cells = [cell.replace(",", ".") for cell in cells]
-    with suppress(ValueError):
-        return np.array(cells, np.float64), frozenset()
-    with suppress(ValueError):
-        marks = gaps.intersection(cells)
-        return np.array(["nan" if cell in marks else cell for cell in cells], np.float64), marks
-    return None
 
 
 def parse_number(cell: str, decimal: str | None) -> tuple[float, str] | None:
@@ -80,8 +51,9 @@ def parse_number(cell: str, decimal: str | None) -> tuple[float, str] | None:
         return readings.pop() if len(readings) == 1 else None
     if re.fullmatch(r"[-+]?inf(inity)?", cell, re.IGNORECASE):
         return float(cell), ""
-    number = _NUMBER.fullmatch(cell if cell.isascii() else cell.translate(_FULL_WIDTH))
-    digits = number and _DIGITS[decimal].fullmatch(number["digits"])
+    cell = cell if cell.isascii() else cell.translate(_FULL_WIDTH)
+    number = _NUMBER.fullmatch(cell if decimal == "." else cell.translate(_MARKS_EXCHANGED))
+    digits = number and _DIGITS.fullmatch(number["digits"])
     if not number or not digits:
         return None
     signs = number["sign"] + (number["late_sign"] or "") + number["end"].strip('"')
@@ -104,16 +76,36 @@ def parse_numbers(cells: Sequence[str], decimal: str | None) -> tuple[list[float
     return [n[0] if n and (n[1] in allowed or not n[0]) else None for n in parsed], usual
 
 
+def find_decimals(
+    columns: Sequence[Sequence[str]], measured: list[int], delimiter: str | None, given: str | None
+) -> list[str | None]:
+    """A column's own cells show its decimal mark; failing that, the option or the other columns."""
+    shown = [next(filter(None, map(_mark_shown, column)), None) for column in columns]
+    marks = {shown[i] for i in measured if i < len(shown)} - {None}
+    # A sheet has no delimiter, and its numbers are spelt with points whatever its text says.
+    usual = given or (marks.pop() if len(marks) == 1 and delimiter else None)
+    usual = usual or ("." if delimiter in (",", " ", None) else None)
+    return [mark or usual or _likely_mark(columns[i], delimiter) for i, mark in enumerate(shown)]
+
+
+def _mark_shown(cell: str) -> str | None:
+    if "." not in cell and "," not in cell:
+        return None
+    marks = [mark for mark in ".," if parse_number(cell.strip(), mark)]
+    return marks[0] if len(marks) == 1 else None
+
+
+def _likely_mark(cells: Sequence[str], delimiter: str | None) -> str | None:
+    """For cells such as 1.309. Beside 375, their mark may as well separate thousands."""
+    marked = [cell for cell in cells if re.search(r"\d[.,]\d", cell)]
+    if not marked or any(cell.strip(" -").isdecimal() for cell in cells):
+        return None
+    return "," if "," in marked[0] and delimiter == ";" else "."
+
+
 def is_number(cell: str) -> bool:
     """Whether it is one with either decimal mark."""
     return bool(parse_number(cell := cell.strip(), ".") or parse_number(cell, ","))
-
-
-def parse_date(cell: str) -> float:
-    """Return days since 1970. Other orders than ISO's are ambiguous, and raise `ValueError`."""
-    cell = cell[:10].replace("/", "-") + cell[10:]
-    moment = datetime.fromisoformat(cell + "-01" if len(cell) == len("2020-01") else cell)
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / 86400
 
 
 def kind_of_cell(cell: str) -> Kind:
@@ -147,5 +139,4 @@ def normalize(text: str) -> str:
 
 def defuse_formula(cell: str) -> str:
     """Keep a spreadsheet from running text that is put into a CSV file for the first time."""
-    is_formula = cell.startswith(tuple("=+-@\t\r")) and not plain_numbers([cell], ".", MISSING)
-    return f"'{cell}" if is_formula else cell
+    return f"'{cell}" if _FORMULA.match(cell) else cell

@@ -7,16 +7,15 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
+import numpy as np
+
 from .cells import is_number, kind_of_cell, parse_number
-from .errors import TableError
 
 Row = Sequence[str]
 
 _ROWS_TO_JUDGE_BY = 30
 _FEWEST_TELLING_ROWS = 5  # fewer may all be unlike the first by chance
-_YEARS = range(1800, 2201)
-_BRACKETED = re.compile(r"[(\[].*[)\]]")
-_UNIT = re.compile(r".{0,3}|\S{1,4}/\S{1,4}")
+_UNIT = re.compile(r"\s*([(\[].*[)\]]|\S{0,3}|\S{1,4}/\S{1,4})\s*")
 
 
 class Shape:
@@ -28,20 +27,16 @@ class Shape:
         widths = Counter(len(row) for row in lower if any(map(is_number, row)))
         self.width = (widths or Counter(map(len, lower))).most_common(1)[0][0]
         sample = [row for row in lower if len(row) == self.width][:_ROWS_TO_JUDGE_BY]
-        self.measured = []  # the columns of numbers or dates
-        for position, column in enumerate(zip(*sample, strict=True)):
-            kinds = Counter(map(kind_of_cell, column))
-            if kinds["number"] + kinds["date"] > kinds["text"]:
-                self.measured.append(position)
+        kinds = [Counter(map(kind_of_cell, column)) for column in zip(*sample, strict=True)]
+        self.measured = [i for i, n in enumerate(kinds) if n["number"] + n["date"] > n["text"]]
 
-    def count(self, row: Row) -> tuple[int, int]:
-        """How many values and how many words the row has in the columns that measure."""
+    def lead_of_values(self, row: Row) -> int:
+        """How many more values than words the row has in the columns that measure."""
         kinds = Counter(kind_of_cell(row[i]) for i in self.measured if i < len(row))
-        return kinds["number"] + kinds["date"], kinds["text"]
+        return kinds["number"] + kinds["date"] - kinds["text"]
 
     def is_data(self, row: Row) -> bool:
-        n_values, n_words = self.count(row)
-        return len(row) == self.width and n_values > n_words
+        return len(row) == self.width and self.lead_of_values(row) > 0
 
     def is_title(self, row: Row) -> bool:
         n_filled = sum(bool(cell.strip()) for cell in row)
@@ -51,122 +46,90 @@ class Shape:
         return is_comment or (n_filled <= max(1, self.width // 3) and not self.is_data(row))
 
     def is_names(self, row: Row) -> bool:
-        n_values, n_words = self.count(row)
-        return n_words > n_values and not self.is_title(row)
+        return len(row) <= self.width and self.lead_of_values(row) < 0 and not self.is_title(row)
 
 
 def find_top(rows: Sequence[Row], shape: Shape) -> tuple[int, int]:
     """Return the row that is the header if any is, and the row that follows a header."""
-    top = next((i for i, row in enumerate(rows) if not shape.is_title(row)), 0)
-    n_data = 0
+    top, n_data = next((i for i, row in enumerate(rows) if not shape.is_title(row)), 0), 0
     for i in range(top, len(rows) - 1):
-        if shape.is_names(rows[i]) and len(rows[i]) <= shape.width:
-            if i == top + 1 and shape.is_names(rows[top]) and len(rows[top]) == len(rows[i]):
-                if _are_units(rows[i], rows[top]):
-                    return top, i + 1
-                n_values, n_words = shape.count(rows[i])
-                if _is_whole_header(rows[top]) and (n_values or n_words == 1):
-                    break  # the row is data with a fault, which is named later
+        if i == top + 1 and _is_plain_header(rows[top], shape):
+            if _are_units(rows[i], shape):
+                return top, i + 1
+            if shape.lead_of_values(rows[i]) >= -1 or any(map(is_number, rows[i])):
+                break  # data, whose faults are named later
+        if shape.is_names(rows[i]):
             top = i
         elif (n_data := n_data + shape.is_data(rows[i])) > 1 or not shape.measured:
             break  # a single one, such as "Year,2024", may be part of a title
-        elif n_data and shape.is_names(rows[top]) and len(rows[top]) == shape.width:
-            break
     return top, top + 1
 
 
-def is_header(first: Row, below: Sequence[Row], shape: Shape, place: str) -> bool:
-    """Tell names from data, or raise where the row could be either."""
-    first = [cell.strip() for cell in first]
-    below = [row for row in below if len(row) == len(first)]
+def is_header(first: Row, below: Sequence[Row], shape: Shape) -> bool | None:
+    """Tell names from data. None if the row could be either."""
+    first, below = list(map(str.strip, first)), [row for row in below if len(row) == len(first)]
+    kinds = list(map(kind_of_cell, first))
     if not below:
-        return not all(kind_of_cell(cell) != "text" for cell in first)
-    row_labels = [row[0].strip() for row in below]
-    if len(first) > 2 and first[1:] == row_labels + first[1 + len(below) :]:
-        return not is_number(first[0]) or parse_number(first[0], ".") != (0, "")  # a matrix
-    numbered = [i for i in shape.measured if is_number(first[i])]
-    if n_words := shape.count(first)[1]:
+        return "text" in kinds
+    columns = [list(map(str.strip, column)) for column in zip(*below, strict=True)]
+    if len(first) > 2 and first[1 : len(below) + 1] == columns[0]:  # names above and beside
+        return _value(first[0]) != 0
+    numbered = [i for i in shape.measured if kinds[i] == "number"]
+    if misfits := [i for i in shape.measured if kinds[i] == "text"]:
         # Names come before such labels as 0.5, so a word after a fraction is a mistyped number.
-        return (
-            n_words > len(numbered)
-            or "." not in first[numbered[0]]
-            or kind_of_cell(first[shape.measured[0]]) == "text"
-        )
-    if len(numbered) > 1 and all(_unit(first[i]) and not _unit(below[-1][i]) for i in numbered):
-        return True  # such as 1h, 2h and 8h
-    columns = [[row[i].strip() for row in below] for i in range(len(first))]
-    words = [i for i, cell in enumerate(first) if kind_of_cell(cell) == "text"]
+        return not any("." in first[i] for i in numbered if i < misfits[0])
+    if numbered[1:] and all(
+        first[i][-1].isalpha() and columns[i][0][-1:].isdigit() for i in numbered
+    ):
+        return True  # such as 1h and 2h above bare numbers
+    if dated := [i for i in shape.measured if kinds[i] == "date"]:
+        return is_number(columns[dated[0]][0])
+    words = [i for i, kind in enumerate(kinds) if kind == "text"]
     n_recurring = sum(first[i] in columns[i] for i in words)
-    verdict: bool | None
-    if numbered:
-        is_cornered = not first[0] and all(columns[0]) and len(set(columns[0])) == len(below)
-        labels = [first[i] for i in numbered]
-        verdict = is_cornered or _are_labels(labels, [columns[i] for i in numbered], bool(words))
-        verdict = False if verdict is None and n_recurring else verdict
-    elif shape.count(first)[0]:  # dates, which label columns if they stand above numbers
-        verdict = any(
-            kind_of_cell(first[i]) == "date" and is_number(columns[i][0]) for i in shape.measured
-        )
-    else:
-        verdict = True if not n_recurring else False if 2 * n_recurring > len(words) > 1 else None
-    if verdict is None:
-        raise TableError(
-            f"{place} could be names or data, so the header may be missing. Say which with",
-            ("header", False),
-        )
-    return verdict
+    if not numbered:
+        return True if not n_recurring else False if 2 * n_recurring > len(words) > 1 else None
+    if not first[0] and len(set(columns[0]) - {""}) == len(below):
+        return True  # the corner above the rows' names
+    verdict = _are_labels([first[i] for i in numbered], [columns[i] for i in numbered])
+    return False if verdict is None and n_recurring else verdict
 
 
-def _is_whole_header(row: Row) -> bool:
+def _is_plain_header(row: Row, shape: Shape) -> bool:
     is_prose = row[0].startswith("#") or row[0].endswith(":") or len(row[0].split()) > 2
-    return not is_prose and all(row[1:]) and not any(map(is_number, row))
+    is_whole = len(row) == shape.width and all(row[1:-1]) and not any(map(is_number, row))
+    return is_whole and not is_prose and shape.is_names(row)
 
 
-def _are_units(row: Row, above: Row) -> bool:
-    cells = [cell.strip() for cell in row]
-    if all(_BRACKETED.fullmatch(cell) for cell in cells if cell):
-        return True
-    is_short = all(_BRACKETED.fullmatch(cell) or _UNIT.fullmatch(cell) for cell in cells)
-    is_repeated = len(set(cells)) < len(cells)
-    is_unlike_data = not cells[0] or is_repeated or sum(map(bool, cells)) > 2
-    return is_short and is_unlike_data and _is_whole_header(above) and not any(map(is_number, row))
+def _are_units(row: Row, shape: Shape) -> bool:
+    """Units, or a rule of dashes. One short word alone may be a faulty cell."""
+    n_words, text = -shape.lead_of_values(row), "".join(row)
+    is_short = all(map(_UNIT.fullmatch, row)) and not any(map(is_number, row))
+    is_telling = n_words > 1 or (n_words == 1 and bool(re.search(r"[^\w\s]", text)))
+    return (is_short and is_telling) or not text.strip("-=_:+ ")
 
 
-def _value(cell: str) -> float:
-    return (parse_number(cell, ".") or parse_number(cell, ",") or (float("nan"),))[0]
-
-
-def _unit(cell: str) -> str:
-    return (parse_number(cell, ".") or (0, ""))[1]
-
-
-def _are_labels(cells: Row, columns: Sequence[Row], has_words: bool) -> bool | None:
+def _are_labels(cells: Row, columns: Sequence[Row]) -> bool | None:
     """Whether numbers head their columns, as years or wavelengths do. None if it is unclear."""
-    values = list(map(_value, cells))
-    steps = {round(b - a, 9) for a, b in pairwise(values)}
-    if len(set(values)) < len(values):
-        return False
+    values = np.array(list(map(_value, cells)))
+    steps = {round(b - a, 9) for a, b in pairwise(values.tolist())}
     is_whole, is_even = all(map(str.isdecimal, cells)), len(steps) == 1
-    are_years = is_whole and all(int(cell) in _YEARS for cell in cells)
+    below = np.array([list(map(_value, column[:_ROWS_TO_JUDGE_BY])) for column in columns])
+    low, high = np.fmin.reduce(below, axis=1), np.fmax.reduce(below, axis=1)
+    are_years = is_whole and 1800 <= values.min() <= values.max() <= 2200
     if is_whole and steps == {1} and values[0] in (0, 1) and len(values) > 3:
         return True
     if are_years and is_even and abs(min(steps)) in (1, 2, 5, 10):
-        return any(_value(column[0]) not in _YEARS for column in columns) or None
-    if len(columns[0]) < _FEWEST_TELLING_ROWS:
+        return bool(low.min() < 1800 or high.max() > 2200) or None
+    if len(set(cells)) < len(cells) or len(columns[0]) < _FEWEST_TELLING_ROWS:
         return False
-    is_apart = all(map(_is_far_from, values, columns))
-    if is_whole and not any(
-        all(re.fullmatch(r"-?\d*", c) for c in row) for row in zip(*columns, strict=True)
-    ):
-        return True if is_apart or steps in ({1}, {-1}) or (is_even and len(values) > 2) else None
-    if is_apart and (are_years or (is_even and len(values) > 2)):
+    is_apart = ((values < 2 * low - high) | (values > 2 * high - low)).all()
+    is_run = steps in ({1}, {-1}) or (is_even and len(values) > 2)
+    if is_whole and all(re.search("[.,]", "".join(row)) for row in zip(*columns, strict=True)):
+        return True if is_apart or is_run else None
+    if is_apart and (are_years or is_run):
         return True
-    is_ordered = len(values) > 1 and (min(steps) > 0 or max(steps) < 0)
-    is_count = has_words and steps == {1} and values[0] in (0, 1) and len(values) > 2
-    return None if (is_apart and is_ordered) or is_count else False
+    return None if is_apart and steps and min(steps) * max(steps) > 0 else False
 
 
-def _is_far_from(value: float, column: Row) -> bool:
-    others = [other for other in map(_value, column) if other == other]
-    low, high = min(others, default=value), max(others, default=value)
-    return not low - (high - low) <= value <= high + (high - low)
+def _value(cell: str) -> float:
+    return (parse_number(cell, ".") or parse_number(cell, ",") or (np.nan,))[0]

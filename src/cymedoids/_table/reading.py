@@ -2,44 +2,40 @@
 
 from __future__ import annotations
 
+import codecs
+import io
 import os
-from collections.abc import Iterator
-from contextlib import ExitStack
-from typing import IO, Any
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
 
 from .._progress import Reporter
 from . import formats
 from .arrow import read_arrow
-from .blocks import Block, Heading, Options
+from .blocks import Block, Heading
 from .errors import TableError
 from .layout import find_table
-from .source import open_source, size_of
+from .source import open_source
 from .table import Table
 from .text import read_records
-from .traps import without_totals
+from .totals import without_totals
 
-_NO_DELIMITERS = '"\r\n\0+-.eE0123456789'
+Path = str | os.PathLike[str]
 
 
-def read_table(
-    path: str | os.PathLike[str], *, reporter: Reporter | None = None, **options: Any
-) -> Table:
+def read_table(path: Path, *, missing: Sequence[str] = (), **options: Any) -> Table:
     """Return the table in a file, or in a folder of Parquet files; "-" is standard input.
 
-    The options are the fields of `Options`. Where a file has one sensible reading, that is taken,
-    and `Table.notes` says so. Where it has two, `TableError`, a `ValueError`, names the line and
-    the argument that settles it, so callers pass these options through.
-
-    >>> table = read_table("readings.csv")
-    >>> table.names, table.numbers("O3_min"), table.locate(row=0)
+    `missing` holds more marks for a gap, and the options are those of `_opened`. Where a file has
+    one sensible reading, that is taken, and `Table.notes` says so. Where it has two, `TableError`
+    names the line and the argument that settles it, so callers pass these options through.
     """
-    with ExitStack() as stack:
-        heading, blocks = _open(os.fspath(path), given := Options(**options), stack, reporter)
-        return without_totals(Table(heading, blocks, given.missing or ()))
+    with _opened(os.fspath(path), **options) as (heading, blocks):
+        return without_totals(Table(heading, blocks, missing))
 
 
 def read_batches(
-    path: str | os.PathLike[str], n_rows: int, *, reporter: Reporter | None = None, **options: Any
+    path: Path, n_rows: int, *, missing: Sequence[str] = (), **options: Any
 ) -> Iterator[Table]:
     """Yield a file as tables of at least `n_rows` rows, but for the last. Totals stay in them.
 
@@ -54,57 +50,70 @@ def read_batches(
             n_taken += len(block.lines)
             yield block
 
-    with ExitStack() as stack:
-        heading, blocks = _open(os.fspath(path), given := Options(**options), stack, reporter)
-        first = None
-        for first in blocks:
-            yield Table(heading, batch_from(first), given.missing or ())
-        if first is None:
-            raise TableError(f"{heading.source_name} has no rows")
+    with _opened(os.fspath(path), **options) as (heading, blocks):
+        yield from (Table(heading, batch_from(first), missing) for first in blocks)
 
 
-def _open(
-    path: str, options: Options, stack: ExitStack, reporter: Reporter | None
-) -> tuple[Heading, Iterator[Block]]:
-    _check(options)
-    heading = Heading("standard input" if path == "-" else path)
+@contextmanager
+def _opened(
+    path: str,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    header: bool | None = None,
+    skip: int = 0,
+    encoding: str = "utf-8",
+    sheet: str | None = None,
+    reporter: Reporter | None = None,
+) -> Iterator[tuple[Heading, Iterator[Block]]]:
+    """What is None is recognized from the file. `skip` is a number of lines."""
+    _check(delimiter, decimal, skip, encoding)
+    heading = Heading(name := "standard input" if path == "-" else path, encoding=encoding)
     if os.path.isdir(path):
-        return heading, read_arrow(path, "a folder of Parquet files", heading)
-    stream, kind = open_source(path, heading.source_name, stack)
-    if options.sheet is not None and kind != "workbook":
-        raise TableError(f"{heading.source_name} is no workbook, so it has no sheets")
-    if kind in ("Parquet", "Feather"):
-        return heading, read_arrow(stream, kind, heading)
-    if kind != "text":
-        read = {
-            "workbook": formats.read_workbook,
-            "JSON": formats.read_json,
-            "npy": formats.read_npy,
-        }
-        return heading, read[kind](stream, heading, options)
-    size = size_of(stream)
-    blocks = find_table(read_records(stream, heading, options), heading, options)
-    return heading, _reported(blocks, stream, size, reporter) if reporter else blocks
+        yield heading, read_arrow(path, "a folder of Parquet files", heading)
+        return
+    with ExitStack() as stack:
+        stream, kind = open_source(path, name, stack)
+        if sheet is not None and kind != "workbook":
+            raise TableError(f"{name} is no workbook, so it has no sheets")
+        # A copy keeps the input's mark, without which Excel garbles it.
+        if stream.read(3) == codecs.BOM_UTF8 and codecs.lookup(encoding).name == "utf-8":
+            heading.encoding = "utf-8-sig"
+        size = stream.seek(0, io.SEEK_END)
+        stream.seek(0)
+        text = io.TextIOWrapper(stream, heading.encoding, newline="")
+
+        def reported(block: Block) -> Block:
+            if reporter:
+                reporter("reading", stream.tell(), size, None)
+            return block
+
+        try:
+            if kind in ("Parquet", "Feather"):
+                yield heading, read_arrow(stream, kind, heading)
+            elif kind == "npy":
+                yield heading, formats.read_npy(stream, heading)
+            elif kind == "JSON":
+                yield heading, formats.read_json(text, size, heading)
+            else:
+                if kind == "workbook":
+                    records = formats.read_sheet(stream, heading, sheet, skip)
+                else:
+                    records = read_records(text, heading, delimiter, decimal, skip)
+                yield heading, map(reported, find_table(records, heading, header, decimal))
+        except UnicodeError:
+            way_out = "Save it as UTF-8 or name its encoding, such as utf-16 or"
+            cause = f"{name} is not {encoding} text. {way_out}"
+            raise TableError(cause, ("encoding", "cp1252")) from None
 
 
-def _reported(
-    blocks: Iterator[Block], stream: IO[bytes], size: int, reporter: Reporter
-) -> Iterator[Block]:
-    for block in blocks:
-        reporter("reading", stream.tell(), size, None)
-        yield block
-
-
-def _check(options: Options) -> None:
-    delimiter = options.delimiter
-    if delimiter is not None and (len(delimiter) != 1 or delimiter in _NO_DELIMITERS):
-        raise TableError(
-            "delimiter must be one character that is no part of a number, such as ';', "
-            f"not {delimiter!r}"
-        )
-    if options.decimal not in (".", ",", None):
-        raise TableError(f"decimal must be '.' or ',', not {options.decimal!r}")
-    if options.skip < 0:
-        raise TableError(f"skip must be a number of lines, not {options.skip}")
-    if isinstance(options.missing, str):
-        options.missing = [options.missing]
+def _check(delimiter: str | None, decimal: str | None, skip: int, encoding: str) -> None:
+    if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n\0+-.eE0123456789'):
+        raise TableError(f"delimiter must be one character that no number has, not {delimiter!r}")
+    if decimal not in (".", ",", None):
+        raise TableError(f"decimal must be '.' or ',', not {decimal!r}")
+    if skip < 0:
+        raise TableError(f"skip must be a number of lines, not {skip}")
+    try:
+        "".encode(encoding)  # some codecs, such as hex, are not for text
+    except LookupError:
+        raise TableError(f"encoding {encoding!r} is unknown; try 'cp1252'") from None

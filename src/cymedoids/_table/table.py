@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import copy
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._display import shorten
-from .._metrics.integers import is_wide
 from . import cells
 from .blocks import Block, Heading
 from .cells import GAP_MARKS, MISSING, Kind
@@ -34,14 +35,15 @@ class Table:
 
     def __init__(self, heading: Heading, blocks: Iterable[Block], missing: Sequence[str]) -> None:
         self.heading, self.source_name, self.names = heading, heading.source_name, heading.names
-        self.missing = frozenset(map(str.strip, missing))
-        self._gaps = GAP_MARKS | self.missing
+        self.missing = frozenset(map(str.strip, [missing] if isinstance(missing, str) else missing))
+        self.gaps = GAP_MARKS | self.missing
         self._missing_numbers = [n[0] for m in self.missing if (n := cells.parse_number(m, "."))]
-        self._marks_met: dict[str, set[str]] = {name: set() for name in self.names}
+        self._assumed = defaultdict[str, dict[str, None]](dict)  # each remark's columns
         self._kinds: dict[str, Kind] = {}
-        self._spellings: dict[str, str] = {}
         self.blocks: list[Block] = []
-        self.columns = self._gather(blocks)
+        if (first := next(blocks := iter(blocks), None)) is None:
+            raise TableError(f"{self.source_name} has no rows")
+        self.columns = self._gather(chain([first], blocks))
         self._lines = np.concatenate([block.lines for block in self.blocks])
         self.positions = np.arange(len(self._lines))
         self._whole: Table | None = None
@@ -57,15 +59,10 @@ class Table:
 
     @property
     def notes(self) -> list[str]:
-        """What was assumed of the file, and of the columns that were read as numbers."""
-        names_by_note: dict[str, list[str]] = {}
-        for name, spelling in self._spellings.items():
-            marks = [f"{mark!r} is a gap" for mark in sorted(self._marks_met[name] - MISSING)]
-            for note in filter(None, [spelling, *marks]):
-                names_by_note.setdefault(note, []).append(name)
+        """What was assumed of the file, and of its numbers."""
         return self.heading.notes + [
-            f"{note} in {', '.join(names) if len(names) < 5 else f'{len(names):,} columns'}"
-            for note, names in names_by_note.items()
+            f"{remark} in {', '.join(names) if len(names) < 5 else f'{len(names):,} columns'}"
+            for remark, names in self._assumed.items()
         ]
 
     @cached_property
@@ -98,10 +95,6 @@ class Table:
             found.append([column[0] for column in columns])
         return found
 
-    def written(self, name: str) -> list[str]:
-        words = self._gather_words([name])[name].words()
-        return [words[position] for position in self.positions.tolist()]
-
     def kind(self, name: str) -> Kind:
         """What the column holds. Stray words among numbers leave it a (faulty) number column."""
         if name not in self._kinds:
@@ -112,43 +105,15 @@ class Table:
         """Return a column as float64 with NaN where missing, or name its first faulty cell."""
         values = self.columns[name]
         if isinstance(values, Words):
-            values = self._without_missing(self._parse_numbers(name, values))
+            values = self._joined([self._parse_numbers(name, values)])
         if values.dtype.kind == "M":
             raise TableError(f"{self.source_name}: column {name!r} holds dates, not numbers")
         if np.isinf(values).any():
-            row = int(np.isinf(values).argmax())
-            raise TableError(
-                f"{self.describe(row, name)} is infinite. If that marks a gap, pass",
-                ("missing", f"{values[row]}"),
-            )
-        has_commas = self.heading.decimals.get(name) == "," and (values % 1 > 0).any()
-        self._spellings.setdefault(name, "the comma is a decimal mark" if has_commas else "")
+            cause = f"{self.describe(row := int(np.isinf(values).argmax()), name)} is infinite"
+            raise TableError(f"{cause}. If that marks a gap, pass", ("missing", f"{values[row]}"))
+        if self.heading.decimals.get(name) == "," and (values % 1 > 0).any():
+            self._assumed["the comma is a decimal mark"][name] = None
         return values
-
-    def exact_numbers(self, name: str) -> NDArray[Any]:
-        """`numbers`, or Python's integers and None where float64 would round the column."""
-        values = self.numbers(name)
-        if is_wide(values):
-            words = self.text(name)
-            with suppress(ValueError):
-                return np.array([int(w) if w else None for w in words.distinct], object)[
-                    words.codes
-                ]
-        return values
-
-    def dates(self, name: str) -> NDArray[np.float64]:
-        """Return ISO 8601 dates as days since 1970, or name the first cell that is none."""
-        values = self.columns[name]
-        if not isinstance(values, Words) and values.dtype.kind == "M":
-            return np.asarray((values - np.datetime64(0, "s")) / np.timedelta64(1, "D"))
-        words, days = self.text(name), []
-        for word in words.distinct:
-            try:
-                days.append(np.nan if word in self._gaps else cells.parse_date(word))
-            except ValueError:
-                place = self.describe(words.first_row(word), name)
-                raise TableError(f"{place} holds {word!r}, not a date as YYYY-MM-DD") from None
-        return np.array(days)[words.codes]
 
     def text(self, name: str) -> Words:
         """Return a column as text, in which a missing cell is empty."""
@@ -172,29 +137,40 @@ class Table:
             texts = {}
             for name, column in zip(self.names, block.columns(), strict=True):
                 if isinstance(column, np.ndarray):
-                    numbers[name].append(
-                        column if column.dtype.kind == "M" else column.astype(float)
-                    )
-                    continue
-                decimal = self.heading.decimals.get(name, ".")
-                is_text = name in words or name in self.heading.levels
-                if not is_text and (plain := cells.plain_numbers(column, decimal, self._gaps)):
-                    numbers[name].append(plain[0])
-                    self._marks_met[name] |= plain[1]
-                else:
+                    is_date = column.dtype.kind == "M"
+                    numbers[name].append(column if is_date else column.astype(float, copy=False))
+                elif name in words or (plain := self._plain_numbers(name, column)) is None:
                     texts[name] = column
+                else:
+                    numbers[name].append(plain)
             words |= self._gather_words([name for name in texts if name not in words])
             for name, column in texts.items():
                 words[name].add(column)
             self.blocks.append(block)
-        if not self.blocks:
-            raise TableError(f"{self.source_name} has no rows")
         return {
-            name: words[name].words()
-            if name in words
-            else self._without_missing(np.concatenate(numbers.pop(name)))
+            name: words[name].words() if name in words else self._joined(numbers.pop(name))
             for name in self.names
         }
+
+    def _plain_numbers(self, name: str, column: Sequence[str]) -> NDArray[np.float64] | None:
+        """The quick way. None if any cell needs a closer look."""
+        joined, decimal = "".join(column), self.heading.decimals.get(name, ".")
+        # Python would read the code 2020_01 as a number.
+        if "_" in joined or (decimal != "." and "." in joined) or name in self.heading.levels:
+            return None
+        if decimal == ",":
+            column = [cell.replace(",", ".") for cell in column]
+        with suppress(ValueError):
+            return np.array(column, np.float64)
+        with suppress(ValueError):
+            values = np.array(["nan" if cell in self.gaps else cell for cell in column], float)
+            self._note_gaps(name, column)
+            return values
+        return None
+
+    def _note_gaps(self, name: str, column: Sequence[str]) -> None:
+        for mark in sorted(self.gaps.intersection(column) - MISSING):
+            self._assumed[f"{mark!r} is a gap"][name] = None
 
     def _gather_words(self, names: Sequence[str]) -> dict[str, WordGatherer]:
         gatherers = {name: WordGatherer() for name in names}
@@ -205,7 +181,9 @@ class Table:
                     gatherers[self.names[position]].add(column)
         return gatherers
 
-    def _without_missing(self, values: NDArray[Any]) -> NDArray[Any]:
+    def _joined(self, parts: list[NDArray[Any]]) -> NDArray[Any]:
+        """The parts of a column, without the numbers that the user has named as gaps."""
+        values = np.concatenate(parts)
         if self._missing_numbers and values.dtype.kind == "f":
             values[np.isin(values, self._missing_numbers)] = np.nan
         return values
@@ -225,7 +203,7 @@ class Table:
             if np.isnan(values[0]) and np.isnan(values).all():
                 return "empty"
             return "date" if values.dtype.kind == "M" or _are_compact_dates(values) else "number"
-        is_filled = np.array([word not in self._gaps for word in values.distinct])
+        is_filled = np.array([word not in self.gaps for word in values.distinct])
         codes = values.codes[is_filled[values.codes]]
         if len(codes) == 0:
             return "empty"
@@ -234,43 +212,33 @@ class Table:
 
     def _parse_numbers(self, name: str, words: Words) -> NDArray[np.float64]:
         decimal = self.heading.decimals.get(name, ".")
-        filled = [word for word in words.distinct if word not in self._gaps]
+        filled = [word for word in words.distinct if word not in self.gaps]
         values, unit = cells.parse_numbers(filled, decimal)
         if None in values:
             word = filled[values.index(None)]
             fault = f"{self.describe(words.first_row(word), name)} holds {shorten(word)!r}"
             if not cells.is_number(word):
-                way_out = "Correct it or, if it marks a gap, pass"
-                raise TableError(
-                    f"{fault}, which is not a number. {way_out}", ("missing", shorten(word))
-                )
+                cause = f"{fault}, which is not a number. Correct it or, if it marks a gap, pass"
+                raise TableError(cause, ("missing", shorten(word)))
             if cells.parse_number(word, decimal):
                 others = f"are in {unit}" if unit else "have no unit"
                 raise TableError(f"{fault}, but other cells {others}. Write the column in one unit")
             if decimal:
                 raise TableError(f"{fault}, but the decimal mark is {decimal!r}. Correct the cell")
-            raise TableError(
-                f"{fault}, where the mark may separate thousands or decimals. Name the decimal "
-                "mark, '.' or ',', as in",
-                ("decimal", "."),
-            )
-        self._marks_met[name] |= self._gaps.intersection(words.distinct)
+            cause = f"{fault}, whose mark may separate thousands. Name the decimal mark, as in"
+            raise TableError(cause, ("decimal", "."))
+        self._note_gaps(name, words.distinct)
         grouped = next(filter(re.compile(rf"\d[^\d{decimal or '.,'}eE]\d").search, filled), None)
         if example := grouped or (unit and next(word for word in filled if unit in word)):
-            self._spellings[name] = f"{example!r} is {values[filled.index(example)]:.15g}"
+            self._assumed[f"{example!r} is {values[filled.index(example)]:.15g}"][name] = None
         value_of = dict(zip(filled, values, strict=True))
         return np.array([value_of.get(word, np.nan) for word in words.distinct])[words.codes]
 
 
 def _are_compact_dates(values: NDArray[np.float64]) -> bool:
     """Whether all are such as 20240131."""
-    if values[0] < 1900_00_00:
+    if not 1900_00_00 < np.nanmin(values) <= np.nanmax(values) < 2100_00_00:
         return False
-    known = values[~np.isnan(values)]
-    if (
-        len(known) < _FEWEST_COMPACT_DATES
-        or not 1900_00_00 < known.min() <= known.max() < 2100_00_00
-    ):
-        return False
-    months, days = np.divmod(known % 1_00_00, 100)
-    return bool(np.isin(months, range(1, 13)).all() and np.isin(days, range(1, 32)).all())
+    months, days = np.divmod(values[~np.isnan(values)] % 1_00_00, 100)
+    are_dates = np.isin(months, range(1, 13)).all() and np.isin(days, range(1, 32)).all()
+    return bool(are_dates) and len(days) >= _FEWEST_COMPACT_DATES

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._metrics.integers import is_wide
 from .._table import Table, TableError, Words
 from .._table.cells import is_number, normalize
 from .left_out import reasons_against_features
@@ -142,10 +145,40 @@ def _note_words_among_numbers(words: Words, name: str, notes: list[str]) -> None
         notes.append(f"{name} is categories, since it holds {others[0]!r} among its numbers")
 
 
+def _days(table: Table, name: str) -> NDArray[np.float64]:
+    """Days since 1970. Other orders than ISO 8601's are ambiguous, and refused."""
+    values = table.columns[name]
+    if not isinstance(values, Words) and values.dtype.kind == "M":
+        return np.asarray((values - np.datetime64(0, "s")) / np.timedelta64(1, "D"))
+    words = table.text(name)
+    days = np.full(len(words.distinct), np.nan)
+    for code, word in enumerate(words.distinct):
+        if word in table.gaps:
+            continue
+        spelt = word[:10].replace("/", "-") + word[10:] + "-01" * (len(word) == len("2020-01"))
+        try:
+            moment = datetime.fromisoformat(spelt)
+        except ValueError:
+            place = table.describe(words.first_row(word), name)
+            raise TableError(f"{place} holds {word!r}; write dates as YYYY-MM-DD") from None
+        days[code] = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / 86400
+    return days[words.codes]
+
+
+def _exact_numbers(table: Table, name: str) -> NDArray[Any]:
+    """Floats, or Python's integers and None where float64 would round the column."""
+    if is_wide(values := table.numbers(name)):
+        words = table.text(name)
+        with suppress(ValueError):
+            integers = [int(word) if word else None for word in words.distinct]
+            return np.array(integers, object)[words.codes]
+    return values
+
+
 def _measure(table: Table, name: str, kind: str) -> NDArray[Any]:
     try:
-        return table.dates(name) if kind == "date" else table.exact_numbers(name)
+        return _days(table, name) if kind == "date" else _exact_numbers(table, name)
     except TableError as error:
         if error.option:
             raise
-        raise TableError(f"{error}, or pass it to --ignore or --categorical") from None
+        raise TableError(f"{error}, or pass the column to --ignore or --categorical") from None

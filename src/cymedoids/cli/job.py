@@ -31,7 +31,7 @@ def start(arguments: Namespace, progress: ProgressLike) -> Table:
         header=arguments.header,
         skip=arguments.skip,
         encoding=arguments.encoding,
-        missing=arguments.missing,
+        missing=arguments.missing or (),
         sheet=arguments.sheet,
         reporter=make_reporter(progress),
     )

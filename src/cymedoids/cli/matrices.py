@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from .._metrics.frames import side_by_side
 from .._table import Table, TableError, Words
-from .._table.blocks import Heading, array_blocks
+from .._table.blocks import Heading, text_blocks
 from .._table.cells import is_number, normalize
 from .left_out import counts_by_one, is_earlier_result, is_named_as_identifier, is_row_names
 
@@ -235,7 +235,10 @@ def _from_square(table: Table, chosen: Sequence[str], ignored: dict[str, str]) -
 def _names_of_rows(table: Table, left_out: dict[str, str]) -> list[str] | None:
     """The labels that tell the most rows apart, as written, since NA may be a name."""
     labels = [name for name, reason in left_out.items() if reason.endswith("names")]
-    columns = [list(map(normalize, table.written(name))) for name in labels]
+    words = [
+        c if isinstance(c := table.columns[name], Words) else table.text(name) for name in labels
+    ]
+    columns = [[normalize(cell or "") for cell in column.tolist()] for column in words]
     return max(columns, key=lambda cells: (len(set(cells)), not is_number(cells[0])), default=None)
 
 
@@ -257,5 +260,5 @@ def _with_own_rows(
 ) -> Matrix:
     heading = Heading(table.source_name, notes=table.notes, levels={"name": None})
     heading.name_columns(["name"], 1)
-    names = Table(heading, array_blocks([np.array(rows, object)]), ())
+    names = Table(heading, text_blocks((row, [name], "") for row, name in enumerate(rows)), ())
     return Matrix(names, values, columns, {"name": "names"}, notes)

@@ -15,9 +15,9 @@ from .._display import count
 from .._metrics import make_metric
 from .._metrics.haversine import _axis_of
 from .._table import Table, TableError, Words
-from .._table.traps import refuse_sentinels
 from . import matrices
 from .features import Features, choose_features, find_column, find_columns
+from .sentinels import refuse_sentinels
 
 MATRICES = [name for name, declared in DECLARATIONS.items() if declared.reader == "matrix"]
 _YES, _NO = ("1", "1.0", "true", "yes", "y", "x"), ("0", "0.0", "false", "no", "n", "")

@@ -14,7 +14,6 @@ import numpy as np
 from .. import Patterns, Summary, Transactions, plot, summarize
 from .._display import count, printable
 from .._table import Table
-from .._table.traps import refuse_sentinels
 from ..patterns._files import from_table, rows_as_lines
 from ..patterns._intervals import interval_columns
 from ..patterns._miner import TooManyPatterns
@@ -26,6 +25,7 @@ from .arguments import DEFAULT_MIN_SUPPORT
 from .features import find_columns
 from .pictures import picture
 from .saving import save_columns
+from .sentinels import refuse_sentinels
 from .terminal import list_names, list_reasons, progress_bar
 
 _MINING_OPTIONS = ("min_support", "resolution", "density", "max_patterns", "max_attributes")
