@@ -85,6 +85,8 @@ def add_flags(extension: Extension, target: Target) -> None:
     extension.extra_compile_args = (
         ["/O2"] if target.compiler == "msvc" else for_driver(UNIX_FLAGS, target)
     )
+    if target.compiler == "gcc":  # it sees a reference count in the views that have no owner
+        extension.extra_compile_args = [*extension.extra_compile_args, "-Wno-stringop-overflow"]
     if ".simd" not in package or module == "dispatch":
         return
     # The kernels are unrolled and kept in registers only if their helpers are really inlined.

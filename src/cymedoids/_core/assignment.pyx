@@ -101,11 +101,15 @@ cdef void find_nearest(
     if not coarse_assignment_pays(source, points.count, medoids.count):
         nearest_in_tiles(team, source, points, medoids, labels, costs)
         return
-    settle_coarsely(team, source, points, medoids, labels, costs)
+    cdef Source uncapped = source[0]
+    uncapped.ceiling = 0
+    settle_coarsely(team, &uncapped, points, medoids, labels, costs)
 
     cdef int64_t mark = memory_mark(team)
     cdef intp n_left = 0, p
     for p in range(points.count):
+        if labels[p] != UNSETTLED and 0 < source.ceiling <= costs[p]:
+            labels[p], costs[p] = 0, source.ceiling  # there all the medoids tie
         n_left += labels[p] == UNSETTLED
     if n_left == 0:
         return

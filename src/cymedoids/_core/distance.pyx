@@ -427,6 +427,16 @@ cdef void compute_features(
     kernels.feature_distances(&tile)
 
 
+cdef void lower_to_ceiling(real[:, ::1] out, intp count, real ceiling) noexcept nogil:
+    """NaN and negative values stay, for the checks to find."""
+    cdef real[::1] row
+    cdef intp r, c
+    for r in range(out.shape[0]):
+        row = out[r]
+        for c in range(count):
+            row[c] = ceiling if row[c] > ceiling else row[c]
+
+
 cdef void fill_tile(
     Worker* worker, const Source* source, Picks points,
     const Panel* panel, intp first, intp count, real[:, ::1] out, Tile* tile,
@@ -447,6 +457,8 @@ cdef void fill_tile(
         compute_coarse(source, points, panel, first, count, out)
     else:
         source.compute(worker, source, points, columns, &out[0, 0], out.shape[1])
+    if source.ceiling > 0 and not worker.team.status:
+        lower_to_ceiling(out, count, <real>source.ceiling)
 
 
 cdef bint fetch_unchecked(

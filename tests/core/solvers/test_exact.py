@@ -339,7 +339,7 @@ class TestCertify:
         ("medoids", "fixed", "message"),
         [
             ([], None, "clustering has no medoids"),
-            ([0, 6], None, "clustering has the index 6"),
+            ([0, 6], None, r"clustering\[1\] is 6"),
             ([0, 0, 0, 1, 1, 1], None, "more than once"),
             ([0, 4], [1], "fixed has the index 1"),
         ],

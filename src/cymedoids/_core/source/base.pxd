@@ -1,3 +1,4 @@
+from libc.float cimport FLT_MIN
 from libc.stdlib cimport llabs
 
 from cymedoids._core.runtime.platform cimport intp
@@ -9,6 +10,7 @@ from cymedoids._core.simd.table cimport (
     Array,
     Metric,
     Picks,
+    largest_distance,
     listing,
     real_size,
     span,
@@ -39,6 +41,7 @@ cdef struct Source:
     bint serial                 # its function is to be called on the calling thread
     bint triangle               # a true metric
     double nanoseconds          # the rough cost of one distance
+    double ceiling              # a larger distance, infinity too, counts as this; 0 for none
 
     Array points                # the matrix, or the points' features
     Array candidates            # the candidates' features
@@ -66,6 +69,12 @@ cdef inline bint is_eligible(const Source* source, intp candidate) noexcept nogi
     return source.eligible == NULL or source.eligible[candidate]
 
 
+cdef inline void set_ceiling(Source* source, double ceiling) noexcept nogil:
+    """In the precision of the tiles, so that a distance at the ceiling equals it."""
+    ceiling = min(ceiling, largest_distance(source.single))
+    source.ceiling = max(<float>ceiling, FLT_MIN) if source.single else ceiling
+
+
 cdef inline Picks all_points(const Source* source) noexcept nogil:
     return span(0, source.n_points)
 
@@ -82,6 +91,7 @@ cdef inline bint is_view(const Source* source) noexcept nogil:
     """Whether a tile can point straight into the matrix."""
     return (
         source.kind == MATRIX
+        and source.ceiling == 0
         and source.points.element == (FLOAT32 if source.single else FLOAT64)
         and source.points.column_stride == real_size(source.single)
     )
