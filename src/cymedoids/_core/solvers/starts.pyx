@@ -12,8 +12,8 @@ from cymedoids._core.runtime.team cimport allocate, memory_mark, release_since, 
 from cymedoids._core.runtime.views cimport address, flag, new_doubles, new_flags, view
 from cymedoids._core.simd.table cimport Picks, listing, part, span
 from cymedoids._core.solvers.clustering cimport BUILD, DISTSUM, PLUS_PLUS
-from cymedoids._core.solvers.swap.dense.table cimport LossTable, catch_up, open_table
-from cymedoids._core.solvers.swap.standing cimport Standing
+from cymedoids._core.solvers.swap.solution cimport NearestTwo
+from cymedoids._core.solvers.swap.table cimport LossTable, catch_up, open_table
 from cymedoids._core.source.base cimport (
     all_candidates,
     all_points,
@@ -21,7 +21,7 @@ from cymedoids._core.source.base cimport (
     transposed,
     weight_of,
 )
-from cymedoids._core.source.symmetry cimport guide_of
+from cymedoids._core.source.symmetry cimport mirror_of
 from cymedoids._core.sums cimport distance_sums
 from cymedoids._core.tiles cimport Scan, fetch, plan_scan, scan_columns, task_columns
 
@@ -39,8 +39,8 @@ cdef struct Choice:
 # Each point's distance to the nearest of a growing set of medoids.
 cdef struct Coverage:
     Source flipped
-    Panel points
-    Standing* standings
+    Panel panel  # of the points
+    NearestTwo* points
     intp n_counted
 
 
@@ -53,21 +53,21 @@ cdef Coverage open_coverage(Team* team, const Source* source) noexcept nogil:
     cdef Coverage coverage
     cdef intp point
     coverage.flipped, coverage.n_counted = transposed(source), 0
-    coverage.points = open_panel(team, &coverage.flipped, all_points(source))
-    coverage.standings = <Standing*>allocate(team, source.n_points, sizeof(Standing))
+    coverage.panel = open_panel(team, &coverage.flipped, all_points(source))
+    coverage.points = <NearestTwo*>allocate(team, source.n_points, sizeof(NearestTwo))
     if not team.status:
         for point in range(source.n_points):
-            coverage.standings[point] = Standing(INFINITY, INFINITY, weight_of(source, point), 0)
+            coverage.points[point] = NearestTwo(INFINITY, INFINITY, weight_of(source, point), 0)
     return coverage
 
 
 cdef void cover_points(void* job, Tile* tile, const real[::by_row, ::1] distances) noexcept nogil:
     """distances[medoid, point]."""
-    cdef Standing* standings = <Standing*>job + tile.first_column
+    cdef NearestTwo* points = <NearestTwo*>job + tile.first_column
     cdef intp medoid, p
     for medoid in range(distances.shape[0]):
         for p in range(distances.shape[1]):
-            standings[p].first = standings[p].second = min(standings[p].first, distances[medoid, p])
+            points[p].nearest = points[p].second = min(points[p].nearest, distances[medoid, p])
 
 
 cdef double cover(Team* team, Coverage* coverage, const Choice* choice) noexcept nogil:
@@ -77,16 +77,16 @@ cdef double cover(Team* team, Coverage* coverage, const Choice* choice) noexcept
     cdef Picks newest = part(listing(choice.medoids, choice.count), coverage.n_counted, choice.k)
     cdef Scan scan = plan_scan(
         &coverage.flipped, newest, span(0, n), cover_points[float], cover_points[double],
-        coverage.standings,
+        coverage.points,
     )
-    scan.panel, scan.nanoseconds = &coverage.points, 3
+    scan.panel, scan.nanoseconds = &coverage.panel, 3
     scan.width = max(task_columns(team, &coverage.flipped, n), <intp>FEWEST_POINTS_A_TASK)
     scan_columns(team, scan)
     coverage.n_counted = choice.count
     if choice.count == 0 or team.status:
         return INFINITY
     for point in range(n):
-        loss += coverage.standings[point].weight * max(coverage.standings[point].first, 0.0)
+        loss += coverage.points[point].weight * max(coverage.points[point].nearest, 0.0)
     return loss
 
 
@@ -102,7 +102,7 @@ cdef void build(Team* team, Choice* choice) noexcept nogil:
         loss, least = cover(team, &coverage, choice), INFINITY
         report(team, "build", choice.count, choice.k, loss if choice.count else NAN)
         if loss > 0:
-            catch_up(team, &table, coverage.standings, loss, 1)
+            catch_up(team, &table, coverage.points, loss, 1)
         if team.status:
             return
         for j in range(m):
@@ -135,12 +135,12 @@ cdef void take_by_distsum(Team* team, Choice* choice) noexcept nogil:
             take(choice, ranking[j].index)
 
 
-cdef intp draw_point(const Choice* choice, const Standing* standings, double total) noexcept nogil:
+cdef intp draw_point(const Choice* choice, const NearestTwo* points, double total) noexcept nogil:
     """A point, in proportion to its share of the loss, or of the weight at first."""
     cdef double left = total * random_fraction(choice.seed), share
     cdef intp point, drawn = 0
     for point in range(choice.source.n_points):
-        share = standings[point].weight * (standings[point].first if choice.count else 1)
+        share = points[point].weight * (points[point].nearest if choice.count else 1)
         if share > 0:
             drawn = point
             left -= share
@@ -168,9 +168,9 @@ cdef intp nearest_free_candidate(
 cdef void take_plus_plus(Team* team, Choice* choice) noexcept nogil:
     """Serve points that are drawn by their distance (Arthur and Vassilvitskii 2007)."""
     cdef const Source* source = choice.source
-    cdef Source guide = guide_of(team, source)
-    cdef Coverage coverage = open_coverage(team, &guide)
-    cdef Panel candidates = coverage.points
+    cdef Source mirror = mirror_of(team, source)
+    cdef Coverage coverage = open_coverage(team, &mirror)
+    cdef Panel candidates = coverage.panel
     cdef double total
     cdef intp point, candidate
     if not source.same_points:
@@ -184,7 +184,7 @@ cdef void take_plus_plus(Team* team, Choice* choice) noexcept nogil:
             total = 0
             for point in range(source.n_points):
                 total += weight_of(source, point)
-        point = draw_point(choice, coverage.standings, total)
+        point = draw_point(choice, coverage.points, total)
         candidate = nearest_free_candidate(team, choice, &candidates, point)
         if candidate < 0:
             return

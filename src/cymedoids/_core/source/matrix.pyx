@@ -2,118 +2,105 @@
 
 import numpy as np
 
+from cython.view cimport indirect_contiguous as by_row
 from libc.string cimport memcpy
 
-from cymedoids._core.distance cimport MAX_TILE_ROWS, Panel, Tile, close_panel, open_panel
+from cymedoids._core.distance cimport MAX_TILE_ROWS, Tile
 from cymedoids._core.runtime.call cimport Call
-from cymedoids._core.runtime.platform cimport ceil_div, real
-from cymedoids._core.runtime.team cimport Worker, run, stopped, try_allocate
+from cymedoids._core.runtime.platform cimport real
+from cymedoids._core.runtime.team cimport stopped, try_allocate
 from cymedoids._core.simd.dispatch cimport kernels
-from cymedoids._core.simd.table cimport (
-    COLUMN_STEP,
-    FLOAT32,
-    FLOAT64,
-    WARPING,
-    Array,
-    Picks,
-    part,
-    real_size,
-    span,
-)
+from cymedoids._core.simd.table cimport FLOAT32, FLOAT64, WARPING, Array, part, real_size, span
 from cymedoids._core.source.base cimport (
     CONDENSED,
     FEATURES,
     MATRIX,
+    all_candidates,
+    all_points,
     note_full_pass,
     reads_across,
     transposed,
 )
 from cymedoids._core.source.handle cimport Distances, wrap_source
 from cymedoids._core.source.making cimport matrix_source
-from cymedoids._core.tiles cimport fetch, tile_columns, tile_rows
+from cymedoids._core.tiles cimport Scan, plan_scan, scan_rows, tile_columns
 
 cdef double EXPENSIVE_NANOSECONDS = 1.0  # several times the cost of storing and reading a distance
 cdef double FEW_PAIRS = 5e5              # these stay in the cache, which beats any kernel
-cdef double LARGE_TILE_NANOSECONDS = 2.0
-cdef intp ROW_CACHE_BYTES = 400_000  # for the features of a tile's points
 cdef double MOST_BYTES_KEPT = 2.0 ** 31
 cdef double SMALL_MATRIX_BYTES = 32 * 2.0 ** 20   # about what Python and NumPy take themselves
 cdef double MOST_BYTES_UNASKED = 192 * 2.0 ** 20  # under twice what "sample" takes
 cdef double DEAR_NANOSECONDS = 2.0  # on 6,000 rows, cheaper distances gained nothing from a matrix
 cdef intp MEDOIDS_FOR_ONE_PASS = 64  # from about here the swap search uses neighbour lists
 
+# A costly tile need not fit the cache, and a large one pays less for preparing its two sides.
+cdef double LARGE_TILE_NANOSECONDS = 4e6
+cdef enum:
+    ROW_CACHE_BYTES = 400_000  # for the features of a tile's points
+    HIGH_TILE = 112            # rows: worth having even if the threads then share less evenly
+    HEIGHT_STEP = 16
+    MOST_WIDENING = 4
+    LINE_BYTES = 64
+    COLUMNS_PER_POLL = 256     # each may touch a fresh huge page
 
-cdef struct Pass:
-    const Source* source
-    Panel panel
-    intp height
-    intp width
-    bint mirror  # only the upper triangle is computed
-    char* out    # NULL to check and discard
-    intp out_stride
+cdef struct Output:
+    char* values    # NULL to check and discard
+    intp stride     # in elements
+    bint symmetric  # so only the upper triangle is computed
 
 
-cdef void pass_over_rows(void* job, intp task, Worker* worker) noexcept nogil:
-    cdef Pass* each = <Pass*>job
-    cdef const Source* source = each.source
-    cdef Picks rows = part(span(0, source.n_points), task * each.height, each.height)
-    cdef intp first = rows.first // COLUMN_STEP * COLUMN_STEP if each.mirror else 0
-    cdef intp size = real_size(source.single), count, r, skipped
-    cdef Tile tile
-    while first < source.n_candidates:
-        count = min(each.width, source.n_candidates - first)
-        if not fetch(worker, source, rows, &each.panel, first, count, &tile):
+cdef void write_tile(void* job, Tile* tile, const real[::by_row, ::1] distances) noexcept nogil:
+    cdef const Output* out = <Output*>job
+    cdef real* values = <real*>out.values
+    cdef intp top = tile.first_row, left = tile.first_column, r
+    cdef intp height = distances.shape[0], width = distances.shape[1]
+    cdef intp start = max(0, top - left) if out.symmetric else 0, line = LINE_BYTES // sizeof(real)
+    if values == NULL:
+        return
+    for r in range(height):
+        memcpy(
+            values + (top + r) * out.stride + left + start, &distances[r, start],
+            (width - start) * sizeof(real),
+        )
+    # A few columns at a time, so that each line of the lower triangle is finished while cached.
+    start = max(0, top + height - left)
+    while out.symmetric and start < width:
+        if start % COLUMNS_PER_POLL == 0 and stopped(tile.worker):
             return
-        if each.out != NULL:
-            skipped = max(0, rows.first - first) if each.mirror else 0
-            for r in range(rows.count):
-                memcpy(
-                    each.out + ((rows.first + r) * each.out_stride + first + skipped) * size,
-                    <const char*>tile.rows[r] + skipped * size, (count - skipped) * size,
-                )
-            skipped = max(0, rows.first + rows.count - first)
-            # A few columns at a time, so that each line of the output is finished while cached.
-            while each.mirror and skipped < count:
-                if skipped % 256 == 0 and stopped(worker):  # each line may touch a fresh huge page
-                    return
-                kernels.copy_lines(
-                    <const char**>tile.rows, rows.count, FLOAT32 if source.single else FLOAT64,
-                    size, part(span(0, count), skipped, 64 // size), True, source.single,
-                    each.out + ((first + skipped) * each.out_stride + rows.first) * size,
-                    each.out_stride,
-                )
-                skipped += 64 // size
-        first += count
+        kernels.copy_lines(
+            <const char**>tile.rows, height, FLOAT32 if real is float else FLOAT64, sizeof(real),
+            part(span(0, width), start, line), True, real is float,
+            values + (left + start) * out.stride + top, out.stride,
+        )
+        start += line
 
 
-cdef void shape_tiles(Pass* job, int n_threads) noexcept nogil:
-    """A costly tile need not fit the cache. A large one pays less for preparing its two sides."""
-    cdef const Source* source = job.source
-    cdef intp row_bytes = max(source.metric.width * real_size(source.single), 1)
+cdef void enlarge_tiles(Scan* scan, int n_threads) noexcept nogil:
+    cdef const Source* source = scan.source
+    cdef intp cached = ROW_CACHE_BYTES // max(source.metric.width * real_size(source.single), 1)
     cdef intp share = source.n_points // n_threads
-    cdef intp balanced = max(share // 4, min(share // 2, 112))  # low tiles prepare too often
-    cdef intp height = min(<intp>MAX_TILE_ROWS, ROW_CACHE_BYTES // row_bytes, balanced) // 16 * 16
-    job.width = tile_columns(source)
-    job.height = tile_rows(source, min(job.width, source.n_candidates))
-    if source.nanoseconds > LARGE_TILE_NANOSECONDS and (
-        source.nanoseconds * height * job.width < 4e6 and height > 0
-    ):
-        job.height = height
-        job.width *= <intp>min(4e6 / (source.nanoseconds * height * job.width), 4)
+    cdef intp balanced = max(share // 4, min(share // 2, <intp>HIGH_TILE))  # 2 to 4 tasks a thread
+    cdef intp height = min(<intp>MAX_TILE_ROWS, cached, balanced) // HEIGHT_STEP * HEIGHT_STEP
+    cdef double nanoseconds = source.nanoseconds * height * scan.width
+    if 0 < nanoseconds < LARGE_TILE_NANOSECONDS:
+        scan.height = height
+        scan.width *= <intp>min(LARGE_TILE_NANOSECONDS / nanoseconds, <double>MOST_WIDENING)
 
 
 cdef void fill_matrix(Team* team, Source* source, void* out, intp out_stride) noexcept nogil:
     """Write every distance, in the source's precision. `out_stride` counts elements."""
-    cdef Pass job
-    job.source, job.out, job.out_stride = source, <char*>out, out_stride
-    job.panel = open_panel(team, source, span(0, source.n_candidates))
-    shape_tiles(&job, team.n_threads)
-    job.mirror = source.symmetric and (out == NULL or source.nanoseconds > EXPENSIVE_NANOSECONDS)
-    run(
-        team, pass_over_rows, &job, ceil_div(source.n_points, job.height),
-        (source.nanoseconds + 0.1) * source.n_points * source.n_candidates,
+    cdef bint expensive = source.nanoseconds > EXPENSIVE_NANOSECONDS
+    cdef Output job = Output(
+        <char*>out, out_stride, source.symmetric and (out == NULL or expensive)
     )
-    close_panel(team, &job.panel)
+    cdef Scan scan = plan_scan(
+        source, all_points(source), all_candidates(source),
+        write_tile[float], write_tile[double], &job,
+    )
+    scan.width, scan.upper_triangle = tile_columns(source), job.symmetric
+    if source.nanoseconds > DEAR_NANOSECONDS:
+        enlarge_tiles(&scan, team.n_threads)
+    scan_rows(team, scan)
     note_full_pass(team, source)
 
 

@@ -1,57 +1,59 @@
 """Finding out that a matrix is symmetric, so that its columns can be read as rows."""
 
+from cython.view cimport indirect_contiguous as by_row
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcmp
 
-from cymedoids._core.distance cimport Panel, Tile, close_panel, distance_at, open_panel
-from cymedoids._core.runtime.platform cimport atomic_exchange, atomic_load, ceil_div, intp
+from cymedoids._core.distance cimport Panel, Tile, close_panel, distance_at, open_panel, row_of
+from cymedoids._core.runtime.platform cimport atomic_exchange, atomic_load, intp, real
 from cymedoids._core.runtime.rng cimport random_below
-from cymedoids._core.runtime.team cimport Worker, run
-from cymedoids._core.simd.table cimport Picks, listing, part, real_size, span
-from cymedoids._core.source.base cimport MATRIX, is_view, note_full_pass, reads_across, transposed
-from cymedoids._core.tiles cimport fetch
+from cymedoids._core.simd.table cimport Picks, listing
+from cymedoids._core.source.base cimport (
+    MATRIX,
+    all_points,
+    is_view,
+    note_full_pass,
+    reads_across,
+    transposed,
+)
+from cymedoids._core.tiles cimport Scan, fetch, plan_scan, scan_rows
 
 cdef enum:
-    SIDE = 256
+    SIDE = 256               # of the tiles that are compared
     SYMMETRY_SAMPLE = 24
+    FEWEST_MIRRORED = 1024   # points. A smaller matrix stays in the cache
 
+cdef double ALIKE = 1e-5  # relative; float32 arithmetic leaves such differences
 
 cdef struct Comparison:
-    Source along  # its tiles point into the matrix, so one of each kind can be held at once
-    Source across
-    Panel everyone
+    Source along  # the matrix, in the order of its memory
     int64_t differs
 
 
-cdef void compare_band(void* job, intp task, Worker* worker) noexcept nogil:
+cdef void compare_tile(void* job, Tile* tile, const real[::by_row, ::1] across) noexcept nogil:
     cdef Comparison* each = <Comparison*>job
-    cdef intp n = each.along.n_points, first = task * SIDE, count, r
-    cdef Picks rows = part(span(0, n), first, SIDE)
-    cdef Tile upper, lower
-    while first < n and not atomic_load(&each.differs):
-        count = min(<intp>SIDE, n - first)
-        if not (
-            fetch(worker, &each.across, rows, &each.everyone, first, count, &lower)
-            and fetch(worker, &each.along, rows, &each.everyone, first, count, &upper)
-        ):
-            return
-        for r in range(rows.count):
-            if memcmp(upper.rows[r], lower.rows[r], count * real_size(each.along.single)):
-                atomic_exchange(&each.differs, 1)
-        first += count
+    cdef const real* along
+    cdef intp r
+    for r in range(across.shape[0]):
+        along = <const real*>row_of(&each.along.points, tile.first_row + r) + tile.first_column
+        if memcmp(along, &across[r, 0], across.shape[1] * sizeof(real)):
+            atomic_exchange(&each.differs, 1)
+    tile.last = atomic_load(&each.differs)
 
 
 cdef void find_symmetry(Team* team, Source* source) noexcept nogil:
     """Set `symmetric` for a whole, dense float matrix that is. It stops at the first difference."""
-    cdef intp n = source.n_points
     cdef Comparison job
-    job.along = transposed(source) if reads_across(source) else source[0]
-    job.across, job.differs = transposed(&job.along), 0
-    # A subset's two tiles would be copied into one buffer, and always seem equal.
+    job.along, job.differs = transposed(source) if reads_across(source) else source[0], 0
+    cdef Source across = transposed(&job.along)
     if source.symmetric or source.point_ids != NULL or not is_view(&job.along):
         return
-    job.everyone = open_panel(team, source, span(0, n))
-    run(team, compare_band, &job, ceil_div(n, SIDE), 2 * source.nanoseconds * n * n)
+    cdef Picks points = all_points(source)
+    cdef Scan scan = plan_scan(
+        &across, points, points, compare_tile[float], compare_tile[double], &job
+    )
+    scan.height, scan.width, scan.upper_triangle = SIDE, SIDE, True
+    scan_rows(team, scan)
     if not job.differs and not team.status:
         job.along.weights, job.along.eligible = source.weights, source.eligible
         job.along.symmetric = True
@@ -59,7 +61,7 @@ cdef void find_symmetry(Team* team, Source* source) noexcept nogil:
         note_full_pass(team, source)
 
 
-cdef Source guide_of(Team* team, const Source* source) noexcept nogil:
+cdef Source mirror_of(Team* team, const Source* source) noexcept nogil:
     """The source or, if it is a matrix that looks symmetric, its transpose.
 
     A column of a matrix stored by rows costs a cache miss for each value. Only a sample is
@@ -73,7 +75,7 @@ cdef Source guide_of(Team* team, const Source* source) noexcept nogil:
     cdef bint mirrored = True
     cdef intp r, c
     cdef Tile tile
-    if not (source.kind == MATRIX and source.same_points and source.n_points >= 1024):
+    if not (source.kind == MATRIX and source.same_points and source.n_points >= FEWEST_MIRRORED):
         return result
     for r in range(SYMMETRY_SAMPLE):
         sample[r] = random_below(&state, source.n_points)
@@ -84,7 +86,7 @@ cdef Source guide_of(Team* team, const Source* source) noexcept nogil:
             for c in range(r):
                 there = distance_at(&tile, r, c)
                 back = distance_at(&tile, c, r)
-                mirrored &= there - back <= 1e-5 * there and back - there <= 1e-5 * back
+                mirrored &= there - back <= ALIKE * there and back - there <= ALIKE * back
         if mirrored:
             result = transposed(source)
             result.weights, result.eligible = source.weights, source.eligible

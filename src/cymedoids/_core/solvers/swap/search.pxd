@@ -5,3 +5,6 @@ from cymedoids._core.source.base cimport Source
 cdef void swap_search(
     Team* team, Source* source, const Options* options, Clustering* result
 ) noexcept nogil
+cdef int swap_search_with(
+    Team* team, Source* source, const Options* options, Clustering* result, int allowed
+) noexcept nogil

@@ -1,24 +1,33 @@
 """Exchange medoids for other candidates until no exchange helps.
 
 A round first screens every candidate, on all the threads. Classic PAM then makes the best exchange;
-the eager search makes all that it finds among a shortlist. Each is confirmed from the distances,
-and only a screening that finds nothing counts as convergence.
+the eager search, like FasterPAM, makes all that it finds among a shortlist. Each is confirmed from
+the distances, and only a screening that finds nothing counts as convergence.
 """
 
 from libc.math cimport INFINITY
-from libc.stdint cimport int64_t, uint64_t
-from cymedoids._core.assignment cimport assign, find_nearest
+from libc.stdint cimport int64_t
+from libc.string cimport memset
+
+from cymedoids._core.assignment cimport assign
 from cymedoids._core.runtime.ordering cimport sort_indices, tie_width
 from cymedoids._core.runtime.platform cimport intp
-from cymedoids._core.runtime.rng cimport random_below
-from cymedoids._core.runtime.team cimport allocate, allocate_zeros, memory_mark, release_since
-from cymedoids._core.runtime.views cimport view
+from cymedoids._core.runtime.team cimport memory_mark, release_since
+from cymedoids._core.runtime.views cimport fill, new_doubles, new_indices, view
 from cymedoids._core.simd.dispatch cimport kernels
-from cymedoids._core.simd.table cimport listing, span
-from cymedoids._core.solvers.clustering cimport AUTO_START, RANDOM
-from cymedoids._core.solvers.swap.dense.search cimport search_by_table
-from cymedoids._core.solvers.swap.guessing cimport is_sampled, may_guess, thinning_for
-from cymedoids._core.solvers.swap.sparse.search cimport (
+from cymedoids._core.simd.table cimport Picks, listing
+from cymedoids._core.solvers.clustering cimport AUTO_START, PAM, RANDOM
+from cymedoids._core.solvers.swap.job cimport (
+    EVERY_TECHNIQUE,
+    MIRROR,
+    SAMPLE_START,
+    TABLE,
+    THINNED_START,
+    SwapJob,
+    Technique,
+    uses,
+)
+from cymedoids._core.solvers.swap.list_search cimport (
     FINISHED,
     OUTGROWN,
     TOO_LONG,
@@ -26,27 +35,31 @@ from cymedoids._core.solvers.swap.sparse.search cimport (
     lists_may_pay,
     search_by_lists,
 )
-from cymedoids._core.source.base cimport is_eligible, subset, weight_of
-from cymedoids._core.source.symmetry cimport guide_of
+from cymedoids._core.solvers.swap.table_search cimport search_by_table
+from cymedoids._core.solvers.swap.warm_starts cimport has_crowds, sample_uniformly, thin_crowds
+from cymedoids._core.source.base cimport is_eligible, subset
+from cymedoids._core.source.symmetry cimport mirror_of
 from cymedoids._core.sums cimport distance_sums
-from libc.string cimport memset
 
-
-include "rehearsal.pxi"
+cdef enum:
+    FEWEST_POINTS = 1000  # for a warm start
+    ROUNDS_ON_A_SAMPLE = 2
+    ROUNDS_WITHOUT_CROWDS = 8
+    FEW_ROUNDS = 10  # a lower limit asks for a short search, to which guesses would add
 
 
 cdef void find_single_medoid(Team* team, Source* source, Clustering* result) noexcept nogil:
     """With one medoid there is no second nearest, and one exchange reaches the optimum."""
-    cdef double* totals = <double*>allocate(team, source.n_candidates, sizeof(double))
+    cdef double[::1] totals = new_doubles(team, source.n_candidates)
     cdef double bar
     cdef intp j
-    distance_sums(team, source, view(totals, source.n_candidates))
+    distance_sums(team, source, totals)
     if team.status:
         return
-    for j in range(source.n_candidates):
+    for j in range(totals.shape[0]):
         if j != result.medoids[0] and not is_eligible(source, j):
             totals[j] = INFINITY
-    bar = totals[kernels.first_smallest(totals, False, source.n_candidates)]
+    bar = totals[kernels.first_smallest(&totals[0], False, totals.shape[0])]
     bar += tie_width(bar)
     if totals[result.medoids[0]] > bar:
         j = 0
@@ -57,44 +70,88 @@ cdef void find_single_medoid(Team* team, Source* source, Clustering* result) noe
     result.n_iter += 1
 
 
-cdef void search_exchanges(
-    Team* team, Source* source, const Options* options, Clustering* result
-) noexcept nogil:
-    """For at least two medoids. A result without labels is a rehearsal's."""
-    cdef Source mirror = guide_of(team, source)
-    cdef Source* guide = &mirror if mirror.flipped != source.flipped else source
-    cdef bint may_rehearse = (
-        may_guess(options) and source.same_points and source.n_points >= SMALLEST_REHEARSED
-    )
-    cdef Outcome outcome = OUTGROWN if lists_may_pay(source, options) else TOO_LONG
-    cdef int64_t mark = memory_mark(team)
+cdef void search_sample(SwapJob* job, const double[::1] weights, intp rounds) noexcept nogil:
+    """Improve the medoids among themselves and the points of positive weight."""
+    cdef Team* team = job.team
+    cdef intp n = weights.shape[0], k = job.options.n_clusters, count = 0, point, slot
+    cdef intp[::1] medoids = view(job.result.medoids, k), sample_medoids = new_indices(team, k)
+    cdef intp[::1] points = new_indices(team, n), slots = new_indices(team, n)
+    cdef double[::1] sample_weights = new_doubles(team, n)
+    cdef Clustering found
+    if team.status:
+        return
+    fill(slots, -1)
+    for slot in range(k):
+        slots[medoids[slot]] = slot
+    for point in range(n):
+        if slots[point] >= 0:
+            sample_medoids[slots[point]] = count
+        points[count], sample_weights[count] = point, weights[point]
+        count += slots[point] >= 0 or weights[point] > 0
+    cdef Picks sampled = listing(&points[0], count)
+    cdef Source sample = subset(team, job.source, sampled, sampled)
+    cdef Options options = job.options[0]
+    cdef SwapJob brief = job[0]
+    memset(&found, 0, sizeof(Clustering))
+    found.medoids, sample.weights = &sample_medoids[0], &sample_weights[0]
+    brief.source, brief.result, brief.options, options.max_iter = &sample, &found, &options, rounds
+    brief.may_guess, brief.is_warm_start = False, True
+    run_engines(&brief)
+    for slot in range(k):
+        medoids[slot] = points[sample_medoids[slot]]
+    job.result.n_swaps += found.n_swaps
+
+
+cdef void warm_start(SwapJob* job, Technique kind) noexcept nogil:
+    cdef int64_t mark = memory_mark(job.team)
+    cdef double[::1] weights = new_doubles(job.team, job.source.n_points)
+    if kind == SAMPLE_START and sample_uniformly(job, weights):
+        search_sample(job, weights, ROUNDS_ON_A_SAMPLE)
+    elif kind == THINNED_START and thin_crowds(job, weights):
+        search_sample(job, weights, ROUNDS_WITHOUT_CROWDS)
+    release_since(job.team, mark)
+
+
+cdef void run_engines(SwapJob* job) noexcept nogil:
+    """For at least two medoids: any warm starts, then the lists if they pay, or else the table."""
+    cdef Source* source = job.source
+    cdef Source mirror = mirror_of(job.team, source)
+    cdef bint may_sample = job.may_guess and source.same_points and source.n_points >= FEWEST_POINTS
+    cdef bint may_thin = may_sample
+    cdef Outcome outcome = OUTGROWN if lists_may_pay(job) else TOO_LONG
+    cdef int64_t mark = memory_mark(job.team)
     cdef intp n_swaps
-    if may_rehearse and (options.start == AUTO_START or options.start == RANDOM):
-        rehearse_on_sample(team, source, options, result)
-    if may_rehearse and outcome == OUTGROWN and (
-        has_crowds(team, guide, options.n_clusters, result.medoids)
-    ):
-        rehearse_without_crowds(team, source, guide, options, result)
-        may_rehearse = False
+    job.mirror = &mirror if mirror.flipped != source.flipped and uses(job, MIRROR) else source
+    if may_sample and job.options.start in (AUTO_START, RANDOM):
+        warm_start(job, SAMPLE_START)
+    if may_thin and outcome == OUTGROWN and has_crowds(job):
+        warm_start(job, THINNED_START)
+        may_thin = False
     while outcome == OUTGROWN:
-        n_swaps = result.n_swaps
-        outcome = search_by_lists(team, source, guide, options, result)
-        release_since(team, mark)
-        if outcome == OUTGROWN and result.n_swaps == n_swaps:
-            guide = source  # only a misleading guide makes lists grow without an exchange
-        if outcome != FINISHED and may_rehearse:
-            rehearse_without_crowds(team, source, guide, options, result)
-            may_rehearse = False
+        n_swaps = job.result.n_swaps
+        outcome = search_by_lists(job)
+        release_since(job.team, mark)
+        if outcome == OUTGROWN and job.result.n_swaps == n_swaps:
+            job.mirror = source  # only a misleading mirror makes lists grow without an exchange
+        if outcome != FINISHED and may_thin:
+            warm_start(job, THINNED_START)
+            may_thin = False
     if outcome == TOO_LONG:
-        search_by_table(team, source, guide, options, result)
+        job.used |= TABLE
+        search_by_table(job)
 
 
-cdef void swap_search(
-    Team* team, Source* source, const Options* options, Clustering* result
+cdef int swap_search_with(
+    Team* team, Source* source, const Options* options, Clustering* result, int allowed
 ) noexcept nogil:
-    """Improve `result.medoids`, and fill in the labels and the loss unless it is stopped."""
+    """`swap_search` with a set of techniques. Returns those that it used."""
     cdef int64_t mark = memory_mark(team)
     cdef intp k = options.n_clusters
+    # Given medoids may be good already, and a guess could make them worse.
+    cdef bint may_guess = (
+        options.method != PAM and options.n_given < k and not 0 <= options.max_iter < FEW_ROUNDS
+    )
+    cdef SwapJob job = SwapJob(team, source, source, options, result, may_guess, False, allowed, 0)
     if k == options.n_fixed or k == source.n_candidates or k == 1:
         if k > options.n_fixed and k == 1:
             find_single_medoid(team, source, result)
@@ -104,5 +161,13 @@ cdef void swap_search(
         )
         result.converged = not team.status
     else:
-        search_exchanges(team, source, options, result)
+        run_engines(&job)
     release_since(team, mark)
+    return job.used
+
+
+cdef void swap_search(
+    Team* team, Source* source, const Options* options, Clustering* result
+) noexcept nogil:
+    """Improve `result.medoids`, and fill in the labels and the loss unless it is stopped."""
+    swap_search_with(team, source, options, result, EVERY_TECHNIQUE)

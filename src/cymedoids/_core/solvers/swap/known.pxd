@@ -15,8 +15,8 @@ cdef struct Known:
     int32_t slots[<int>N_KNOWN + 1]
 
 
-cdef inline void start_search_within(Known* known, double radius) noexcept nogil:
-    """Know nothing, before learning of every medoid up to the radius."""
+cdef inline void forget_all(Known* known, double radius) noexcept nogil:
+    """Before learning of every medoid up to the radius."""
     cdef double horizon = nextafter(radius, INFINITY)
     cdef int place
     for place in range(N_KNOWN + 1):

@@ -1,1 +1,0 @@
-"""The swap search for few medoids, where most pairs of a point and a candidate matter."""
