@@ -1,6 +1,7 @@
 """The command from start to exit, on small and large files.
 
-Run: python benchmarks/command.py [ROWS ...]. The peak memory needs Linux.
+Run: python benchmarks/command.py [ROWS [JOB ...]], where a job is a row's number in the second
+table. The peak memory needs Linux.
 """
 
 from __future__ import annotations
@@ -55,7 +56,7 @@ def small_files(folder: Path) -> None:
         row(job, duration(seconds), f"{seconds / imports:.1f}×")
 
 
-def large_files(folder: Path, n: int) -> None:
+def large_files(folder: Path, n: int, chosen: list[int]) -> None:
     numbers = pl.DataFrame(blobs(n, 16))
     numbers.write_csv(folder / "numbers.csv", float_precision=4)
     numbers.write_parquet(folder / "numbers.parquet")
@@ -69,7 +70,7 @@ def large_files(folder: Path, n: int) -> None:
     del numbers
 
     header(f"{n:,} × 16", "Whole command", "Peak memory", "Reading alone", "Reading by pandas")
-    for job, name, options in (
+    jobs = (
         ("CSV, k = 100", "numbers.csv", ["-k", 100]),
         ("CSV, k = 100, `-o`", "numbers.csv", ["-k", 100, "-o", folder / "out.csv"]),
         ("CSV with all 17 digits, k = 100", "digits.csv", ["-k", 100]),
@@ -77,9 +78,10 @@ def large_files(folder: Path, n: int) -> None:
         ("Parquet, k = 100", "numbers.parquet", ["-k", 100]),
         ("Parquet, k chosen", "numbers.parquet", []),
         ("CSV with categories and gaps, k = 10", "mixed.csv", ["-k", 10]),
-    ):
+    )
+    for job, name, options in [jobs[number] for number in chosen] or jobs:
         path = folder / name
-        seconds, printed = timed(partial(python, "-c", WITH_PEAK, "cluster", path, *options), 2)
+        seconds, printed = timed(partial(python, "-c", WITH_PEAK, "cluster", path, *options), 2, 5)
         by_pandas = pd.read_csv if path.suffix == ".csv" else pd.read_parquet
         readers = (read_table, partial(by_pandas, engine="pyarrow"))
         readings = [duration(timed(partial(read, path), 3, 1)[0]) for read in readers]
@@ -90,6 +92,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         # An installed package has its bytecode, and so does NumPy.
         os.environ.update(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=scratch)
-        small_files(Path(scratch))
-        for size in map(int, sys.argv[1:] or [1_000_000]):
-            large_files(Path(scratch), size)
+        n, *chosen = map(int, sys.argv[1:] or [1_000_000])
+        if not chosen:
+            small_files(Path(scratch))
+        large_files(Path(scratch), n, chosen)

@@ -52,7 +52,7 @@ class Job:
         self.matrix = cache(lambda: best_matrix(self.X))
 
     def command(self, *options):
-        return partial(python, "-m", "cymedoids", "cluster", self.file, *options)
+        return partial(python, "-m", "cymedoids", "cluster", self.file, "--no-scale", *options)
 
     def on_matrix(self, peer):
         """The seconds to build the matrix and run the peer in the better of its two layouts."""

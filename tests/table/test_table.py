@@ -306,6 +306,12 @@ def test_limits(read, monkeypatch):
             read(CLEAN)
 
 
+@pytest.mark.parametrize("name", ["PAR1", "FEA1", "[[1", "{a}", "# of x", "sep=", "a;b;c"])
+def test_a_first_name_that_resembles_a_format_is_a_name(read, name):
+    table = read(f"{name}_min,{name}_max,support\n,,1\n-999,1.309,2\n")
+    assert (table.names[0], table.n_rows) == (f"{name}_min", 2)
+
+
 def test_json_records_may_be_wrapped_and_lack_keys(read):
     table = read('{"n": 2, "rows": [{"x": 1.5, "tags": [1]}, {"y": true, "x": null}]}')
     np.testing.assert_array_equal(table.numbers("x"), [1.5, np.nan])

@@ -74,15 +74,16 @@ def is_header(first: Row, below: Sequence[Row], shape: Shape) -> bool | None:
     columns = [list(map(str.strip, column)) for column in zip(*below, strict=True)]
     if len(first) > 2 and first[1 : len(below) + 1] == columns[0]:  # names above and beside
         return _value(first[0]) != 0
-    numbered = [i for i in shape.measured if kinds[i] == "number"]
-    if misfits := [i for i in shape.measured if kinds[i] == "text"]:
+    measured = [i for i in shape.measured if i < len(first)]
+    numbered = [i for i in measured if kinds[i] == "number"]
+    if misfits := [i for i in measured if kinds[i] == "text"]:
         # Names come before such labels as 0.5, so a word after a fraction is a mistyped number.
         return not any("." in first[i] for i in numbered if i < misfits[0])
     if numbered[1:] and all(
         first[i][-1].isalpha() and columns[i][0][-1:].isdigit() for i in numbered
     ):
         return True  # such as 1h and 2h above bare numbers
-    if dated := [i for i in shape.measured if kinds[i] == "date"]:
+    if dated := [i for i in measured if kinds[i] == "date"]:
         return is_number(columns[dated[0]][0])
     words = [i for i, kind in enumerate(kinds) if kind == "text"]
     n_recurring = sum(first[i] in columns[i] for i in words)
@@ -122,7 +123,8 @@ def _are_labels(cells: Row, columns: Sequence[Row]) -> bool | None:
         return bool(low.min() < 1800 or high.max() > 2200) or None
     if len(set(cells)) < len(cells) or len(columns[0]) < _FEWEST_TELLING_ROWS:
         return False
-    is_apart = ((values < 2 * low - high) | (values > 2 * high - low)).all()
+    with np.errstate(all="ignore"):
+        is_apart = ((values < 2 * low - high) | (values > 2 * high - low)).all()
     is_run = steps in ({1}, {-1}) or (is_even and len(values) > 2)
     if is_whole and all(re.search("[.,]", "".join(row)) for row in zip(*columns, strict=True)):
         return True if is_apart or is_run else None

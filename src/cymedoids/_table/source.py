@@ -22,10 +22,10 @@ _SIGNATURES = {
     "lzma": rb"\xfd7zXZ",
     "zip": rb"PK\x03\x04",
     "workbook": rb"\xd0\xcf\x11\xe0",
-    "Parquet": rb"PAR1",
-    "Feather": rb"ARROW1\0|FEA1",
+    "Parquet": rb"PAR1(?![\w,;\t|\r\n])",
+    "Feather": rb"ARROW1\0|FEA1\0",
     "npy": rb"\x93NUMPY",
-    "JSON": rb'(\xef\xbb\xbf)?\s*(\[\s*[\[{]|\{)\s*["\[{\d-]',
+    "JSON": rb'(\xef\xbb\xbf)?\s*(\[?\s*\{\s*"[^"]*"\s*:|\[\s*\[\s*[-\d.]+\s*,|\[\r?\n)',
 }
 _NOT_READ = {
     "an ARFF file": rb"(?i)(\s*%.*\n)*\s*@relation\s",

@@ -53,7 +53,7 @@ def is_named_as_identifier(name: str) -> bool:
 
 
 def counts_by_one(values: NDArray[np.float64]) -> bool:
-    return bool(values[0] % 1 == 0 and (np.diff(values) == 1).all())
+    return bool(float(values[0]).is_integer() and (values[1:] == values[:-1] + 1).all())
 
 
 def _reason(table: Table, name: str) -> str | None:
@@ -80,7 +80,7 @@ def _reason(table: Table, name: str) -> str | None:
     if counts_by_one(values):
         return "row numbers" if values[0] in (0, 1) else "steps of one"
     first, last = _SPREADSHEET_DAYS
-    if first < np.nanmin(values) < np.nanmax(values) < last and not (values % 1 > 0).any():
+    if first < np.nanmin(values) < np.nanmax(values) < last and not (values > np.floor(values)).any():
         return "spreadsheet dates"
     return None
 

@@ -151,7 +151,7 @@ def _list_of_pairs(table: Table, ignored: dict[str, str]) -> tuple[Words, Words,
     for name in names[:2]:
         column = table.columns[name]
         if not isinstance(column, Words):
-            if table.n_rows <= 3 or column.dtype.kind != "f" or (column % 1 != 0).any():
+            if table.n_rows <= 3 or column.dtype.kind != "f" or (column != np.floor(column)).any():
                 return None  # three rows of numbers are a square
             if len(np.unique(column)) ** 2 > 4 * table.n_rows and name == names[1]:
                 return None
