@@ -15,11 +15,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cymedoids._core.source.handle import is_read_in_place
 from cymedoids._core import checks
 from cymedoids._cores import count_in_environment, usable_cores
 
 MAX_THREADS = 256
-_CORE_DTYPES = frozenset(map(np.dtype, ("f8", "f4", "i8", "i4", "u1")))
 
 
 def check_integer(name: str, value: object, low: int, high: int = sys.maxsize) -> int:
@@ -126,8 +126,8 @@ def check_numbers(name: str, values: object) -> NDArray[Any]:
         array = np.asarray(values)
     except ValueError as error:
         raise ValueError(f"{name} must have rows of equal length: {error}") from None
-    if array.dtype in _CORE_DTYPES and array.flags.aligned:
-        return array
+    if is_read_in_place(array.dtype):
+        return array if array.flags.aligned else array.copy()
     if array.dtype.kind == "b":
         return array.view(np.uint8)
     if array.dtype.kind == "O":
@@ -142,6 +142,11 @@ def check_numbers(name: str, values: object) -> NDArray[Any]:
     if array.dtype.kind == "f":
         return array.astype(np.float32 if array.itemsize <= 4 else np.float64)
     return array.astype(np.int32 if array.itemsize < 4 else np.float64)
+
+
+def is_narrow(dtype: Any) -> bool:
+    """Whether rows of this type have float32 distances, under the metrics that offer them."""
+    return getattr(dtype, "name", None) in ("float32", "float16", "bfloat16", "int8")
 
 
 def _objects_to_floats(name: str, array: NDArray[Any]) -> NDArray[np.float64]:

@@ -30,6 +30,9 @@ cdef extern from "cymedoids.h" nogil:
         CYMEDOIDS_INT64
         CYMEDOIDS_INT32
         CYMEDOIDS_UINT8
+        CYMEDOIDS_FLOAT16
+        CYMEDOIDS_BFLOAT16
+        CYMEDOIDS_INT8
 
     enum:
         CYMEDOIDS_FEATURES

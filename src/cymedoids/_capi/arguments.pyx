@@ -11,7 +11,18 @@ from libc.string cimport memcpy, memset
 from cymedoids._core.checks cimport check_shape, check_weights, require
 from cymedoids._core.runtime.team cimport allocate_zeros
 from cymedoids._core.runtime.views cimport view
-from cymedoids._core.simd.table cimport FLOAT32, FLOAT64, INT32, INT64, UINT8, Array, Element
+from cymedoids._core.simd.table cimport (
+    BFLOAT16,
+    FLOAT16,
+    FLOAT32,
+    FLOAT64,
+    INT32,
+    INT64,
+    INT8,
+    UINT8,
+    Array,
+    Element,
+)
 from cymedoids._core.source.callback cimport Callback, callback_source
 from cymedoids._core.source.declarations cimport Declaration, find_declaration
 from cymedoids._core.source.lookalikes cimport refuse_lookalikes
@@ -20,7 +31,8 @@ from cymedoids._core.source.metrics cimport feature_source
 
 cdef size_t LARGEST_STRUCT = 1024  # a larger size is taken for uninitialized memory
 cdef double UNKNOWN_NANOSECONDS = 10  # for a distance function
-cdef Element[5] ELEMENTS = [FLOAT64, FLOAT32, INT64, INT32, UINT8]  # in the header's order
+# In the header's order.
+cdef Element[8] ELEMENTS = [FLOAT64, FLOAT32, INT64, INT32, UINT8, FLOAT16, BFLOAT16, INT8]
 
 
 cdef bint check_pointer(Team* team, const char* name, const void* pointer) noexcept nogil:

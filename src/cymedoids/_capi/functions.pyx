@@ -128,7 +128,7 @@ cdef void fill_other_precision(
         for r in range(rows.count):
             line = values + r * m * size
             if team.status or not require(
-                team, source.single or kernels.largest_magnitude(<const double*>line, m) <= FLT_MAX,
+                team, source.single or kernels.largest_magnitude(line, FLOAT64, m) <= FLT_MAX,
                 "a distance is too large for CYMEDOIDS_FLOAT32; ask for CYMEDOIDS_FLOAT64",
             ):
                 return

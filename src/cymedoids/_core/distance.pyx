@@ -194,7 +194,7 @@ cdef void encode_bits(
 ) noexcept nogil:
     cdef intp r, count = metric.n_features
     for r in range(rows.count):
-        if features.element == UINT8 and features.column_stride == 1:
+        if element_size(features.element) == 1 and features.column_stride == 1:
             kernels.pack_bits(metric, row_of(features, pick(rows, r)), UINT8, &out[r, 0])
         else:
             copy_rows(features, part(rows, r, 1), span(0, count), view_2d(room, 1, count))

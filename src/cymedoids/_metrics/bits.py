@@ -29,6 +29,6 @@ def _as_bytes(rows: Any, argument: str) -> NDArray[np.uint8]:
         row, column = np.argwhere(~is_byte)[0]
         raise ValueError(
             f"{argument}[{row}, {column}] is {rows[row, column]}, but packed bits are bytes from 0 "
-            f"to 255; for wider words pass {argument}.view(np.uint8)"
+            f"to 255; for int8 or wider words pass {argument}.view(np.uint8)"
         )
     return np.asarray(rows, np.uint8)

@@ -12,7 +12,7 @@ from cymedoids._core.runtime.call import Call
 from cymedoids._core.source.handle import Distances
 from cymedoids._metrics.base import Metric
 from cymedoids._metrics.frames import column_names, is_table
-from cymedoids._validation import check_numbers, check_shape, is_sparse
+from cymedoids._validation import check_numbers, check_shape, is_narrow, is_sparse
 
 
 def _condensed_size(vector: NDArray[Any]) -> int:
@@ -53,7 +53,8 @@ class MatrixMetric(Metric):
                     f"{argument} has shape {matrix.shape}, but a condensed matrix of n points "
                     "has n(n - 1)/2 values"
                 )
-            return matrix if matrix.dtype.kind == "f" else matrix.astype(np.float64)
+            single = is_narrow(matrix.dtype) and matrix.dtype.kind != "i"
+            return matrix.astype(np.float32 if single else np.float64, copy=False)
         check_shape(argument, matrix.shape)
         self.n_candidates = matrix.shape[1]
         return matrix

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cymedoids._validation import is_sparse
+from cymedoids._validation import is_narrow, is_sparse
 from cymedoids.state import Stored
 
 Floats = NDArray[np.float64]
@@ -40,7 +40,7 @@ class Scaling(Stored):
         return cls(rough.centres, np.where(spreads > ROUNDING, spreads * rough.spreads, 1))
 
     def apply(self, rows: Any) -> Any:
-        dtype = np.float32 if rows.dtype == np.float32 else np.float64
+        dtype = np.float32 if is_narrow(rows.dtype) else np.float64
         if is_sparse(rows) and not self.centres.any():
             scaled = rows.astype(dtype)
             scaled.data /= self.spreads[scaled.indices]

@@ -123,6 +123,11 @@ class VectorMetric(Metric):
         check_shape(argument, rows.shape)
         return rows, integers.roundings_of(data, rows)
 
+    def take(self, rows: Any, indices: NDArray[np.intp]) -> Any:
+        taken = rows[indices]
+        # A stored result must open where the package that defines bfloat16 is absent.
+        return taken.astype(np.float32) if taken.dtype.name == "bfloat16" else taken
+
     def distances(self, points: Any, candidates: Any | None, n_threads: int) -> Distances:
         if is_sparse(points) or is_sparse(candidates):
             return sparse_rows_distances(self.name, points, candidates)

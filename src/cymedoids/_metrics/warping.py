@@ -22,7 +22,7 @@ from cymedoids._metrics.frames import (
     select_columns,
 )
 from cymedoids._metrics.integers import Rounding, refuse_rounding, roundings_of
-from cymedoids._validation import check_flag, check_integer, check_numbers, check_shape
+from cymedoids._validation import check_flag, check_integer, check_numbers, check_shape, is_narrow
 
 
 class WarpingMetric(Metric):
@@ -153,7 +153,7 @@ def _room(shape: tuple[int, ...], single: bool) -> NDArray[Any]:
 def _padded(rows: NDArray[Any], width: int) -> NDArray[Any]:
     if rows.shape[1] == width:
         return rows
-    padded = _room((len(rows), width), rows.dtype == np.float32)
+    padded = _room((len(rows), width), is_narrow(rows.dtype))
     padded[:, : rows.shape[1]] = rows
     return padded
 
@@ -170,7 +170,7 @@ def _stack(series: list[NDArray[Any]], argument: str) -> NDArray[Any]:
             )
     stacked = _room(
         (len(series), max(map(len, series)), *series[0].shape[1:]),
-        all(each.dtype == np.float32 for each in series),
+        all(is_narrow(each.dtype) for each in series),
     )
     for row, each in zip(stacked, series, strict=True):
         row[: len(each)] = each

@@ -57,7 +57,10 @@ enum {
     CYMEDOIDS_FLOAT32 = 2,
     CYMEDOIDS_INT64 = 3,
     CYMEDOIDS_INT32 = 4,
-    CYMEDOIDS_UINT8 = 5
+    CYMEDOIDS_UINT8 = 5,
+    CYMEDOIDS_FLOAT16 = 6,  /* IEEE 754 half precision */
+    CYMEDOIDS_BFLOAT16 = 7, /* the upper half of a float32 */
+    CYMEDOIDS_INT8 = 8
 };
 
 /* Read in place. Strides count bytes, as in NumPy and Py_buffer. This struct never grows. */
@@ -260,7 +263,8 @@ static inline cymedoids_result cymedoids_new_result(void) {
 static inline Py_ssize_t cymedoids_type_size(int type) {
     if (type == CYMEDOIDS_FLOAT64 || type == CYMEDOIDS_INT64) return 8;
     if (type == CYMEDOIDS_FLOAT32 || type == CYMEDOIDS_INT32) return 4;
-    return type == CYMEDOIDS_UINT8 ? 1 : 0;
+    if (type == CYMEDOIDS_FLOAT16 || type == CYMEDOIDS_BFLOAT16) return 2;
+    return type == CYMEDOIDS_UINT8 || type == CYMEDOIDS_INT8 ? 1 : 0;
 }
 
 /* An array whose rows follow one another. For another layout, set the strides afterwards. */

@@ -1,5 +1,7 @@
 # Finding values that are no distances, or no features.
 
+from libc.stdint cimport INT16_MAX, INT32_MAX, INT64_MAX
+
 cdef enum:
     WATCH_LANES = 16
 
@@ -84,10 +86,38 @@ cdef bint all_within(
     return all_within_typed(<const double*>row, count, low, high, <const double*>next_row)
 
 
-cdef double largest_magnitude(const double* values, intp count) noexcept nogil:
-    """NaN if there is one. Magnitudes order like their bits, and an integer maximum vectorizes."""
-    cdef int64_t top = 0
+ctypedef fused float_bits:
+    int64_t
+    int32_t
+    int16_t
+
+
+cdef inline float_bits largest_bits(
+    const float_bits* values, intp count, float_bits all_but_sign
+) noexcept nogil:
+    """Magnitudes order like their bits, and an integer maximum vectorizes."""
+    cdef float_bits top = 0
     cdef intp j
     for j in range(count):
-        top = max(top, <int64_t>(bits_of(values[j]) & 0x7FFFFFFFFFFFFFFFULL))
-    return from_bits(top)
+        top = max(top, <float_bits>(values[j] & all_but_sign))
+    return top
+
+
+cdef inline int largest_int8(const int8_t* values, intp count) noexcept nogil:
+    cdef uint8_t top = 0
+    cdef intp j
+    for j in range(count):
+        top = max(top, <uint8_t>(-values[j] if values[j] < 0 else values[j]))
+    return top
+
+
+cdef double largest_magnitude(const void* values, Element element, intp count) noexcept nogil:
+    """Of floats of any width, or of INT8. NaN if there is one."""
+    if element == FLOAT64:
+        return from_bits(largest_bits[int64_t](<const int64_t*>values, count, INT64_MAX))
+    if element == FLOAT32:
+        return from_single_bits(largest_bits[int32_t](<const int32_t*>values, count, INT32_MAX))
+    if element == INT8:
+        return largest_int8(<const int8_t*>values, count)
+    cdef int16_t top = largest_bits[int16_t](<const int16_t*>values, count, INT16_MAX)
+    return from_float16(top) if element == FLOAT16 else from_bfloat16(top)

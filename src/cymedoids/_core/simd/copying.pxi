@@ -1,11 +1,29 @@
 # Reading an array of any element type and layout into a tile.
 
+from libc.stdint cimport int8_t, int16_t, uint16_t
+
+# C has no portable types for these, so they travel as two different kinds of integer.
+ctypedef uint16_t float16
+ctypedef int16_t bfloat16
+
 ctypedef fused stored:
     double
     float
     int64_t
     int32_t
     uint8_t
+    float16
+    bfloat16
+    int8_t
+
+
+cdef inline void convert(const stored* place, real* out) noexcept nogil:
+    if stored is float16:
+        out[0] = from_float16(place[0])
+    elif stored is bfloat16:
+        out[0] = from_bfloat16(place[0])
+    else:
+        out[0] = <real>place[0]
 
 
 cdef inline void copy_along(
@@ -21,13 +39,13 @@ cdef inline void copy_along(
             ahead = <const char*>lines[min(line + 1 + 64 // (picks.count + 1), n_lines - 1)]
             for p in range(picks.count):
                 prefetch(ahead + picks.listed[p] * stride)  # each value is a cache miss
-                target[p] = <real>(<const stored*>(start + picks.listed[p] * stride))[0]
+                convert(<const stored*>(start + picks.listed[p] * stride), target + p)
         elif stride == sizeof(stored):
             for p in range(picks.count):
-                target[p] = <real>(<const stored*>start)[picks.first + p]
+                convert(<const stored*>start + picks.first + p, target + p)
         else:
             for p in range(picks.count):
-                target[p] = <real>(<const stored*>(start + (picks.first + p) * stride))[0]
+                convert(<const stored*>(start + (picks.first + p) * stride), target + p)
 
 
 cdef inline bint is_run(Picks picks, intp start, intp length) noexcept nogil:
@@ -61,9 +79,9 @@ cdef inline void copy_across(
                     p += side
                     continue
             for line in range(first, first + count):
-                out[p * out_stride + line] = <real>(
-                    <const stored*>(<const char*>lines[line] + offset)
-                )[0]
+                convert(
+                    <const stored*>(<const char*>lines[line] + offset), out + p * out_stride + line
+                )
             p += 1
         first += side
 
@@ -96,5 +114,11 @@ cdef void copy_lines(
         copy_typed(<const int64_t**>lines, n, stride, picks, transpose, single, out, out_stride)
     elif element == INT32:
         copy_typed(<const int32_t**>lines, n, stride, picks, transpose, single, out, out_stride)
+    elif element == FLOAT16:
+        copy_typed(<const float16**>lines, n, stride, picks, transpose, single, out, out_stride)
+    elif element == BFLOAT16:
+        copy_typed(<const bfloat16**>lines, n, stride, picks, transpose, single, out, out_stride)
+    elif element == INT8:
+        copy_typed(<const int8_t**>lines, n, stride, picks, transpose, single, out, out_stride)
     else:
         copy_typed(<const uint8_t**>lines, n, stride, picks, transpose, single, out, out_stride)

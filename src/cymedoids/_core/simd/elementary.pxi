@@ -10,11 +10,6 @@ cdef union Word:
     uint64_t bits
 
 
-cdef union SingleWord:
-    float value
-    uint32_t bits
-
-
 cdef inline real root(real x) noexcept nogil:
     if real is float:
         return sqrtf(x)

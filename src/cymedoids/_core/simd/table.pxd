@@ -1,7 +1,7 @@
 # The table of kernels that each instruction set fills in, and the types that they work on.
 
 from libc.float cimport FLT_MAX
-from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t
 
 from cymedoids._core.runtime.platform cimport intp
 
@@ -20,6 +20,13 @@ cdef enum Element:
     INT64
     INT32
     UINT8
+    FLOAT16
+    BFLOAT16
+    INT8
+
+cdef union SingleWord:
+    float value
+    uint32_t bits
 
 cdef struct Array:
     const char* data
@@ -126,7 +133,7 @@ cdef struct Kernels:
     bint (*all_within)(
         const void* row, bint single, intp count, double low, double high, const void* next_row
     ) noexcept nogil
-    double (*largest_magnitude)(const double* values, intp count) noexcept nogil
+    double (*largest_magnitude)(const void* values, Element element, intp count) noexcept nogil
     void (*encode)(const Metric* metric, double* row) noexcept nogil
     void (*pack_bits)(
         const Metric* metric, const void* values, Element element, double* out
@@ -187,9 +194,36 @@ cdef inline Picks part(Picks picks, intp first, intp most) noexcept nogil:
 
 
 cdef inline intp element_size(Element element) noexcept nogil:
-    if element == UINT8:
+    if element == UINT8 or element == INT8:
         return 1
+    if element == FLOAT16 or element == BFLOAT16:
+        return 2
     return 4 if element == FLOAT32 or element == INT32 else 8
+
+
+cdef inline bint is_single_float(Element element) noexcept nogil:
+    """float32, or a narrower float, all of whose values it holds."""
+    return element == FLOAT32 or element == FLOAT16 or element == BFLOAT16
+
+
+cdef inline float from_single_bits(uint32_t bits) noexcept nogil:
+    cdef SingleWord word
+    word.bits = bits
+    return word.value
+
+
+cdef inline float from_bfloat16(uint16_t bits) noexcept nogil:
+    return from_single_bits(<uint32_t>bits << 16)
+
+
+cdef inline float from_float16(uint16_t bits) noexcept nogil:
+    """A sign, 5 bits of exponent and 10 of fraction. It has no branches, and so vectorizes."""
+    cdef uint32_t size = bits & 0x7FFF
+    cdef SingleWord subnormal
+    subnormal.value = <float><int32_t>size * <float>(2.0 ** -24)
+    cdef uint32_t rebias = 255 - 31 if size >= 0x7C00 else 127 - 15  # infinity and NaN stay so
+    cdef uint32_t normal = (size << 13) + (rebias << 23)
+    return from_single_bits((subnormal.bits if size < 0x400 else normal) | (bits ^ size) << 16)
 
 
 cdef inline intp real_size(bint single) noexcept nogil:
@@ -212,6 +246,12 @@ cdef inline double cell(const Array* array, intp row, intp column) noexcept nogi
         return (<const int32_t*>place)[0]
     if array.element == UINT8:
         return (<const uint8_t*>place)[0]
+    if array.element == INT8:
+        return (<const int8_t*>place)[0]
+    if array.element == FLOAT16:
+        return from_float16((<const uint16_t*>place)[0])
+    if array.element == BFLOAT16:
+        return from_bfloat16((<const uint16_t*>place)[0])
     return value_at(place, array.element == FLOAT32, 0)
 
 

@@ -1,7 +1,7 @@
 """One threaded pass over rows of features, which holds each value to its metric's domain."""
 
 from libc.float cimport DBL_MAX
-from libc.math cimport M_PI, fabs, isfinite, isnan
+from libc.math cimport M_PI, NAN, fabs, isfinite, isnan
 from libc.stdint cimport int64_t
 from libc.stdio cimport snprintf
 from libc.string cimport strcpy
@@ -24,14 +24,18 @@ from cymedoids._core.simd.table cimport (
     ASYMMETRIC_COLUMN,
     BITS,
     FLOAT64,
+    INT8,
     NOMINAL_COLUMN,
     UINT8,
     Picks,
+    element_size,
     is_rounded,
+    is_single_float,
     part,
     span,
 )
 from cymedoids._core.source.declarations cimport (
+    ANY_NUMBERS,
     COUNTS,
     GOWER_COLUMNS,
     PADDED_SERIES,
@@ -163,6 +167,18 @@ cdef const double[::1] read_rows(Worker* worker, const Array* features, Picks ro
     return view(values, size)
 
 
+cdef double largest_in_place(const Array* features, Picks rows) noexcept nogil:
+    """The largest magnitude of narrow values that lie together; of any others, NaN."""
+    cdef intp size = element_size(features.element), width = features.n_columns
+    if features.column_stride != size or features.row_stride != width * size or not (
+        is_single_float(features.element) or features.element == INT8
+    ):
+        return NAN
+    return kernels.largest_magnitude(
+        row_of(features, rows.first), features.element, rows.count * width
+    )
+
+
 cdef void check_task(void* context, intp task, Worker* worker) noexcept nogil:
     cdef const Job* job = <const Job*>context
     cdef Picks rows = part(span(0, job.features.n_rows), task * TASK_ROWS, TASK_ROWS), batch
@@ -173,11 +189,16 @@ cdef void check_task(void* context, intp task, Worker* worker) noexcept nogil:
     cdef intp b
     for b in range(ceil_div(rows.count, BATCH_ROWS)):
         batch = part(rows, b * BATCH_ROWS, BATCH_ROWS)
+        if domain == ANY_NUMBERS and not extent.binary and not stopped(worker):
+            largest = largest_in_place(job.features, batch)
+            if largest < EXACT_BELOW:
+                extent.largest = max(extent.largest, largest)
+                continue
         values = read_rows(worker, job.features, batch)
         if stopped(worker):
             return
         # Vector loops vouch for most batches.
-        largest = kernels.largest_magnitude(&values[0], values.shape[0])
+        largest = kernels.largest_magnitude(&values[0], FLOAT64, values.shape[0])
         if not largest < EXACT_BELOW or domain == PLACES or domain == GOWER_COLUMNS or (
             domain == COUNTS
             and not kernels.all_within(&values[0], False, values.shape[0], 0, DBL_MAX, &values[0])

@@ -5,6 +5,8 @@ from numpy.typing import NDArray
 
 from cymedoids._core.runtime.call import Call
 
+def is_read_in_place(dtype: np.dtype[Any]) -> bool: ...
+
 class Distances:
     @staticmethod
     def of_matrix(call: Call, matrix: NDArray[Any], same_points: bool) -> Distances: ...

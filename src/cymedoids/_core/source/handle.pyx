@@ -2,43 +2,56 @@
 
 import numpy as np
 
-from libc.stdint cimport int32_t, int64_t, uint8_t
+from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
+from libc.stdint cimport uint8_t
 
 from cymedoids._core.runtime.call cimport Call
 from cymedoids._core.runtime.platform cimport intp
-from cymedoids._core.simd.table cimport FLOAT32, FLOAT64, INT32, INT64, UINT8, Element
+from cymedoids._core.simd.table cimport (
+    BFLOAT16,
+    FLOAT16,
+    FLOAT32,
+    FLOAT64,
+    INT32,
+    INT64,
+    INT8,
+    UINT8,
+    Element,
+)
 from cymedoids._core.source.base cimport count_eligible
 from cymedoids._core.source.declarations cimport Declaration, find_declaration
 from cymedoids._core.source.making cimport condensed_source, matrix_source
 from cymedoids._core.source.metrics cimport feature_source
 
-ctypedef fused stored:
-    double
-    float
-    int64_t
-    int32_t
-    uint8_t
+cdef dict ELEMENTS = {
+    "float64": FLOAT64, "float32": FLOAT32, "float16": FLOAT16, "bfloat16": BFLOAT16,
+    "int64": INT64, "int32": INT32, "int8": INT8, "uint8": UINT8,
+}
+cdef dict known_dtypes = {}  # asking a dtype for its name takes microseconds
 
 
-cdef Array describe(const stored[:, :] view, Element element) noexcept:
-    cdef const char* data = NULL
-    if view.shape[0] and view.shape[1]:
-        data = <const char*>&view[0, 0]
-    return Array(data, element, view.shape[0], view.shape[1], view.strides[0], view.strides[1])
+def is_read_in_place(dtype):
+    """bfloat16 is known by its name, so that the package that defines it is not needed."""
+    if dtype not in known_dtypes and dtype.isnative and dtype.name in ELEMENTS:
+        known_dtypes[dtype] = ELEMENTS[dtype.name]
+    return dtype in known_dtypes
 
 
 cdef Array as_array(object array) except *:
     """Describe a two-dimensional array of one of the element types, without copying it."""
-    dtype = array.dtype
-    if dtype.kind == "f" and dtype.itemsize == 8:
-        return describe[double](array, FLOAT64)
-    if dtype.kind == "f":
-        return describe[float](array, FLOAT32)
-    if dtype.itemsize == 8:
-        return describe[int64_t](array, INT64)
-    if dtype.itemsize == 4:
-        return describe[int32_t](array, INT32)
-    return describe[uint8_t](array, UINT8)
+    if not is_read_in_place(array.dtype) or array.ndim != 2:
+        raise TypeError(f"the core cannot read {array.ndim} dimensions of {array.dtype}")
+    cdef Element element = known_dtypes[array.dtype]
+    cdef Py_buffer buffer
+    # Without a format, which bfloat16 has none of.
+    PyObject_GetBuffer(array, &buffer, PyBUF_STRIDES)
+    cdef Array described = Array(
+        NULL, element, buffer.shape[0], buffer.shape[1], buffer.strides[0], buffer.strides[1]
+    )
+    if buffer.len:
+        described.data = <const char*>buffer.buf
+    PyBuffer_Release(&buffer)
+    return described
 
 
 cdef Distances wrap_source(Source source, list owners):

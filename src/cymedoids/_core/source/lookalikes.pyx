@@ -12,7 +12,7 @@ from cymedoids._core.runtime.call cimport Call
 from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.runtime.views cimport view_2d
 from cymedoids._core.simd.dispatch cimport kernels
-from cymedoids._core.simd.table cimport NO_KERNEL, UINT8, cell
+from cymedoids._core.simd.table cimport FLOAT64, NO_KERNEL, UINT8, cell
 from cymedoids._core.source.declarations cimport PLACES, find_declaration
 from cymedoids._core.source.handle cimport as_array
 
@@ -74,7 +74,7 @@ cdef void refuse_distances(Team* team, const Array* rows) noexcept nogil:
     if not FEWEST_SUSPECT_ROWS <= rows.n_rows == rows.n_columns:
         return
     cdef const double[:, ::1] cells = probe(rows, room)
-    cdef double largest = kernels.largest_magnitude(room, cells.shape[0] * cells.shape[1])
+    cdef double largest = kernels.largest_magnitude(room, FLOAT64, cells.shape[0] * cells.shape[1])
     cdef double noise = 1e-6 * largest, value
     for r in range(cells.shape[0]):
         for c in range(cells.shape[1]):

@@ -7,7 +7,7 @@ from libc.float cimport DBL_EPSILON, FLT_EPSILON
 from libc.string cimport memset
 
 from cymedoids._core.checks cimport require
-from cymedoids._core.simd.table cimport FLOAT32, cell, real_size
+from cymedoids._core.simd.table cimport cell, is_single_float, real_size
 from cymedoids._core.source.base cimport COMPUTED, CONDENSED, MATRIX
 from cymedoids._core.source.lookalikes cimport diagonal_noise, refuse_one_triangle
 
@@ -47,7 +47,7 @@ cdef Source stored_source(
 ) noexcept nogil:
     cdef Source source = blank_source(kind, n_points, n_candidates, same_points)
     source.points = array
-    source.single = array.element == FLOAT32
+    source.single = is_single_float(array.element)
     source.nanoseconds = 0.03 * real_size(source.single)
     source.noise = rounding_noise(typical_value(&array), source.single)
     return source

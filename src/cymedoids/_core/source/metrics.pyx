@@ -8,8 +8,8 @@ from cymedoids._core.simd.table cimport (
     AS_GIVEN,
     BITS,
     CENTRED_UNIT_LENGTH,
-    FLOAT32,
     GOWER,
+    INT8,
     MOST_MULTIPLIED,
     NO_KERNEL,
     ON_SPHERE,
@@ -18,6 +18,7 @@ from cymedoids._core.simd.table cimport (
     UINT8,
     UNIT_LENGTH,
     Metric,
+    is_single_float,
     real_size,
 )
 from cymedoids._core.source.base cimport FEATURES
@@ -150,6 +151,11 @@ cdef void set_kernel(const Declaration* declared, Extent extent, Source* source)
     source.nanoseconds = (pair_cost + feature_cost * metric.width) * real_size(source.single) / 8
 
 
+cdef inline bint is_narrow(const Array* rows, Extent extent) noexcept nogil:
+    """Whether float32 distances suit them. Integers that are all bits go to the kernels of bits."""
+    return is_single_float(rows.element) or (rows.element == INT8 and not extent.binary)
+
+
 cdef Source feature_source(
     Team* team, const Array* points, const Array* candidates, const Declaration* declared,
     const double[::1] parameters,
@@ -162,7 +168,6 @@ cdef Source feature_source(
     cdef Source source = blank_source(FEATURES, points.n_rows, candidates.n_rows, same_points)
     source.points, source.candidates = points[0], candidates[0]
     source.symmetric, source.checked = same_points and declared.symmetric, True
-    source.single = points.element == FLOAT32 and candidates.element == FLOAT32
     source.metric.n_features = points.n_columns
     read_parameters(team, declared, parameters, &source.metric)
     if declared.kernel == POWERS:
@@ -172,6 +177,7 @@ cdef Source feature_source(
     check_rows(team, declared, &source.metric, points, &extent)
     if not same_points:
         check_rows(team, declared, &source.metric, candidates, &extent)
+    source.single = is_narrow(points, extent) and is_narrow(candidates, extent)
     if not team.status:
         set_kernel(declared, extent, &source)
     return source
