@@ -243,3 +243,15 @@ def test_an_alias_of_a_sparse_metric_is_tagged_sparse():
 def test_only_fit_takes_a_condensed_matrix():
     with pytest.raises(ValueError, match="squareform"):
         cm.KMedoids(2, metric="precomputed").fit_transform(np.ones(6))
+
+
+def test_the_number_of_clusters_can_be_chosen(X):
+    model = cm.KMedoids("auto", metric="manhattan", scale=True).fit(X)
+    assert (model.n_clusters, model.n_clusters_, model.choice_.has_groups) == ("auto", 3, True)
+    assert model.inertia_ == cm.choose_k(X, metric="manhattan", scale=True).best.loss
+    assert model.transform(X).shape == (60, 3)
+    assert model.set_params(n_clusters=2).fit(X).choice_ is None
+    with pytest.raises(ValueError, match="max_iter needs a number of clusters"):
+        cm.KMedoids("auto", max_iter=3).fit(X)
+    with pytest.raises(ValueError, match="an integer or 'auto'"):
+        cm.KMedoids("best").fit(X)

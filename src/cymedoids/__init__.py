@@ -6,7 +6,7 @@ from cymedoids._include import get_include
 from cymedoids._kmedoids import kmedoids
 from cymedoids._pairwise import pairwise
 from cymedoids._progress import Progress
-from cymedoids._result import Clustering
+from cymedoids._result import Clustering, load
 from cymedoids._silhouette import silhouette
 
 if TYPE_CHECKING:
@@ -14,9 +14,11 @@ if TYPE_CHECKING:
     from cymedoids import plot
     from cymedoids._certify import Certificate, certify
     from cymedoids._choose_k import KChoice, choose_k
+    from cymedoids._describe.description import Description
     from cymedoids._estimators import SFC as SFC
     from cymedoids._estimators import KMedoids as KMedoids
     from cymedoids._sfc import SFCClustering, sfc
+    from cymedoids._stability import stability
     from cymedoids.patterns import (
         Patterns,
         Summary,
@@ -33,6 +35,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Certificate",
     "Clustering",
+    "Description",
     "KChoice",
     "Patterns",
     "Progress",
@@ -43,11 +46,13 @@ __all__ = [
     "choose_k",
     "get_include",
     "kmedoids",
+    "load",
     "mine",
     "pairwise",
     "plot",
     "search_summaries",
     "sfc",
     "silhouette",
+    "stability",
     "summarize",
 ]

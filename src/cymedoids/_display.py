@@ -75,7 +75,8 @@ class TextTable:
         room = max(self.wrap_at - indent, WIDEST_CELL)
         # An interval such as "dew point: [0, 60]" stays on one line. Printable text has no NUL.
         tied = re.sub(r"[^ ,][^,]*: \[\S+, ", lambda start: start[0].replace(" ", "\0"), text)
-        lines = textwrap.wrap(tied, room, break_on_hyphens=False)
+        items = re.split("(?<=;) ", tied)  # each item of a list begins a line
+        lines = [line for it in items for line in textwrap.wrap(it, room, break_on_hyphens=False)]
         first, *others = [line.replace("\0", " ") for line in lines] or [""]
         return [start + first, *(" " * indent + line for line in others)]
 

@@ -20,6 +20,7 @@ from sklearn.base import (
 from sklearn.utils import _safe_indexing  # public, despite its name
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from cymedoids._choose_k import KChoice, choose_k
 from cymedoids._core.source.declarations import DECLARATIONS
 from cymedoids._kmedoids import kmedoids
 from cymedoids._metrics import MetricLike, MetricParams, is_function
@@ -68,6 +69,7 @@ class MedoidEstimator(
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Cluster X and return the estimator. `y` is ignored."""
         X = self._check_input(X, reset=True)
+        self.choice_: KChoice | None = None
         self.result_ = result = self._cluster(X, sample_weight)
         self.labels_ = result.labels
         self.medoid_indices_ = result.medoids
@@ -75,7 +77,7 @@ class MedoidEstimator(
         self.inertia_ = result.loss
         self.n_iter_ = result.n_iter
         self.lower_bound_ = result.lower_bound
-        self._n_features_out = len(result.medoids)
+        self.n_clusters_ = self._n_features_out = len(result.medoids)
         return self
 
     def predict(self, X: Any) -> NDArray[np.intp]:
@@ -103,8 +105,10 @@ class MedoidEstimator(
         return -float(costs.sum())
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
-        """A parameter that is newer than the pickle has its default."""
+        """Fill in the parameters and attributes that are newer than the pickle."""
         parameters = signature(SFC if isinstance(self, SFC) else KMedoids).parameters
+        if "result_" in fields:
+            fields = {"n_clusters_": len(fields["result_"].medoids), "choice_": None} | fields
         super().__setstate__({name: each.default for name, each in parameters.items()} | fields)
 
     def _parameters(self, estimator: type) -> dict[str, Any]:
@@ -194,10 +198,14 @@ class MedoidEstimator(
 class KMedoids(MedoidEstimator):
     """k-medoids clustering. Its parameters and its cost are those of `kmedoids`.
 
+    With n_clusters="auto" they are those of `choose_k`.
+
     >>> KMedoids(2).fit([[0], [1], [2], [100], [101], [102]]).inertia_
     4.0
 
     Attributes:
+        n_clusters_: The number of clusters.
+        choice_: With n_clusters="auto", the `KChoice` with the curve over k; otherwise None.
         labels_: Each row's cluster.
         medoid_indices_: The medoids' row indices.
         cluster_centers_: The medoids' rows; None after a fit on a matrix of distances.
@@ -209,7 +217,7 @@ class KMedoids(MedoidEstimator):
 
     def __init__(
         self,
-        n_clusters: int = 8,
+        n_clusters: int | str = 8,
         *,
         metric: MetricLike = "euclidean",
         metric_params: MetricParams = None,
@@ -243,7 +251,18 @@ class KMedoids(MedoidEstimator):
         self.progress = progress
 
     def _cluster(self, X: Any, sample_weight: Any) -> Clustering:
-        return kmedoids(X, sample_weight=sample_weight, **self._parameters(KMedoids))
+        parameters = self._parameters(KMedoids)
+        if not isinstance(self.n_clusters, str):
+            return kmedoids(X, sample_weight=sample_weight, **parameters)
+        if parameters.pop("n_clusters") != "auto":
+            raise ValueError(f"n_clusters must be an integer or 'auto', not {self.n_clusters!r}")
+        for name in parameters.keys() - signature(choose_k).parameters.keys():
+            if not np.array_equal(
+                parameters.pop(name), signature(KMedoids).parameters[name].default
+            ):
+                raise ValueError(f"{name} needs a number of clusters, not n_clusters='auto'")
+        self.choice_ = choose_k(X, sample_weight=sample_weight, **parameters)
+        return self.choice_.best
 
 
 class SFC(MedoidEstimator):
@@ -256,7 +275,6 @@ class SFC(MedoidEstimator):
     3
 
     Attributes:
-        n_clusters_: The number of clusters.
         quality_index_: The loss times that number; lower is better.
         unsatisfied_: The clusters in which some member has a negative silhouette.
     """
@@ -288,7 +306,6 @@ class SFC(MedoidEstimator):
 
     def _cluster(self, X: Any, sample_weight: Any) -> Clustering:
         result = sfc(X, sample_weight=sample_weight, **self._parameters(SFC))
-        self.n_clusters_ = len(result.medoids)
         self.quality_index_ = result.quality_index
         self.unsatisfied_ = result.unsatisfied
         return result

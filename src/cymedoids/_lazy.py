@@ -12,6 +12,8 @@ ESTIMATORS = ("KMedoids", "SFC")  # they need scikit-learn, so they are not in _
 NAMES = {
     "_certify": ("Certificate", "certify"),
     "_choose_k": ("KChoice", "choose_k"),
+    "_describe.description": ("Description",),
+    "_stability": ("stability",),
     "_sfc": ("SFCClustering", "sfc"),
     "patterns": ("Patterns", "Summary", "Transactions", "mine", "search_summaries", "summarize"),
 }

@@ -2,23 +2,35 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import Any, ClassVar
+import copy
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cymedoids._core.own_distances import distances_to_own
+from cymedoids._core.runtime.call import Call
+from cymedoids._metrics import Dataset, load_with
 from cymedoids._metrics.base import Metric
 from cymedoids._predictor import Predictor
-from cymedoids._validation import is_dask
+from cymedoids._validation import check_not_dask, check_threads, check_weights, is_dask
 from cymedoids.state import Stored
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from cymedoids._archive import Path
+    from cymedoids._describe.description import Description
+
+MOST_ITEMS_SHOWN = 10
 
 
 def relative_gap(loss: float, lower_bound: float) -> float:
     return (loss - lower_bound) / loss if loss > lower_bound else 0.0
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Clustering(Stored):
     """Medoids, and the points that each stands for.
 
@@ -26,6 +38,8 @@ class Clustering(Stored):
         medoids: The medoids' row indices; under metric="costs", their column indices.
         labels: Each point's cluster, from 0 to k - 1. `labels[medoids[c]] == c`. For Dask data,
             a lazy Dask array.
+        distances: Each point's distance to its medoid, also lazy for Dask data. None in a result
+            that was pickled by 0.1.0.
         loss: The sum of weight × the distance from each point to its medoid.
         method: The method that ran.
         n_iter: Its number of rounds.
@@ -36,17 +50,23 @@ class Clustering(Stored):
     """
 
     medoids: NDArray[np.intp]
-    labels: NDArray[np.intp] = field(repr=False)
+    labels: NDArray[np.intp]
+    distances: NDArray[np.float64] | None = None
     loss: float
     method: str
     n_iter: int
     n_swaps: int
     converged: bool
     lower_bound: float | None
-    _metric: Metric = field(repr=False)
-    _medoid_rows: Any = field(repr=False)
+    _metric: Metric
+    _medoid_rows: Any
+    _weights: NDArray[np.float64] | None = None
 
-    _stored_names: ClassVar = {"_metric": "metric", "_medoid_rows": "medoid_rows"}
+    _stored_names: ClassVar = {
+        "_metric": "metric",
+        "_medoid_rows": "medoid_rows",
+        "_weights": "weights",
+    }
 
     @property
     def sizes(self) -> NDArray[np.intp]:
@@ -73,6 +93,132 @@ class Clustering(Stored):
             return lazy_labels(self._predictor, new)  # type: ignore[no-any-return]
         return self._predictor.nearest(new, n_threads)[0]
 
+    def describe(
+        self, data: Any, *, names: Sequence[object] | None = None, sample_weight: Any = None
+    ) -> Description:
+        """Return a table of what each cluster is, and of the columns that decide the clustering.
+
+        It costs a pass over the data, and under Gower a sort of each column.
+
+        >>> ages = {"age": [20, 22, 24, 60, 62, 64]}
+        >>> kmedoids(ages, 2).describe(ages).traits
+        [{'age': '22 (all 42)'}, {'age': '62 (all 42)'}]
+
+        Args:
+            data: What was clustered.
+            names: A name for each row or each cluster. None takes a data frame's index, or a
+                column that only names the rows.
+            sample_weight: None is the weights of the fit, except on large Dask data.
+        """
+        from cymedoids._describe.columns import Partition, contrast_columns
+        from cymedoids._describe.description import Description
+        from cymedoids._describe.names import medoid_names
+
+        threads, labels = check_threads(None), np.asarray(self.labels)
+        metric, rows, source = self._reload(data, threads, sample_weight)
+        weights = np.ones(len(labels)) if source.weights is None else source.weights
+        partition = Partition(labels, weights, len(self.medoids))
+        distances = self.distances
+        if distances is None:
+            distances = distances_to_own(Call(threads), source, self.medoids, labels)
+        return Description(
+            self.medoids,
+            medoid_names(names, data, metric, self.medoids, source.n_candidates),
+            partition,
+            np.asarray(distances),
+            contrast_columns(metric, data, rows, partition),
+            metric.left_out,
+        )
+
+    def save(self, path: Path) -> None:
+        """Write the result to a file for `load`: arrays and JSON, whole or not at all.
+
+        It holds all that `predict` needs, including the medoids' rows, and no other row's values.
+        A file of that name is replaced. A result whose metric is a function cannot be saved.
+        """
+        from cymedoids import _archive
+
+        computed = copy.copy(self)
+        if is_dask(self.labels):
+            computed.labels = np.asarray(self.labels)
+            computed.distances = None if self.distances is None else np.asarray(self.distances)
+        _archive.write(computed, path)
+
+    def __repr__(self) -> str:
+        parts = [
+            f"k={len(self.medoids)}",
+            f"rows={len(self.labels)}" if not is_dask(self.labels) else "on Dask",
+        ]
+        if len(self.medoids) <= MOST_ITEMS_SHOWN:
+            parts.append(f"medoids={self.medoids.tolist()}")
+            if not is_dask(self.labels):  # which would have to be computed
+                parts.append(f"sizes={self.sizes.tolist()}")
+        parts += [f"loss={self.loss:.6g}", f"metric={self._metric.name!r}"]
+        if getattr(self._metric, "scaling", None) is not None:
+            parts.append("scale=True")
+        if self._metric.left_out:
+            parts.append(f"left_out={list(self._metric.left_out)}")
+        parts.append(f"method={self.method!r}")
+        if self.gap is not None:
+            parts.append(f"gap={self.gap:.3g}")
+        if not self.converged:
+            parts.append("converged=False")
+        return f"{type(self).__name__}({', '.join(parts)})"
+
+    def _reload(self, data: Any, threads: int, sample_weight: Any = None) -> Dataset:
+        """The data that was clustered, read as it was then."""
+        check_not_dask("data", data)
+        weights = self._weights if sample_weight is None else sample_weight
+        dataset = load_with(copy.copy(self._metric), data, None, threads)
+        advice = "pass the data that was clustered, in the same order"
+        if (n_rows := dataset.distances.n_points) != len(labels := np.asarray(self.labels)):
+            raise ValueError(f"data has {n_rows} rows, but the result has {len(labels)}; {advice}")
+        if dataset.distances.n_candidates <= self.medoids.max() or not _are_alike(
+            dataset.metric.take(dataset.rows, self.medoids), self._medoid_rows
+        ):
+            raise ValueError(f"data has other values in the medoids' rows; {advice}")
+        if weights is None:
+            return dataset
+        weighted = dataset.distances.weighted(check_weights(weights, n_rows))
+        return dataset._replace(distances=weighted)
+
     @property
     def _predictor(self) -> Predictor:
         return Predictor(self._metric, self._medoid_rows, len(self.medoids))
+
+
+def _are_alike(rows: Any, others: Any) -> bool:
+    """Only arrays are compared."""
+    if not (isinstance(rows, np.ndarray) and isinstance(others, np.ndarray)):
+        return True
+    return rows.shape != others.shape or np.allclose(rows, others, equal_nan=True)
+
+
+def result_of(fitted: Any) -> Clustering:
+    """A result, or that of a fitted estimator, a choice of k or a certificate."""
+    result = getattr(fitted, "result_", getattr(fitted, "best", fitted))
+    if not isinstance(result, Clustering):
+        raise TypeError(
+            "result must come from kmedoids, sfc or choose_k, or be a fitted estimator, not be a "
+            f"{type(fitted).__name__}"
+        )
+    return result
+
+
+def load(path: Path) -> Clustering:
+    """Return the result that `save` or the command's --save wrote. The file cannot run code."""
+    from cymedoids import _archive
+
+    result: Clustering = _archive.read(path, _check_whole)
+    return result
+
+
+def _check_whole(result: Any) -> None:
+    if not isinstance(result, Clustering):
+        raise TypeError(f"it holds a {type(result).__name__}")
+    for each in fields(result):
+        getattr(result, each.name)
+    if len(result.sizes) != len(result.medoids) or np.shape(result._medoid_rows)[0] != len(
+        result.medoids
+    ):
+        raise ValueError("its labels and medoids do not match")

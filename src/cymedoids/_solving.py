@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 import sys
 from collections.abc import Sequence
@@ -28,7 +29,13 @@ Indices = Sequence[int] | NDArray[np.integer[Any]]
 
 
 def solve(
-    dataset: Dataset, n_clusters: int, *, call: Call, candidates: Any = None, **parameters: Any
+    dataset: Dataset,
+    n_clusters: int,
+    *,
+    call: Call,
+    candidates: Any = None,
+    is_final: bool = True,
+    **parameters: Any,
 ) -> Clustering:
     """`kmedoids` on loaded data. `parameters` are those of `check_options`."""
     distances = dataset.distances
@@ -36,7 +43,7 @@ def solve(
     options, given = check_options(distances.n_candidates, noun, n_clusters, **parameters)
     if candidates is not None or options["method"] != METHODS["pam"]:
         dataset = restrict(dataset, candidates, options["n_clusters"], given, options["n_fixed"])
-    return solve_checked(dataset, options, given, call)
+    return solve_checked(dataset, options, given, call, is_final)
 
 
 def check_options(
@@ -91,16 +98,20 @@ def check_n_init(n_init: object) -> int:
 
 
 def solve_checked(
-    dataset: Dataset, options: dict[str, Any], given: list[int], call: Call
+    dataset: Dataset, options: dict[str, Any], given: list[int], call: Call, is_final: bool = True
 ) -> Clustering:
+    """Only a result that `is_final` goes to a user, and needs its distances and weights."""
     distances = dataset.distances
     medoids = np.empty(options["n_clusters"], np.intp)
     medoids[: len(given)] = given
     labels = np.empty(distances.n_points, np.intp)
-    fields = cluster(call, distances, options, medoids, labels)
+    costs = np.empty(distances.n_points) if is_final else None
+    fields = cluster(call, distances, options, medoids, labels, costs)
     return Clustering(
         medoids=medoids,
         labels=labels,
+        distances=costs,
+        _weights=copy.copy(distances.weights) if is_final else None,
         _metric=dataset.metric,
         _medoid_rows=dataset.metric.take(dataset.rows, medoids),
         **fields,

@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 import os
 import sys
+import warnings
 from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
@@ -224,3 +225,11 @@ def check_labels(labels: object, n_points: int) -> tuple[NDArray[np.intp], int]:
             f"labels must be of one sortable type, with none missing, but they hold {kinds}"
         ) from None
     return numbers.astype(np.intp, copy=False), len(names)
+
+
+def warn(message: str) -> None:
+    """Point at the user's own line."""
+    level, frame = 1, sys._getframe()
+    while frame.f_back is not None and frame.f_globals.get("__name__", "").startswith("cymedoids"):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, stacklevel=level)

@@ -83,8 +83,8 @@ def from_state(state: Mapping[str, Any]) -> Any:
     kind, version = state["kind"], state["version"]
     if version > VERSION or kind not in KINDS:
         raise NewerFormatError(
-            f"this {kind!r:.60} was stored by a newer cymedoids (format {version}, where this one "
-            f"reads up to {VERSION}); run pip install --upgrade cymedoids"
+            f"it holds a {kind!r:.60} in format {version}, which needs a newer cymedoids; run pip "
+            "install --upgrade cymedoids"
         )
     cls = _class_of(kind)
     stored = cls.__new__(cls)

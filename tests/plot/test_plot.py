@@ -73,11 +73,13 @@ def test_positions_and_names_are_the_users_and_stay_text(ax, flat):
     plot.clusters(flat, result, xy=xy, names=names, ax=ax)
     ax.figure.savefig(io.BytesIO())
     assert offsets(ax, 1)[:, 0].tolist() == result.medoids.tolist()
-    assert [text.get_text() for text in ax.texts] == [names[row] for row in result.medoids]
+    assert [text.get_text() for text in ax.texts] == [
+        f"{c}: {names[row]}" for c, row in enumerate(result.medoids)
+    ]
     assert ax.get_xlabel() == NOT_MATHEMATICS
 
 
-@pytest.mark.parametrize("metric", ["cosine", "jaccard", "dtw", "gower", math.dist])
+@pytest.mark.parametrize("metric", ["cosine", "jaccard", "gower", math.dist])
 def test_every_kind_of_metric_is_projected(ax, rng, metric):
     data = (rng.random((30, 8)) < 0.5).astype(float)
     plot.clusters(data, cm.kmedoids(data, 3, metric=metric), ax=ax)
@@ -106,6 +108,68 @@ def test_bad_arguments(ax, flat):
     for draw in (plot.k_curve, plot.ranges):
         with pytest.raises(TypeError, match="must come from"):
             draw(result, ax=ax)
+
+
+def test_estimators_and_column_names(ax, flat):
+    table = {"a": flat[:, 0], "kind": ["x", "y"] * 30, "b": flat[:, 1]}
+    model = cm.KMedoids("auto", metric="gower").fit(table)
+    plot.clusters(table, model, xy=("b", "a"), ax=ax)
+    np.testing.assert_array_equal(offsets(ax, 1), flat[model.medoid_indices_, ::-1])
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("b", "a")
+    plot.silhouettes(cm.silhouette(table, model), model, ax=ax)
+    assert plot.k_curve(model, ax=ax).get_title("left") == model.choice_.verdict().capitalize()
+
+
+def test_scaled_features_keep_their_units(ax, flat):
+    result = cm.kmedoids(flat, 3, scale=True)
+    plot.clusters(flat, result, ax=ax)
+    np.testing.assert_allclose(offsets(ax, 1), flat[result.medoids])
+
+
+def test_the_curve_says_that_noise_has_no_groups(ax, rng):
+    assert "No sign" in plot.k_curve(cm.choose_k(rng.random((200, 2))), ax=ax).get_title("left")
+
+
+def test_labels_do_not_cover_each_other(ax, rng):
+    data = rng.standard_t(2, (400, 2))
+    plot.clusters(data, cm.kmedoids(data, 20), names=[f"place {n}" for n in range(400)], ax=ax)
+    for size in ((8, 6), (6, 5)):
+        ax.figure.set_size_inches(size)
+        ax.figure.draw_without_rendering()
+        boxes = [text.get_window_extent() for text in ax.texts]
+        assert [box.count_overlaps(boxes) for box in boxes] == [1] * 20
+
+
+def test_customers_and_sites(flat):
+    sites = flat[::6] + 0.1
+    costs = cm.pairwise(flat, sites)
+    result = cm.kmedoids(costs, 3, metric="costs")
+    for given in ({"xy": flat, "sites": sites}, {"xy": (flat, sites)}):
+        ax = plot.clusters(costs, result, names="ABCDEFGHIJ", ax=Figure().subplots(), **given)
+        np.testing.assert_array_equal(offsets(ax, 1), sites[result.medoids])
+        assert (len(offsets(ax, 0)), len(offsets(ax, 3))) == (60, 7)
+        assert ax.texts[0].get_text() == f"0: {'ABCDEFGHIJ'[result.medoids[0]]}"
+
+
+def test_series_are_drawn_as_series(ax, rng):
+    data = [rng.random((10 + n, 2)) + n % 2 * 5 for n in range(8)]
+    result = cm.kmedoids(data, 2, metric="dtw")
+    assert len(plot.clusters(data, result, ax=ax).lines) == 8 + 2
+    ax = plot.series(data, result, channel=1, max_series=2, ax=Figure().subplots())
+    medoid = data[result.medoids[-1]][:, 1]
+    assert np.corrcoef(ax.lines[-1].get_ydata()[: len(medoid)], medoid)[0, 1] == pytest.approx(1)
+    assert len(ax.lines) < 8 + 2
+
+
+def test_profile(ax, flat):
+    table = {"noise": flat[:, 0] % 0.1, NOT_MATHEMATICS: np.repeat([NOT_MATHEMATICS, "b"], 30)}
+    result = cm.kmedoids(table, 2, metric="gower")
+    plot.profile(table, result, max_columns=1, ax=ax)
+    ax.figure.savefig(io.BytesIO())
+    assert [text.get_text() for text in ax.texts] == [f"{NOT_MATHEMATICS} 100%", "b 100%"]
+    assert ax.images[0].get_array().tolist() == [[1, 1]]
+    with pytest.raises(ValueError, match="no columns"):
+        plot.profile(flat, cm.kmedoids(flat, 2, metric="dtw"), ax=ax)
 
 
 def test_silhouettes(ax):

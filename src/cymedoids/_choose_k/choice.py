@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from cymedoids._result import Clustering
 from cymedoids.state import Stored
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class KChoice(Stored):
     """What `choose_k` returns: the best clustering, and the curve over k.
 
@@ -32,11 +32,28 @@ class KChoice(Stored):
 
     k: int
     score: float
-    best: Clustering = field(repr=False)
+    best: Clustering
     has_groups: bool | None = None
     criterion: str
     min_cluster_size: float
-    ks: NDArray[np.intp] = field(repr=False)
-    scores: NDArray[np.float64] = field(repr=False)
-    losses: NDArray[np.float64] = field(repr=False)
-    medoids: dict[int, NDArray[np.intp]] = field(repr=False)
+    ks: NDArray[np.intp]
+    scores: NDArray[np.float64]
+    losses: NDArray[np.float64]
+    medoids: dict[int, NDArray[np.intp]]
+
+    def verdict(self) -> str:
+        """What `has_groups` says, in words; nothing if it is None."""
+        if self.has_groups is None:
+            return ""
+        if self.has_groups:
+            return "the groups are real: random data of this shape scores clearly lower"
+        return "no sign of real groups: random data of this shape scores about as high"
+
+    def __repr__(self) -> str:
+        weights = np.bincount(self.best.labels, self.best._weights, self.k)
+        n_small = np.count_nonzero(weights < self.min_cluster_size * (1 - 1e-12))
+        outliers = f" ({n_small} for outliers)" if n_small else ""
+        return (
+            f"KChoice(k={self.k}{outliers} of {self.ks[0]} to {self.ks[-1]}, "
+            f"{self.criterion}={self.score:.3f}, has_groups={self.has_groups})"
+        )

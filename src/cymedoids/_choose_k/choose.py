@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -17,6 +18,7 @@ from cymedoids._choose_k.plan import CRITERIA, Deadline, make_plan
 from cymedoids._choose_k.resolution import least_width
 from cymedoids._choose_k.scores import Scorer
 from cymedoids._choose_k.sweep import Sweep
+from cymedoids._core.own_distances import distances_to_own
 from cymedoids._core.runtime.call import Call
 from cymedoids._core.source.handle import Distances
 from cymedoids._metrics import MetricLike, MetricParams, is_function, load
@@ -145,13 +147,16 @@ def choose_k(
         whole = {}
     while (k := curve.peak()) not in whole:  # finishing a search can move the peak
         whole |= curve.record([sweep.finish(curve.medoids[k].tolist())])
-    verdict = has_groups(dataset, whole[k], scorer, seed) if deadline.seconds_left() > 0 else None
+    best = whole[k]
+    best.distances = distances_to_own(call, distances, best.medoids, best.labels)
+    best._weights = copy.copy(distances.weights)
+    verdict = has_groups(dataset, best, scorer, seed) if deadline.seconds_left() > 0 else None
     if reporter is not None:
-        reporter("done", 1, 1, whole[k].loss)
+        reporter("done", 1, 1, best.loss)
     return KChoice(
         k=k,
         score=curve.scores[k],
-        best=whole[k],
+        best=best,
         has_groups=verdict,
         criterion=plan.criterion,
         min_cluster_size=min_size(k),

@@ -30,7 +30,7 @@ PILOT_ROWS, PILOT_ROWS_PER_MEDOID = 4000, 4
 def search_among(distances: Distances, k: int, call: Call, **options: Any) -> Clustering:
     """One swap search on bare distances, such as those of a sample."""
     dataset = Dataset(MatrixMetric("costs"), None, distances)
-    return solve(dataset, k, call=call, method="swap", n_init=1, **options)
+    return solve(dataset, k, call=call, method="swap", n_init=1, is_final=False, **options)
 
 
 @dataclass
@@ -110,6 +110,7 @@ class Sweep:
             init=start,
             fixed=self.fixed,
             candidates=self.candidates,
+            is_final=False,
             time_limit=deadline.share(1),
             random_state=(self.seed + k + (turn << 32)) % 2**64,
             **options,

@@ -8,6 +8,7 @@ from cymedoids._candidates import restrict
 from cymedoids._core.runtime.call import Call
 from cymedoids._dask.graphs import as_partitioned
 from cymedoids._dask.partitions import Partitions
+from cymedoids._dask.predictions import lazy_costs
 from cymedoids._dask.scaling import learn_scaling
 from cymedoids._dask.search import Search
 from cymedoids._metrics import load_with, standardized
@@ -46,10 +47,13 @@ def kmedoids(
             raise ValueError("candidates cannot be given for large Dask data")
         if scale:
             learn_scaling(metric, partitions)
-        return Search(partitions, metric, options, threads, reporter).best_of_runs(given)
+        result = Search(partitions, metric, options, threads, reporter).best_of_runs(given)
+        result.distances = lazy_costs(result._predictor, data)
+        return result
     dataset = load_with(metric, *partitions.gather(), threads)
     dataset = standardized(dataset, threads) if scale else dataset
     dataset = restrict(dataset, candidates, options["n_clusters"], given, options["n_fixed"])
     result = solve_checked(dataset, options, given, Call(threads, reporter))
     result.labels = as_partitioned(result.labels, partitions.lengths.tolist())
+    result.distances = as_partitioned(result.distances, partitions.lengths.tolist())
     return result

@@ -33,12 +33,20 @@ def lazy_distances(model: Predictor, new: Any) -> Any:
     return _map_rows(_distances, model, new, like)
 
 
+def lazy_costs(model: Predictor, new: Any) -> Any:
+    return _map_rows(_costs, model, new, np.empty(0))
+
+
 def total_loss(model: Predictor, new: Any, sample_weight: Any) -> float:
     return float(Partitions(new, sample_weight).merged(_loss, model).compute())
 
 
 def _labels(model: Predictor, block: Any) -> Any:
     return model.nearest(block, 1)[0]
+
+
+def _costs(model: Predictor, block: Any) -> Any:
+    return model.nearest(block, 1)[1]
 
 
 def _distances(model: Predictor, block: Any) -> Any:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -34,6 +34,7 @@ class Metric(ABC, Stored):
     """
 
     parameter_names: ClassVar[tuple[str, ...]] = ()  # those that it takes besides the declared ones
+    left_out: Mapping[Hashable, str] = {}  # the columns that it chose not to use, with the reasons
 
     def __init__(self, name: str) -> None:
         self.name = name

@@ -22,7 +22,8 @@ from cymedoids._metrics.frames import (
 from cymedoids._metrics.gower_cells import Cells
 from cymedoids._metrics.gower_types import ColumnType, choose_type
 from cymedoids._metrics.integers import Floats
-from cymedoids._validation import check_number, check_shape, has_masked_rows, is_sparse
+from cymedoids._metrics.naming import reason_to_leave_out
+from cymedoids._validation import check_number, check_shape, has_masked_rows, is_sparse, warn
 
 
 class GowerMetric(Metric):
@@ -46,7 +47,7 @@ class GowerMetric(Metric):
 
     def landmarks(self, part: Any) -> NDArray[np.intp]:
         """The extremes of a column of measurements, and one row for each value of any other."""
-        columns, rows = self._cells(part, "data"), [0]
+        columns, rows = self.cells(part, "data"), [0]
         given_types = self._by_column("types", self.given_types)
         given_weights = self._by_column("weights", self.given_weights)
         for name, cells in columns.items():
@@ -73,12 +74,12 @@ class GowerMetric(Metric):
         return Distances.of_features(call, points, candidates, self.name, self.parameters)
 
     def _read_all(self, inputs: dict[str, Any]) -> list[Floats]:
-        tables = [self._cells(data, argument) for argument, data in inputs.items()]
+        tables = [self.cells(data, argument) for argument, data in inputs.items()]
         if not self.types:
             self._learn(tables)
         return [self._encode(table) for table in tables]
 
-    def _cells(self, data: Any, argument: str) -> dict[Hashable, Cells]:
+    def cells(self, data: Any, argument: str) -> dict[Hashable, Cells]:
         data = records_as_table(data, len(self.names) or None)
         has_names = is_table(data)
         if not has_names:
@@ -102,8 +103,10 @@ class GowerMetric(Metric):
         parameters = []
         # Such a table came through something that knows no numbers, as np.array(rows) does.
         all_text = len(self.names) > 1 and all(cells.is_text for cells in tables[0].values())
+        self._leave_out_names(tables, {*given_types, *given_weights})
         for name in self.names:
-            weight = check_number(f"weights[{name!r}]", given_weights.get(name, 1), 0, 1e18)
+            weight = given_weights.get(name, 0 if name in self.left_out else 1)
+            weight = check_number(f"weights[{name!r}]", weight, 0, 1e18)
             if weight > 0:
                 kind = choose_type(tables[0][name], given_types.get(name), all_text)
                 self.types[name] = kind
@@ -112,6 +115,19 @@ class GowerMetric(Metric):
         if not parameters:
             raise ValueError("weights are all zero; at least one column's must be positive")
         self.parameters = np.array(parameters)
+
+    def _leave_out_names(self, tables: list[dict[Hashable, Cells]], wanted: set[Hashable]) -> None:
+        longest = max(tables, key=lambda table: len(next(iter(table.values())).column.values))
+        found = {
+            name: reason_to_leave_out(name, longest[name]) for name in longest if name not in wanted
+        }
+        left_out = {name: reason for name, reason in found.items() if reason}
+        if 0 < len(left_out) < len(self.names):
+            self.left_out = left_out
+            warn(
+                f"metric='gower' leaves out the columns that only label the rows: {left_out}. Drop "
+                "them from the data, or give one a type or a weight in metric_params to use it",
+            )
 
     def _by_column(self, parameter: str, given: Any) -> Mapping[Hashable, Any]:
         if given is None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 import time
 from collections.abc import Callable, Sequence
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 
 from cymedoids._candidates import restrict
 from cymedoids._core.assignment import nearest_medoids
+from cymedoids._core.own_distances import distances_to_own
 from cymedoids._core.runtime.call import Call
 from cymedoids._core.sfc.cluster_sums import ClusterSums
 from cymedoids._metrics import Dataset, MetricLike, MetricParams, load
@@ -25,7 +27,7 @@ from cymedoids._validation import check_choice, check_number, check_seed, check_
 SECONDS_BETWEEN_REPORTS = 0.04
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class SFCClustering(Clustering):
     """What `sfc` returns. A point's label need not name its nearest medoid.
 
@@ -173,10 +175,14 @@ def sfc_grid(
             for delta in deltas:
                 merged = Merger(sums, partition, outward, inward, delta).run(stages.begin)
                 medoids = rows[merged.medoids]
+                labels = _all_labels(dataset, rows, merged, threads)
                 results.append(
                     SFCClustering(
                         medoids=medoids,
-                        labels=_all_labels(dataset, rows, merged, threads),
+                        labels=labels,
+                        distances=distances_to_own(
+                            Call(threads), dataset.distances, medoids, labels
+                        ),
                         loss=merged.loss,
                         method=method,
                         n_iter=partition.n_iter,
@@ -189,6 +195,7 @@ def sfc_grid(
                         n_merges=len(partition.medoids) - len(medoids),
                         xi=xi,
                         delta=delta,
+                        _weights=copy.copy(dataset.distances.weights),
                         _metric=dataset.metric,
                         _medoid_rows=dataset.metric.take(dataset.rows, medoids),
                     )

@@ -13,13 +13,13 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from .._exports import text_rows
 from .._extras import require
 from .._table import Table, Words
 from .._table.arrow import ArrowBlock
 from .._table.blocks import TextBlock, join_cells
 from .._table.cells import defuse_formula
 from .._table.source import COMPRESSORS
-from ..patterns._files import text_rows
 from .destination import open_destination
 
 _PARQUET = (".parquet", ".pq")

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
-import os
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from os import PathLike
@@ -13,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from .._exports import format_cell
 from .._extras import require
 from ._intervals import RowError, interval_columns
 
@@ -21,34 +19,6 @@ if TYPE_CHECKING:
 
 Built = TypeVar("Built")
 Builder = Callable[[dict[str, NDArray[Any]]], Built]
-
-
-class Exportable(ABC):
-    @abstractmethod
-    def to_dict(self) -> dict[str, NDArray[Any]]: ...
-
-    def to_frame(self, library: str = "pandas") -> Any:
-        """The columns of `to_dict` as a `"pandas"` or `"polars"` data frame."""
-        if library == "pandas":
-            import pandas
-
-            return pandas.DataFrame(self.to_dict())
-        if library == "polars":
-            import polars
-
-            return polars.DataFrame(self.to_dict(), nan_to_null=True)
-        raise ValueError(f"library must be 'pandas' or 'polars', got {library!r}")
-
-    def to_csv(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
-        """Write the columns of `to_dict`. Numbers keep every digit, so they read back exactly."""
-        import csv
-
-        from .._table.replace import replacing
-
-        if not overwrite and os.path.lexists(path):
-            raise FileExistsError(f"{path} exists; choose another name or pass overwrite=True")
-        with replacing(path) as stream:
-            csv.writer(codecs.getwriter("utf-8")(stream)).writerows(text_rows(self.to_dict()))
 
 
 def frame_columns(frame: Any) -> dict[str, Any]:
@@ -102,21 +72,6 @@ def rows_as_lines(table: Table) -> Iterator[None]:
         raise ValueError(f"{table.locate(error.row)}: {error.cause}") from None
 
 
-def text_rows(columns: Mapping[str, NDArray[Any]]) -> Iterator[list[str]]:
-    """The header and the rows of a new file, in which NaN is an empty cell."""
-    yield list(map(_format_cell, columns))
-    for row in zip(*(column.tolist() for column in columns.values()), strict=True):
-        yield list(map(_format_cell, row))
-
-
 def _unguarded(name: str) -> str:
     """Without the apostrophe that keeps a spreadsheet from taking it for a formula."""
-    return name[1:] if _format_cell(name[1:]) == name else name
-
-
-def _format_cell(value: str | float) -> str:
-    if isinstance(value, str):
-        from .._table.cells import defuse_formula
-
-        return defuse_formula(value)
-    return "" if value != value else repr(value).removesuffix(".0")
+    return name[1:] if format_cell(name[1:]) == name else name

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._display import ShownAsTable, TextTable, count
+from .._exports import Exportable
 from ..state import Stored
-from ._files import Exportable, frame_columns, read_intervals
+from ._files import frame_columns, read_intervals
 from ._intervals import (
     Floats,
     Indices,

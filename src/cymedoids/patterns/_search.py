@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._display import ShownAsTable, TextTable
+from .._exports import Exportable
 from .._kmedoids import kmedoids
 from .._progress import ProgressLike
 from .._sfc import SFCClustering, default_xi, sfc_grid
 from ..state import Stored
-from ._files import Exportable
 from ._patterns import Patterns, as_patterns
 from ._summarize import SFC_W
 from ._summary import Summary

@@ -118,4 +118,6 @@ def _assign_all(
     )
     labels, distances = map(np.concatenate, zip(*blocks, strict=True))
     labels[medoids] = np.arange(len(medoids))  # also where two medoids are at distance 0
-    return replace(clustering, labels=labels, loss=float(distances.sum()))
+    return replace(
+        clustering, labels=labels, distances=distances, _weights=None, loss=float(distances.sum())
+    )

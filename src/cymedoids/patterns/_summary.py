@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._display import ShownAsTable, TextTable, count
+from .._exports import Exportable
 from .._result import Clustering
 from .._sfc import SFCClustering
 from .._validation import check_integer
 from ..state import Stored
 from ._estimates import SupportEstimator
-from ._files import Exportable
 from ._intervals import Floats, as_floats, to_columns
 from ._pattern import Pattern
 from ._patterns import PAGE_WIDTH, Patterns

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .._exports import Exportable
 from .._validation import check_choice
 from ..state import Stored
-from ._files import Exportable, frame_columns, read_intervals
+from ._files import frame_columns, read_intervals
 from ._intervals import Floats, as_floats, check_intervals, from_columns, to_columns
 from ._mining import mine
 from ._patterns import Patterns

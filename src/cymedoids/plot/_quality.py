@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._result import result_of
 from ._style import ACCENT, INK, LITERAL, MUTED, axes_to_draw_on, cluster_colours
 
 if TYPE_CHECKING:
@@ -20,10 +21,12 @@ _MOST_TICKS = 30
 def silhouettes(values: Any, labels: Any, *, ax: Axes | None = None) -> Axes:
     """Draw each cluster's silhouettes in falling order with their mean, and return the axes.
 
-    It costs one sort. `ax=None` makes a new figure.
+    `labels` may be a result or a fitted estimator. It costs one sort. `ax=None` makes a new figure.
 
-    >>> ax = plot.silhouettes(silhouette(data, result.labels), result.labels)
+    >>> ax = plot.silhouettes(silhouette(data, result), result)
     """
+    if hasattr(labels, "result_") or hasattr(labels, "medoids"):
+        labels = result_of(labels).labels
     values, labels = np.asarray(values, np.float64), np.asarray(labels)
     if values.ndim != 1 or values.shape != labels.shape or not len(values):
         raise ValueError(
@@ -51,10 +54,12 @@ def silhouettes(values: Any, labels: Any, *, ax: Axes | None = None) -> Axes:
 def k_curve(choice: KChoice, *, loss: bool = False, ax: Axes | None = None) -> Axes:
     """Draw the score of each k, or with `loss` its loss, mark the chosen k and return the axes.
 
-    `ax=None` makes a new figure.
+    The title says whether the data has groups at all. `choice` may be a fitted
+    `KMedoids(n_clusters="auto")`. `ax=None` makes a new figure.
 
     >>> ax = plot.k_curve(choose_k(data, range(2, 11)))
     """
+    choice = getattr(choice, "choice_", None) or choice
     if not hasattr(choice, "scores"):
         raise TypeError(f"choice must come from choose_k, not be a {type(choice).__name__}")
     ax = axes_to_draw_on(ax, (6, 4))
@@ -63,6 +68,7 @@ def k_curve(choice: KChoice, *, loss: bool = False, ax: Axes | None = None) -> A
     ax.plot(choice.ks, curve, "o-", color=MUTED, markersize=4, lw=1.2)
     ax.scatter(choice.k, best, s=110, color=ACCENT, edgecolors=INK, lw=1.6, zorder=3)
     ax.annotate(f"k = {choice.k}", (choice.k, best), (8, 7), textcoords="offset points")
+    ax.set_title(choice.verdict().capitalize(), loc="left", fontsize=10, wrap=True)
     ax.locator_params(axis="x", integer=True)
     ax.margins(x=0.08, y=0.12)
     ax.grid(axis="y", alpha=0.25)

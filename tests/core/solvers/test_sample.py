@@ -223,7 +223,7 @@ def test_a_slow_metric_is_sampled_sooner():
     values = np.random.default_rng(0).random(18_000)
     result = cm.kmedoids(values.tolist(), 2, metric=gap, max_iter=0)
     assert result.method == "sample"
-    assert next(calls) < 3 * len(values)
+    assert next(calls) < 4 * len(values)  # two medoids, and each row's own distance
     assert_exact(result, abs(values[:, None] - values[result.medoids]))
 
 

@@ -16,4 +16,5 @@ def cluster(
     options: Mapping[str, float],
     medoids: NDArray[np.intp],
     labels: NDArray[np.intp],
+    costs: NDArray[np.float64] | None = None,
 ) -> dict[str, Any]: ...

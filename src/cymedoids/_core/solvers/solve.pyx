@@ -4,6 +4,7 @@ from libc.math cimport INFINITY, NAN, sqrt
 from libc.stdint cimport int64_t, uint64_t
 
 from cymedoids._core.assignment cimport assign
+from cymedoids._core.own_distances cimport own_distances
 from cymedoids._core.runtime.call cimport Call
 from cymedoids._core.runtime.ordering cimport tie_width
 from cymedoids._core.runtime.platform cimport intp
@@ -268,9 +269,13 @@ cdef bint take_best_run(
 
 
 cdef void solve(
-    Team* team, const Source* given_source, const Options* given_options, Clustering* result
+    Team* team, const Source* given_source, const Options* given_options, Clustering* result,
+    double* costs=NULL,
 ) noexcept nogil:
-    """Cluster a source under valid options. `result.medoids` begins with the given medoids."""
+    """Cluster a source under valid options. `result.medoids` begins with the given medoids.
+
+    `costs` gets each point's distance to its medoid, while any stored distances are still at hand.
+    """
     cdef int64_t mark = memory_mark(team)
     cdef Source source = given_source[0]
     cdef Options options = given_options[0]
@@ -302,16 +307,25 @@ cdef void solve(
     if relabel and not team.status:
         label_points(team, &source, k, result)
     check_distances(team, &source)
+    if costs != NULL and not team.status:
+        own_distances(
+            team, &source, medoids, view(result.labels, source.n_points),
+            view(costs, source.n_points),
+        )
     report(team, "done", 1, 1, result.loss)
     release_since(team, mark)
 
 
-def cluster(Call call, Distances distances, Options options, intp[::1] medoids, intp[::1] labels):
-    """Fill in `medoids` and `labels`, and return the other fields of the result."""
+def cluster(
+    Call call, Distances distances, Options options, intp[::1] medoids, intp[::1] labels,
+    double[::1] costs=None,
+):
+    """Fill in `medoids`, `labels` and any `costs`, and return the other fields of the result."""
     cdef Clustering result
+    cdef double* wanted = NULL if costs is None else &costs[0]
     result.medoids, result.labels, result.loss = &medoids[0], &labels[0], NAN
     with call, nogil:
-        solve(&call.team, &distances.source, &options, &result)
+        solve(&call.team, &distances.source, &options, &result, wanted)
     return {
         "loss": result.loss,
         "lower_bound": None if result.lower_bound != result.lower_bound else result.lower_bound,

@@ -1,0 +1,165 @@
+"""`stability`: whether each cluster comes back when the rows are resampled."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cymedoids._candidates import restrict
+from cymedoids._core.runtime.call import Call
+from cymedoids._core.solvers.solve import cluster
+from cymedoids._core.source.handle import Distances
+from cymedoids._core.source.matrix import stored_if_expensive
+from cymedoids._core.source.subsets import subset_of
+from cymedoids._progress import ProgressLike, make_reporter
+from cymedoids._result import Clustering, result_of
+from cymedoids._sfc import SFCClustering
+from cymedoids._solving import Indices, check_options
+from cymedoids._validation import check_indices, check_integer, check_seed, check_threads
+
+Rows = NDArray[np.intp]
+
+# Between these sizes each thread makes refits of its own. Smaller ones are mostly Python, and
+# larger ones use all the threads well and would need their memory many times.
+SIDE_BY_SIDE = range(300, 5000)
+MOST_ROWS_FOR_BUILD = 1000
+
+
+def stability(
+    data: Any,
+    result: Clustering,
+    *,
+    n_resamples: int = 100,
+    fixed: Indices | None = None,
+    candidates: Any = None,
+    random_state: Any = 0,
+    n_threads: int | None = None,
+    progress: ProgressLike = None,
+) -> NDArray[np.float64]:
+    """Return for each cluster how well it comes back in bootstrap refits, from 0 to 1.
+
+    The value is the mean Jaccard agreement with the most similar cluster of a refit (Hennig 2007).
+    Below about 0.6 a cluster should not be trusted, and above 0.85 it is highly stable. The refits
+    have the result's metric, scales, weights and method, and each costs less than the fit.
+
+    >>> data = [0, 1, 2, 3, 4, 100, 101, 102, 103, 104]
+    >>> stability(data, kmedoids(data, 2)).round(1)
+    array([1., 1.])
+
+    Args:
+        data: What was clustered.
+        result: From `kmedoids` or `choose_k`, or a fitted `KMedoids`.
+        n_resamples: The number of refits. A cluster that none of them draws from gets NaN.
+        fixed: If the fit had fixed medoids, the same.
+        candidates: If the fit had candidates, the same.
+        random_state: As in `kmedoids`.
+        n_threads: None uses every core. The result does not depend on it.
+        progress: True for a bar, or a function that takes a `Progress`.
+    """
+    result = result_of(result)
+    if isinstance(result, SFCClustering):
+        raise TypeError("stability refits a given number of medoids, so it takes no result of sfc")
+    n_resamples = check_integer("n_resamples", n_resamples, 1)
+    seed, threads = check_seed(random_state), check_threads(n_threads)
+    reporter = make_reporter(progress)
+    dataset = result._reload(data, threads)
+    held = [] if fixed is None else check_indices("fixed", fixed, dataset.distances.n_candidates)
+    if candidates is not None or result.method != "pam":
+        dataset = restrict(dataset, candidates, len(result.medoids), held, len(held))
+    distances = dataset.distances
+    if result.method != "sample":
+        distances = stored_if_expensive(Call(threads), distances)
+    refits = _Refits(distances, result, held, seed)
+
+    totals, counts = np.zeros((2, len(result.medoids)))
+    for done, agreements in enumerate(refits.run(n_resamples, threads)):
+        totals += agreements
+        counts += agreements > 0
+        if reporter is not None:
+            reporter("resample", done, n_resamples, None)
+    if reporter is not None:
+        reporter("done", 1, 1, None)
+    return np.divide(totals, counts, out=np.full_like(totals, np.nan), where=counts > 0)
+
+
+class _Refits:
+    def __init__(
+        self, distances: Distances, result: Clustering, fixed: list[int], seed: int
+    ) -> None:
+        self.distances, self.labels, self.k = (
+            distances,
+            np.asarray(result.labels),
+            len(result.medoids),
+        )
+        self.fixed, self.medoids = np.array(fixed, np.intp), result.medoids
+        self.random = np.random.default_rng(seed)
+        method = "swap" if result.method == "exact" else result.method
+        # A start from the result's medoids would flatter it. One random start would blame the data
+        # for local optima, which a small fit avoids by further starts; BUILD is quicker than those.
+        is_small = method == "swap" and distances.n_points <= MOST_ROWS_FOR_BUILD
+        self.options, _ = check_options(
+            distances.n_candidates,
+            "rows",
+            self.k,
+            method=method,
+            init="build" if is_small else "auto",
+            n_init=1,
+            fixed=fixed,
+        )
+
+    def run(self, n_resamples: int, threads: int) -> Iterator[NDArray[np.float64]]:
+        draws = (self._draw() for _ in range(n_resamples))
+        if threads == 1 or self.distances.n_points not in SIDE_BY_SIDE:
+            yield from (self._agreements(rows, seed, threads) for rows, seed in draws)
+            return
+        pool = ThreadPoolExecutor(threads)
+        try:
+            yield from pool.map(lambda draw: self._agreements(draw[0], draw[1], 1), draws)
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _draw(self) -> tuple[Rows, int]:
+        """The rows, and the refit's seed. A row that is drawn twice counts once, as in Hennig's."""
+        n = self.distances.n_points
+        is_drawn = np.zeros(n, bool)
+        is_drawn[self.random.integers(0, n, n)] = True
+        if self.distances.same_points:
+            is_drawn[self.fixed] = True
+        return is_drawn.nonzero()[0], int(self.random.integers(2**63))
+
+    def _agreements(self, rows: Rows, seed: int, threads: int) -> NDArray[np.float64]:
+        """Each cluster's best Jaccard agreement among the rows; 0 if it has none of them."""
+        distances, given = self.distances, self.fixed
+        if distances.same_points:
+            among = subset_of(distances, rows)
+            if among.n_eligible < self.k:  # the draw missed too many of a few candidates
+                among = subset_of(distances, rows := np.union1d(rows, self.medoids))
+            given = rows.searchsorted(given)
+        else:
+            among = subset_of(distances, rows, np.arange(distances.n_candidates))
+        weights = None if distances.weights is None else distances.weights[rows]
+        if weights is not None and not weights.any():
+            return np.zeros(self.k)
+        medoids, labels = np.empty(self.k, np.intp), np.empty(len(rows), np.intp)
+        medoids[: len(given)] = given
+        among = among if weights is None else among.weighted(weights)
+        cluster(Call(threads), among, self.options | {"seed": seed}, medoids, labels)
+        return best_jaccard(self.labels[rows], labels, weights, self.k)
+
+
+def best_jaccard(
+    first: Rows, second: Rows, weights: NDArray[np.float64] | None, k: int
+) -> NDArray[np.float64]:
+    """For each of the first labels' clusters, with the most similar of the second's."""
+    pairs = first * k + second
+    if k * k > 64 * len(pairs):  # a table of all the pairs of clusters would be too large
+        pairs = np.unique(pairs, return_inverse=True)[1]
+    shared = np.bincount(pairs, weights)[pairs]
+    either = np.bincount(first, weights)[first] + np.bincount(second, weights)[second] - shared
+    best = np.zeros(k)
+    np.maximum.at(best, first, shared / np.maximum(either, 1e-300))
+    return best
