@@ -6,7 +6,7 @@ import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import count, islice, pairwise
+from itertools import count, islice
 from typing import Any, Protocol
 
 import numpy as np
@@ -74,16 +74,17 @@ class TextBlock:
         self._delimiter = delimiter
         self._unread = [cells for _, cells, _ in records]  # spares the first reader a second split
 
-    def texts(self) -> list[str]:
+    def texts(self, rows: slice = ALL) -> list[str]:
         """Each row as it stands in the file, without its line end."""
-        return [self._text[a:b].rstrip("\r\n") for a, b in pairwise(self._ends.tolist())]
+        spans = zip(self._ends[:-1][rows].tolist(), self._ends[1:][rows].tolist(), strict=True)
+        return [self._text[start:end].rstrip("\r\n") for start, end in spans]
 
     def columns(self) -> Sequence[Cells]:
         rows, self._unread = self._unread, []
         return list(zip(*(rows or split_lines(self.texts(), self._delimiter)), strict=True))
 
     def written(self, positions: Sequence[int], rows: slice = ALL) -> Sequence[Sequence[str]]:
-        columns = list(zip(*split_lines(self.texts()[rows], self._delimiter), strict=True))
+        columns = list(zip(*split_lines(self.texts(rows), self._delimiter), strict=True))
         return [columns[position] for position in positions]
 
 
