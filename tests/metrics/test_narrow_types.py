@@ -3,6 +3,7 @@
 import pickle
 import tracemalloc
 
+import c_caller as c
 import ml_dtypes
 import numpy as np
 import pytest
@@ -68,7 +69,9 @@ def test_every_function_agrees_with_float32(dtype, method, rng):
     X = rows(rng, dtype, n=120)
     wide = X.astype(np.float32)
     for options in ({}, {"scale": True}, {"metric": "cosine"}):
-        found, expected = (kmedoids(x, 5, method=method, random_state=0, **options) for x in (X, wide))
+        found, expected = (
+            kmedoids(x, 5, method=method, random_state=0, **options) for x in (X, wide)
+        )
         assert (found.loss, found.medoids.tolist()) == (expected.loss, expected.medoids.tolist())
         np.testing.assert_array_equal(found.predict(X), expected.predict(wide))
 
@@ -94,14 +97,14 @@ def test_a_matrix_of_halves(dtype, rng):
 def test_a_mapped_file_is_not_copied(dtype, rng, tmp_path):
     rows(rng, dtype, n=4000, d=500).tofile(tmp_path / "rows")
     X = np.memmap(tmp_path / "rows", dtype, "r").reshape(-1, 500)
-    KMedoids(2).fit(X[:10])  # imports
+    kmedoids(X[:10], 2)  # imports
     tracemalloc.start()
-    model = KMedoids(5, metric="cosine", method="sample", random_state=0).fit(X)
+    model = kmedoids(X, 5, metric="cosine", method="sample", random_state=0)
     labels = model.predict(X)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < X.nbytes / 4
-    np.testing.assert_array_equal(labels, model.labels_)
+    np.testing.assert_array_equal(labels, model.labels)
 
 
 @narrow
@@ -112,9 +115,15 @@ def test_dask_agrees_with_float32(dtype, n, rng):
     found, expected = (KMedoids(4, random_state=0).fit(x) for x in (lazy, wide))
     assert found.inertia_ == expected.inertia_
     np.testing.assert_array_equal(found.predict(lazy), expected.predict(wide))
-    np.testing.assert_array_equal(
-        found.transform(lazy).compute(), expected.transform(wide).compute(), strict=True
-    )
+    np.testing.assert_array_equal(found.transform(lazy), expected.transform(wide))
+
+
+@narrow
+def test_from_c(dtype, rng):
+    X = rows(rng, dtype, n=50)
+    for layout in (X, np.asfortranarray(X)):
+        found = c.pairwise(c.data(layout, "cosine", candidates=X[:9]), (50, 9), "float32")
+        np.testing.assert_array_equal(found, pairwise(X.astype(np.float32), X[:9], metric="cosine"))
 
 
 def test_a_result_opens_without_the_package_of_bfloat16(rng):

@@ -13,6 +13,7 @@ from cymedoids._capi import capsule
 OK, BAD_INPUT, NO_MEMORY, CANCELLED = range(4)
 FEATURES, DISTANCES, CONDENSED, COSTS, FUNCTION = range(1, 6)
 TYPES = {"float64": 1, "float32": 2, "int64": 3, "int32": 4, "uint8": 5}
+NARROW_TYPES = {"float16": 6, "bfloat16": 7, "int8": 8}
 METHODS = ["auto", "pam", "swap", "alternate", "sample", "exact"]
 INITS = ["auto", "build", "distsum", "k-medoids++", "random"]
 CAPSULE_NAME = b"cymedoids._capi.capsule"
@@ -119,7 +120,8 @@ def indices(values):
 
 
 def array(values):
-    return Array(values.ctypes.data, TYPES[values.dtype.name], *values.shape, *values.strides)
+    element = (TYPES | NARROW_TYPES)[values.dtype.name]
+    return Array(values.ctypes.data, element, *values.shape, *values.strides)
 
 
 def data(values, metric="euclidean", *, candidates=None, parameters=(), **fields):

@@ -73,6 +73,8 @@ def read_column(given: Any) -> Column:
             return series_column(series)
     values = _objects(given) if isinstance(given, list | tuple) else np.asarray(given)
     masked = np.ma.getmaskarray(given) if hasattr(given, "mask") else False
+    if values.dtype.name == "bfloat16":  # which NumPy does not count among its floats
+        values = values.astype(np.float32)
     if values.dtype.kind in "OT" and values.ndim == 1:
         return _object_column(values.astype(object, copy=False), masked)
     if values.dtype.kind in "fmM":

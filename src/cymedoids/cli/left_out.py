@@ -80,7 +80,10 @@ def _reason(table: Table, name: str) -> str | None:
     if counts_by_one(values):
         return "row numbers" if values[0] in (0, 1) else "steps of one"
     first, last = _SPREADSHEET_DAYS
-    if first < np.nanmin(values) < np.nanmax(values) < last and not (values > np.floor(values)).any():
+    if (
+        first < np.nanmin(values) < np.nanmax(values) < last
+        and not (values > np.floor(values)).any()
+    ):
         return "spreadsheet dates"
     return None
 

@@ -116,8 +116,7 @@ cdef void* find_centre(Team* team, const Source* source, Picks points) noexcept 
 cdef Array coarse_rows(const void* room, intp n_rows, intp width) noexcept nogil:
     """Each row is a CoarseRow with its codes."""
     cdef intp size = coarse_row_bytes(width)
-    cdef Array rows = Array(<const char*>room, UINT8, n_rows, size, size, 1)
-    return rows
+    return Array(<const char*>room, UINT8, n_rows, size, size, 1)
 
 
 cdef void round_rows(
@@ -157,14 +156,13 @@ cdef void round_share(void* job, intp task, Worker* worker) noexcept nogil:
 
 cdef Array round_points(Team* team, const Source* source, const void* centre) noexcept nogil:
     cdef intp n = source.n_points, width = source.metric.width
-    cdef Rounding job = Rounding(
-        source, centre, coarse_rows(allocate(team, n, coarse_row_bytes(width)), n, width)
-    )
+    cdef Array rows = coarse_rows(allocate(team, n, coarse_row_bytes(width)), n, width)
+    cdef Rounding job = Rounding(source, centre, rows)
     run(
         team, round_share, &job, ceil_div(n, BAND_POINTS * BANDS_PER_TASK),
         NANOSECONDS_TO_ROUND * n * width,
     )
-    return job.out
+    return rows
 
 
 cdef double mean_error(const Array* rows) noexcept nogil:
