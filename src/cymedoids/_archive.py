@@ -40,7 +40,7 @@ SPELT: dict[str, tuple[type, Callable[[Any], str], Callable[[str], Any]]] = {
 
 
 def write(stored: Stored, path: Path) -> None:
-    from cymedoids._table.replace import replacing
+    from cymedoids._replace import replacing
 
     arrays: list[NDArray[Any]] = []
     index = {"format": FORMAT, "version": VERSION, "state": _encode(stored, arrays)}

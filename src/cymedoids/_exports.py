@@ -32,7 +32,7 @@ class Exportable(ABC):
         """Write the columns of `to_dict`. Numbers keep every digit, so they read back exactly."""
         import csv
 
-        from cymedoids._table.replace import replacing
+        from cymedoids._replace import replacing
 
         if not overwrite and os.path.lexists(path):
             raise FileExistsError(f"{path} exists; choose another name or pass overwrite=True")

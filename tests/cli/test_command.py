@@ -251,6 +251,11 @@ def test_choice_of_columns(command):
         assert command.json(f"cluster t.csv -k 2 {options}")["columns"] == columns
 
 
+def test_gower_keeps_a_chosen_column_that_it_would_leave_out(command):
+    write("t.csv", id=range(60), colour=["red"] * 59 + ["blue"])
+    assert command.json("cluster t.csv -k 1 --columns id colour")["loss"] > 7
+
+
 def test_chosen_dates_count_in_days(command):
     write("t.csv", a=["1970-01-02", "1970/01/03 12:00", "19700104"], b=["01/02/1970"] * 3)
     assert command.json("cluster t.csv -k 1 --columns a --no-scale")["loss"] == 2

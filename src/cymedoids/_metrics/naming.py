@@ -29,7 +29,7 @@ LEAST_SHARE_OF_NAMES = 0.9  # different values among the rows; some people share
 
 
 def counts_by_one(values: NDArray[Any]) -> bool:
-    return bool(values[0] % 1 == 0 and (np.diff(values) == 1).all())
+    return bool(float(values[0]).is_integer() and (values[1:] == values[:-1] + 1).all())
 
 
 def reason_to_leave_out(name: Hashable, cells: Cells) -> str | None:

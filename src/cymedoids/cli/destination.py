@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from threading import current_thread, main_thread
 from typing import IO
 
-from .._table.replace import check_writable, replacing
+from .._replace import check_writable, replacing
 
 
 def check_destinations(source: str, output: str | None, plot: str | None) -> None:

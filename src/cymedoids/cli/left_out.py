@@ -9,26 +9,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._metrics.integers import is_wide
+from .._metrics.naming import (
+    FEWEST_NUMBERED_ROWS,
+    FEWEST_UNIQUE,
+    IDENTIFIER,
+    IDENTIFIER_IF_UNIQUE,
+    STEPPED,
+    counts_by_one,
+)
 from .._table import Table, Words
 
-_IDENTIFIER = re.compile(
-    r"(?i:(.*[ _.-])?(id|uuid)|id[ _.-].*|index|idx|row[ _.]?(names?|number|num)"
-    r"|zip([ _]?code)?|post(al)?[ _]?code|unnamed: \d+|__index_level_\d+__)|.*[a-z]I[Dd]"
-)
-# These also name votes, seats and lipids, so they identify a row only if no value repeats.
-_IDENTIFIER_IF_UNIQUE = re.compile(r"(?i:(.*[ _.-])?(no\.?|nr\.?|#)|.+[ _.-]number|row|phone)|.+ID")
 _DATE = re.compile(r"(?!.+[ _.-]to[ _.-]date$)(.*[ _.-])?(date|datetime|timestamp)", re.IGNORECASE)
-_PART_OF_TIME = "year|month|week|weekday|day|hour|minute|second"
-# What is measured in steps of one. A capital X is R's name for the row names that it saved.
-_STEPPED = re.compile(
-    rf"x|t|(?i:(.*[ _.-])?({_PART_OF_TIME}|age|time|depth|height|length|size|distance|dose"
-    r"|temperature|wavelength)s?([ _.(-].*)?)"
-)
 _PADDED_CODE = re.compile(r"0\d{3,}")
 _OWN_OUTPUT = re.compile(r"(cluster|is_medoid)(_\d+)?")
-_FEWEST_NUMBERED_ROWS = 10  # in a shorter table, 1, 2, 3 may well be measurements
 _SPREADSHEET_DAYS = 40_179, 47_849  # 2010 to 2030, as they are saved without their format
-_FEWEST_UNIQUE = 20  # and fewer counts may all differ by chance
 _MOST_CATEGORIES = 20  # beyond which text that seldom repeats is taken for names
 
 
@@ -49,11 +43,7 @@ def is_earlier_result(table: Table, name: str) -> bool:
 
 
 def is_named_as_identifier(name: str) -> bool:
-    return bool(_IDENTIFIER.fullmatch(name))
-
-
-def counts_by_one(values: NDArray[np.float64]) -> bool:
-    return bool(float(values[0]).is_integer() and (values[1:] == values[:-1] + 1).all())
+    return bool(IDENTIFIER.fullmatch(name))
 
 
 def _reason(table: Table, name: str) -> str | None:
@@ -74,8 +64,8 @@ def _reason(table: Table, name: str) -> str | None:
         return _reason_against_text(table.text(name))
     if any(map(_PADDED_CODE.fullmatch, table.first_cells[name])):
         return "identifiers"
-    is_long = table.n_rows >= _FEWEST_NUMBERED_ROWS and len(table.names) > 1
-    if isinstance(values, Words) or not is_long or _STEPPED.fullmatch(name):
+    is_long = table.n_rows >= FEWEST_NUMBERED_ROWS and len(table.names) > 1
+    if isinstance(values, Words) or not is_long or STEPPED.fullmatch(name):
         return None
     if counts_by_one(values):
         return "row numbers" if values[0] in (0, 1) else "steps of one"
@@ -90,7 +80,7 @@ def _reason(table: Table, name: str) -> str | None:
 
 def _is_identifier(table: Table, name: str) -> bool:
     certain, values = is_named_as_identifier(name), table.columns[name]
-    if name == "NO" or not (certain or _IDENTIFIER_IF_UNIQUE.fullmatch(name)):  # nitric oxide
+    if name == "NO" or not (certain or IDENTIFIER_IF_UNIQUE.fullmatch(name)):  # nitric oxide
         return False
     if not isinstance(values, Words) and (values > np.floor(values)).any():
         return False  # a measurement, such as a price index
@@ -99,7 +89,7 @@ def _is_identifier(table: Table, name: str) -> bool:
     if isinstance(values, Words) or is_wide(values):
         values = _filled_codes(table.text(name))
     values = values[~np.isnan(values)]
-    is_telling = len(values) >= _FEWEST_UNIQUE or (np.diff(values) > 0).all()
+    is_telling = len(values) >= FEWEST_UNIQUE or (np.diff(values) > 0).all()
     return bool(is_telling) and len(np.unique(values)) == len(values)
 
 

@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._metrics.frames import side_by_side
+from .._metrics.naming import counts_by_one
 from .._table import Table, TableError, Words
 from .._table.blocks import Heading, text_blocks
 from .._table.cells import is_number, normalize
-from .left_out import counts_by_one, is_earlier_result, is_named_as_identifier, is_row_names
+from .left_out import is_earlier_result, is_named_as_identifier, is_row_names
 
 Floats = NDArray[np.float64]
 

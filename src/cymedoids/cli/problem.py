@@ -108,6 +108,7 @@ def _pose_features(
         scaled = False
         texts = [name for name in categories if data[name].dtype == object]
         params["types"] = {name: table.heading.levels.get(name) or "nominal" for name in texts}
+        params.setdefault("weights", dict.fromkeys(data, 1))  # so that none is left out again
     elif metric == "hamming":  # to which a missing cell is one more value
         data = {name: Words.of(map(str, values.tolist())).codes for name, values in data.items()}
     elif text := next((name for name in categories if data[name].dtype == object), None):
