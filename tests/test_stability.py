@@ -27,7 +27,7 @@ def test_agreements_equal_plain_ones(rng, k):
         )
         for a in range(k)
     ]
-    np.testing.assert_allclose(best_jaccard(first, second, weights, k), expected)
+    np.testing.assert_allclose(best_jaccard(0 * first, first, second, weights, (1, k))[0], expected)
 
 
 def test_it_equals_a_plain_bootstrap(X, rng):
@@ -35,7 +35,9 @@ def test_it_equals_a_plain_bootstrap(X, rng):
     for _ in range(200):
         rows = np.unique(rng.integers(0, len(X), len(X)))
         refit = cm.kmedoids(X[rows], 4, method="pam")
-        agreements.append(best_jaccard(result.labels[rows], refit.labels, None, 4))
+        agreements.append(
+            best_jaccard(0 * rows, result.labels[rows], refit.labels, None, (1, 4))[0]
+        )
     values = cm.stability(X, result, n_resamples=200)
     np.testing.assert_allclose(values, np.mean(agreements, axis=0), atol=0.05)
 
@@ -54,7 +56,7 @@ def test_parameters(X, rng):
     X = np.vstack([X, X + rng.normal(size=X.shape) / 9])
     result, seen = cm.kmedoids(X, 4), []
     values = cm.stability(X, result, n_resamples=20, progress=seen.append).tolist()
-    assert [p.stage for p in seen] == ["resample"] * 20 + ["done"]
+    assert [p[:3] for p in seen[-2:]] == [("resample", 20, 20), ("done", 1, 1)]
     assert cm.stability(X, result, n_resamples=20, n_threads=1).tolist() == values
     assert cm.stability(X, result, n_resamples=20, random_state=1).tolist() != values
     assert cm.stability(X, result, n_resamples=5).tolist() != values

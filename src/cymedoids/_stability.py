@@ -22,11 +22,13 @@ from cymedoids._solving import Indices, check_options
 from cymedoids._validation import check_indices, check_integer, check_seed, check_threads
 
 Rows = NDArray[np.intp]
+Floats = NDArray[np.float64]
 
 # Between these sizes each thread makes refits of its own. Smaller ones are mostly Python, and
 # larger ones use all the threads well and would need their memory many times.
 SIDE_BY_SIDE = range(300, 5000)
 MOST_ROWS_FOR_BUILD = 1000
+ROWS_IN_A_BATCH = 4000  # small refits are drawn and compared together, which saves calls
 
 
 def stability(
@@ -76,11 +78,13 @@ def stability(
     refits = _Refits(distances, result, held, seed)
 
     totals, counts = np.zeros((2, len(result.medoids)))
-    for done, agreements in enumerate(refits.run(n_resamples, threads)):
-        totals += agreements
-        counts += agreements > 0
+    n_done = 0
+    for agreements in refits.run(n_resamples, threads):
+        totals += agreements.sum(axis=0)
+        counts += np.count_nonzero(agreements, axis=0)
+        n_done += len(agreements)
         if reporter is not None:
-            reporter("resample", done, n_resamples, None)
+            reporter("resample", n_done, n_resamples, None)
     if reporter is not None:
         reporter("done", 1, 1, None)
     return np.divide(totals, counts, out=np.full_like(totals, np.nan), where=counts > 0)
@@ -96,7 +100,7 @@ class _Refits:
             len(result.medoids),
         )
         self.fixed, self.medoids = np.array(fixed, np.intp), result.medoids
-        self.random = np.random.default_rng(seed)
+        self.seed = seed
         method = "swap" if result.method == "exact" else result.method
         # A start from the result's medoids would flatter it. One random start would blame the data
         # for local optima, which a small fit avoids by further starts; BUILD is quicker than those.
@@ -111,55 +115,70 @@ class _Refits:
             fixed=fixed,
         )
 
-    def run(self, n_resamples: int, threads: int) -> Iterator[NDArray[np.float64]]:
-        draws = (self._draw() for _ in range(n_resamples))
+    def run(self, n_resamples: int, threads: int) -> Iterator[Floats]:
+        size = max(ROWS_IN_A_BATCH // self.distances.n_points, 1)
+        batches = [range(n_resamples)[at : at + size] for at in range(0, n_resamples, size)]
         if threads == 1 or self.distances.n_points not in SIDE_BY_SIDE:
-            yield from (self._agreements(rows, seed, threads) for rows, seed in draws)
+            yield from (self._agreements(batch, threads) for batch in batches)
             return
         pool = ThreadPoolExecutor(threads)
         try:
-            yield from pool.map(lambda draw: self._agreements(draw[0], draw[1], 1), draws)
+            yield from pool.map(lambda batch: self._agreements(batch, 1), batches)
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def _draw(self) -> tuple[Rows, int]:
-        """The rows, and the refit's seed. A row that is drawn twice counts once, as in Hennig's."""
-        n = self.distances.n_points
-        is_drawn = np.zeros(n, bool)
-        is_drawn[self.random.integers(0, n, n)] = True
-        if self.distances.same_points:
-            is_drawn[self.fixed] = True
-        return is_drawn.nonzero()[0], int(self.random.integers(2**63))
+    def _agreements(self, batch: range, threads: int) -> Floats:
+        """[refit, cluster]: its best Jaccard agreement among the rows drawn; 0 if it has none.
 
-    def _agreements(self, rows: Rows, seed: int, threads: int) -> NDArray[np.float64]:
-        """Each cluster's best Jaccard agreement among the rows; 0 if it has none of them."""
-        distances, given = self.distances, self.fixed
-        if distances.same_points:
-            among = subset_of(distances, rows)
-            if among.n_eligible < self.k:  # the draw missed too many of a few candidates
-                among = subset_of(distances, rows := np.union1d(rows, self.medoids))
-            given = rows.searchsorted(given)
-        else:
-            among = subset_of(distances, rows, np.arange(distances.n_candidates))
-        weights = None if distances.weights is None else distances.weights[rows]
-        if weights is not None and not weights.any():
-            return np.zeros(self.k)
-        medoids, labels = np.empty(self.k, np.intp), np.empty(len(rows), np.intp)
-        medoids[: len(given)] = given
-        among = among if weights is None else among.weighted(weights)
-        cluster(Call(threads), among, self.options | {"seed": seed}, medoids, labels)
-        return best_jaccard(self.labels[rows], labels, weights, self.k)
+        A row that is drawn twice counts once, as in Hennig's method.
+        """
+        n, weights, call = self.distances.n_points, self.distances.weights, Call(threads)
+        random = np.random.default_rng([self.seed, batch.start])
+        is_drawn = np.zeros((len(batch), n), bool)
+        np.put_along_axis(is_drawn, random.integers(0, n, is_drawn.shape), True, axis=1)
+        if self.distances.same_points:
+            is_drawn[:, self.fixed] = True
+        seeds = random.integers(2**63, size=len(batch)).tolist()
+        found = [
+            self._refit(drawn, seed, call) for drawn, seed in zip(is_drawn, seeds, strict=True)
+        ]
+        refits, rows = is_drawn.nonzero()
+        weights = None if weights is None else weights[rows]
+        labels = self.labels[rows], np.concatenate(found)
+        return best_jaccard(refits, *labels, weights, (len(batch), self.k))
+
+    def _refit(self, is_drawn: NDArray[np.bool_], seed: int, call: Call) -> Rows:
+        """The labels of the rows that are drawn, to which it may have to add some."""
+        distances, rows = self.distances, is_drawn.nonzero()[0]
+        sites = None if distances.same_points else np.arange(distances.n_candidates)
+        among = subset_of(distances, rows, sites)
+        if among.n_eligible < self.k:  # the draw missed too many of a few candidates
+            is_drawn[self.medoids] = True
+            among = subset_of(distances, rows := is_drawn.nonzero()[0])
+        medoids, labels = np.empty(self.k, np.intp), np.zeros(len(rows), np.intp)
+        if len(self.fixed):
+            medoids[: len(self.fixed)] = (
+                self.fixed if sites is not None else rows.searchsorted(self.fixed)
+            )
+        if distances.weights is not None:
+            if not (weights := distances.weights[rows]).any():
+                return labels
+            among = among.weighted(weights)
+        cluster(call, among, self.options | {"seed": seed}, medoids, labels)
+        return labels
 
 
 def best_jaccard(
-    first: Rows, second: Rows, weights: NDArray[np.float64] | None, k: int
-) -> NDArray[np.float64]:
-    """For each of the first labels' clusters, with the most similar of the second's."""
-    pairs = first * k + second
-    if k * k > 64 * len(pairs):  # a table of all the pairs of clusters would be too large
+    refits: Rows, first: Rows, second: Rows, weights: Floats | None, shape: tuple[int, int]
+) -> Floats:
+    """[refit, cluster of the first labels]: its agreement with the most similar of the second."""
+    n_refits, k = shape
+    ours, theirs = refits * k + first, refits * k + second
+    pairs = ours * k + second
+    if n_refits * k * k > 64 * len(pairs):  # a table of all the pairs would be too large
         pairs = np.unique(pairs, return_inverse=True)[1]
     shared = np.bincount(pairs, weights)[pairs]
-    either = np.bincount(first, weights)[first] + np.bincount(second, weights)[second] - shared
-    best = np.zeros(k)
-    np.maximum.at(best, first, shared / np.maximum(either, 1e-300))
-    return best
+    either = np.bincount(ours, weights)[ours] + np.bincount(theirs, weights)[theirs] - shared
+    best = np.zeros(n_refits * k)
+    np.maximum.at(best, ours, shared / np.maximum(either, 1e-300))
+    return best.reshape(shape)
