@@ -124,6 +124,9 @@ def test_scaled_features_keep_their_units(ax, flat):
     result = cm.kmedoids(flat, 3, scale=True)
     plot.clusters(flat, result, ax=ax)
     np.testing.assert_allclose(offsets(ax, 1), flat[result.medoids])
+    by_hand = cm.kmedoids(flat / 7, 3)
+    ax = plot.clusters(flat, by_hand, ax=Figure().subplots())
+    np.testing.assert_allclose(offsets(ax, 1), flat[by_hand.medoids])
 
 
 def test_the_curve_says_that_noise_has_no_groups(ax, rng):

@@ -13,7 +13,7 @@ from .._metrics.warping import WarpingMetric
 from .._result import Clustering
 from .._validation import check_integer, check_not_dask
 from ._projection import project
-from ._rows import captions_of, in_memory, rows_to_show
+from ._rows import captions_of, in_memory, read_again, rows_to_show
 from ._series import series
 from ._style import INK, LITERAL, MUTED, axes_to_draw_on, cluster_colours
 
@@ -115,7 +115,7 @@ def _draw_routes(ax: Axes, customers: Floats, their_sites: Floats, colours: Floa
 def _customers_and_sites(
     data: Any, result: Clustering, xy: Any, sites: Any
 ) -> tuple[Floats, Floats, list[str]]:
-    distances = result._reload(data, 1).distances
+    distances = read_again(data, result).distances
     n, n_sites = distances.n_points, distances.n_candidates
     if isinstance(xy, tuple) and len(xy) == 2 and (is_table(xy[0]) or np.ndim(xy[0]) == 2):
         xy, sites = xy
@@ -138,7 +138,7 @@ def _positions(
         xy = _named_columns(data, xy)
     if xy is not None:
         return _read_xy("xy", xy, len(result.labels))[shown], _axis_names(xy)
-    metric, rows, _ = result._reload(data, 1)
+    metric, rows, _ = read_again(data, result)
     if metric.name == "haversine":
         return rows[shown, ::-1].astype(np.float64), ["longitude", "latitude"]
     if metric.name in IN_OWN_UNITS and isinstance(rows, np.ndarray) and rows.shape[1] == 2:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from .._describe.names import medoid_names
 from .._display import shorten
+from .._metrics import Dataset, load_with
 from .._result import Clustering, result_of
 from .._validation import check_not_dask
 
@@ -22,6 +24,14 @@ def in_memory(data: Any, fitted: Any) -> Clustering:
     result = result_of(fitted)
     check_not_dask("data", data)
     return replace(result, labels=np.asarray(result.labels))
+
+
+def read_again(data: Any, result: Clustering) -> Dataset:
+    """The values may differ from those of the fit, so that a picture can be in other units."""
+    dataset = load_with(copy.copy(result._metric), data, None, 1)
+    if (n_rows := dataset.distances.n_points) != (n := len(result.labels)):
+        raise ValueError(f"data has {n_rows} rows, but the result has {n}; pass what was clustered")
+    return dataset
 
 
 def captions_of(

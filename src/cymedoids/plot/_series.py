@@ -13,7 +13,7 @@ from .._metrics.vectors import VectorMetric
 from .._metrics.warping import WarpingMetric
 from .._result import Clustering
 from .._validation import check_integer
-from ._rows import captions_of, in_memory, rows_to_show
+from ._rows import captions_of, in_memory, read_again, rows_to_show
 from ._style import INK, LITERAL, MUTED, axes_to_draw_on, cluster_colours
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def series(
         ax: None makes a new figure.
     """
     result = in_memory(data, result)
-    metric, rows, _ = result._reload(data, 1)
+    metric, rows, _ = read_again(data, result)
     is_plain = isinstance(metric, VectorMetric) and has_columns(metric)
     if not (isinstance(metric, WarpingMetric) or (is_plain and isinstance(rows, np.ndarray))):
         raise ValueError(f"the rows under metric={metric.name!r} are not series of numbers")
