@@ -151,6 +151,7 @@ class MedoidEstimator(
                 "each point, as scipy.spatial.distance.squareform does"
             )
         library_reads_it = has_columns and not isinstance(X, np.ndarray)  # a frame, sparse or Dask
+        library_reads_it |= getattr(getattr(X, "dtype", None), "name", None) == "bfloat16"
         return validate_data(
             self,
             X,

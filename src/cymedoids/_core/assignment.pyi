@@ -10,4 +10,5 @@ def nearest_medoids(
     medoids: NDArray[np.intp],
     labels: NDArray[np.intp],
     costs: NDArray[np.float64],
+    exact_tiles: bool = False,
 ) -> None: ...

@@ -197,10 +197,18 @@ cdef void reassign(
 
 
 def nearest_medoids(
-    Call call, Distances distances, const intp[::1] medoids, intp[::1] labels, double[::1] costs
+    Call call, Distances distances, const intp[::1] medoids, intp[::1] labels, double[::1] costs,
+    bint exact_tiles=False,
 ):
-    """Fill in each point's nearest medoid, as a position in `medoids`, and its distance."""
+    """Fill in each point's nearest medoid, as a position in `medoids`, and its distance.
+
+    `exact_tiles` measures every pair, for comparison.
+    """
     cdef Source* source = &distances.source
+    cdef Picks points = all_points(source)
     with call, nogil:
-        find_nearest(&call.team, source, all_points(source), picks_of(medoids), labels, costs)
+        if exact_tiles:
+            nearest_in_tiles(&call.team, source, points, picks_of(medoids), labels, costs)
+        else:
+            find_nearest(&call.team, source, points, picks_of(medoids), labels, costs)
         check_distances(&call.team, source)
