@@ -16,8 +16,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cymedoids._core.source.handle import is_read_in_place
 from cymedoids._core import checks
+from cymedoids._core.source.handle import is_read_in_place
 from cymedoids._cores import count_in_environment, usable_cores
 
 MAX_THREADS = 256

@@ -69,18 +69,18 @@ def settle(distances, medoids, threads=1):
     return labels, costs
 
 
-def coarse(X, Y, metric, threads=1):
+def coarse(X, Y, metric, threads=1, keep=True):
     distances = Distances.of_features(Call(1), X, Y, metric)
     out = np.empty((distances.n_points, distances.n_candidates), np.float32)
-    return out, coarse_matrix(Call(threads), distances, out)
+    return out, coarse_matrix(Call(threads), distances, out, keep)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_what_is_settled_is_the_exact_answer(coarse_level, shape, rng):
     for metric in METRICS:
         for dtype in (np.float32, np.float64):
-            X = SHAPES[shape](rng, 400, rng.integers(32, 100)).astype(dtype)
-            medoids = rng.choice(len(X), rng.integers(100, 300))
+            X = SHAPES[shape](rng, 600, rng.integers(32, 100)).astype(dtype)
+            medoids = rng.choice(len(X), rng.integers(500, 600))
             exact = pairwise(X, X[medoids], metric=metric)
             labels, costs = settle(Distances.of_features(Call(1), X, None, metric), medoids)
             settled = labels >= 0
@@ -90,15 +90,15 @@ def test_what_is_settled_is_the_exact_answer(coarse_level, shape, rng):
 
 @pytest.mark.parametrize("shape", ["groups", "near ties", "outliers", "off centre", "duplicates"])
 def test_ordinary_trouble_leaves_few_points_to_the_exact_tiles(coarse_level, shape, rng):
-    X = SHAPES[shape](rng, 1000, 64).astype(np.float32)
+    X = SHAPES[shape](rng, 2000, 96).astype(np.float32)
     distances = Distances.of_features(Call(1), X, None, "euclidean")
-    labels, _ = settle(distances, rng.choice(len(X), 400, replace=False))
+    labels, _ = settle(distances, rng.choice(len(X), 800, replace=False))
     assert np.mean(labels >= 0) > 0.9
 
 
 @pytest.mark.parametrize("metric", METRICS)
 def test_the_rest_is_filled_in_on_any_threads(metric, rng):
-    X = np.vstack([SHAPES[shape](rng, 600, 40) for shape in list(SHAPES)[:8]]).astype(np.float32)
+    X = np.vstack([SHAPES[shape](rng, 600, 90) for shape in list(SHAPES)[:8]]).astype(np.float32)
     points, medoids = np.sort(rng.choice(len(X), 4000)), rng.choice(len(X), 700)
     distances = subset_of(Distances.of_features(Call(1), X, None, metric), points, medoids[::-1])
     columns = np.arange(len(medoids))[::-1].copy()
@@ -111,7 +111,7 @@ def test_the_rest_is_filled_in_on_any_threads(metric, rng):
 
 
 def test_predict_in_any_layout(rng):
-    X = groups(rng, 3000, 50).astype(np.float32)
+    X = groups(rng, 4000, 130).astype(np.float32)
     result = kmedoids(X[:600], 300, metric="cosine", random_state=0)
     expected = pairwise(X, X[result.medoids], metric="cosine").argmin(axis=1)
     for new in (X, np.asfortranarray(X), X.repeat(2, axis=1)[:, ::2]):
@@ -138,6 +138,14 @@ def test_coarse_distances_have_the_same_bits_everywhere(coarse_level, shape, rng
     dispatch.use("baseline")
     dispatch.use_coarse("baseline")
     np.testing.assert_equal(found, coarse(X, X[:45], "euclidean"))
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+def test_rows_that_are_not_kept_give_the_same_bits(metric, dtype, rng):
+    X = groups(rng, 1100, rng.integers(32, 40)).astype(dtype)
+    for Y in (X[:45], np.asfortranarray(X[:70])):
+        np.testing.assert_equal(coarse(X, Y, metric, keep=False), coarse(X, Y, metric))
 
 
 def test_what_has_no_coarse_form(rng):

@@ -97,14 +97,14 @@ def test_a_matrix_of_halves(dtype, rng):
 def test_a_mapped_file_is_not_copied(dtype, rng, tmp_path):
     rows(rng, dtype, n=4000, d=500).tofile(tmp_path / "rows")
     X = np.memmap(tmp_path / "rows", dtype, "r").reshape(-1, 500)
-    kmedoids(X[:10], 2)  # imports
+    KMedoids(2).fit(X[:10])  # imports
     tracemalloc.start()
-    model = kmedoids(X, 5, metric="cosine", method="sample", random_state=0)
+    model = KMedoids(5, metric="cosine", method="sample", random_state=0).fit(X)
     labels = model.predict(X)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < X.nbytes / 4
-    np.testing.assert_array_equal(labels, model.labels)
+    np.testing.assert_array_equal(labels, model.labels_)
 
 
 @narrow

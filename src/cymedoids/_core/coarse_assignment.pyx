@@ -31,8 +31,8 @@ from cymedoids._core.runtime.team cimport (
     stopped,
 )
 from cymedoids._core.runtime.views cimport address, fill, view
-from cymedoids._core.simd.coarse.table cimport CoarseRow, coarse_row_bytes
-from cymedoids._core.simd.dispatch cimport coarse_kernels, kernels
+from cymedoids._core.simd.coarse.table cimport Centre, CoarseRow, coarse_row_bytes
+from cymedoids._core.simd.dispatch cimport coarse_kernels, kernels, slowdown
 from cymedoids._core.simd.table cimport SELECT_SLACK, SQUARES, Array, Metric, part, real_size, span
 from cymedoids._core.source.base cimport all_points, picks_of, transposed
 from cymedoids._core.source.coarse cimport (
@@ -46,14 +46,20 @@ from cymedoids._core.source.handle cimport Distances
 
 cdef enum:
     BAND_POINTS = 32
-    BANDS_PER_TASK = 32
-    # Costs, counted in exact distances of a tile.
-    RIVAL_COST = 16
-    POINT_COST = 48    # rounding a point, and measuring its nearest medoid
-    MEDOID_COST = 100  # preparing one
+    TRIAL_POINTS = 8  # a task's first band
+    TASK_POINTS = 1024 + TRIAL_POINTS
+    # What preparing costs, counted in the exact distances of a tile.
+    MEDOID_COST = 80
     CENTRE_COST = 10000
 
-cdef double MOST_TO_RISK = 0.1  # of the exact tiles' time, on preparations that may be in vain
+cdef double MOST_TO_RISK = 0.05  # of the exact tiles' time, on preparations that may be in vain
+cdef double RIVALS_A_POINT = 2   # as costly as rounding a point and measuring its favourite
+
+# Rough nanoseconds on this processor. They choose between two ways to the same answer.
+cdef struct Costs:
+    double exact   # a point's row of exact distances
+    double coarse  # its coarse ones, and all else for a point without rivals
+    double rival
 
 cdef struct Job:
     const Source* source
@@ -61,12 +67,12 @@ cdef struct Job:
     intp* labels
     double* costs
     intp k
-    const void* centre
+    Centre centre
     const char* medoids   # encoded
     const float* errors   # of the medoids' rounding
     Source squares        # coarse squared Euclidean distances to the medoids, as yet from no points
     Panel panel
-    intp most_rivals      # with more, a row of exact distances is quicker
+    Costs nanoseconds
 
 # Some consecutive points, and the pairs of one of them and a medoid that wait to be measured.
 cdef struct Band:
@@ -79,15 +85,20 @@ cdef struct Band:
     intp pair_medoids[<int>MOST_PAIRS]
 
 
-cdef double distances_saved(intp k) noexcept nogil:
-    """For a point without rivals."""
-    return k - k / coarse_kernels.speedup - <double>POINT_COST
+cdef Costs costs_of(const Source* source, intp k) noexcept nogil:
+    cdef double width = source.metric.width
+    cdef double moving = sqrt(slowdown)  # moving values gains less from wide vectors than sums do
+    cdef double pair = 0.35 * moving + coarse_kernels.code_nanoseconds * width
+    cdef double rival = moving * (25 + 0.06 * width * real_size(source.single))
+    return Costs(k * source.nanoseconds * slowdown, k * pair + RIVALS_A_POINT * rival, rival)
 
 
 cdef bint coarse_assignment_pays(const Source* source, intp n_points, intp k) noexcept nogil:
+    """With a rival for each point, which is somewhat more than embeddings have."""
+    cdef Costs costs = costs_of(source, k)
     return (
         has_coarse_form(source)
-        and distances_saved(k) >= RIVAL_COST
+        and costs.coarse + costs.rival < costs.exact
         and <double>MEDOID_COST * k + <double>CENTRE_COST <= MOST_TO_RISK * n_points * k
     )
 
@@ -134,11 +145,11 @@ cdef double radius_of(const Metric* metric, double cost) noexcept nogil:
 cdef double settle_band(
     const Job* job, Band* band, const Array* rounded, const Tile* squares, int32_t[::1] rivals
 ) noexcept nogil:
-    """Returns the exact distances that were saved, less those that it cost."""
+    """Returns the nanoseconds that it saved."""
     cdef intp[::1] labels = view(job.labels + band.first, band.count)
     cdef double[::1] costs = view(job.costs + band.first, band.count)
     cdef intp point, favourite, n_rivals, r
-    cdef double error, saved = band.count * distances_saved(job.k)
+    cdef double error, gain, saved = -band.count * job.nanoseconds.coarse
     for point in range(band.count):
         offer(job, band, point, kernels.first_smallest(squares.rows[point], True, job.k))
     measure_waiting(job, band)
@@ -150,11 +161,11 @@ cdef double settle_band(
             radius_of(&job.source.metric, costs[point]) + error,
         )
         n_rivals = kernels.select(squares.rows[point], True, job.k, 0, &rivals[0])
-        if n_rivals - 1 > job.most_rivals:
+        gain = job.nanoseconds.exact - (n_rivals - 1) * job.nanoseconds.rival
+        if gain < 0:
             labels[point] = UNSETTLED
-            saved -= job.k
             continue
-        saved -= (n_rivals - 1) * RIVAL_COST
+        saved += gain
         for r in range(n_rivals):
             if rivals[r] != favourite:
                 offer(job, band, point, rivals[r])
@@ -166,8 +177,9 @@ cdef void settle_share(void* context, intp task, Worker* worker) noexcept nogil:
     """It gives up on the rest of its points as soon as it has cost more than it saved."""
     cdef const Job* job = <Job*>context
     cdef const Source* source = job.source
-    cdef intp share = BAND_POINTS * BANDS_PER_TASK, width = source.metric.width, b
-    cdef Picks positions = part(span(0, job.points.count), task * share, share), some, points
+    cdef intp width = source.metric.width
+    cdef Picks positions = part(span(0, job.points.count), task * TASK_POINTS, TASK_POINTS)
+    cdef Picks some = part(positions, 0, TRIAL_POINTS), points
     cdef intp pair_bytes = round_up(pair_room_bytes(source), 64)
     cdef intp row_bytes = BAND_POINTS * coarse_row_bytes(width), n_slots = job.k + SELECT_SLACK
     cdef char* room = <char*>scratch(
@@ -181,8 +193,7 @@ cdef void settle_share(void* context, intp task, Worker* worker) noexcept nogil:
         return
     memset(room, 0, pair_bytes)
     band.room, band.n_pairs = room, 0
-    for b in range(ceil_div(positions.count, BAND_POINTS)):
-        some = part(positions, b * BAND_POINTS, BAND_POINTS)
+    while some.count and saved >= 0:
         band.first, band.count = some.first, some.count
         points = part(job.points, band.first, band.count)
         band.encoded = <const char*>encoded_points(worker, source, points)
@@ -194,8 +205,7 @@ cdef void settle_share(void* context, intp task, Worker* worker) noexcept nogil:
             job, &band, &squares.points, &tile,
             view(<int32_t*>(room + pair_bytes + row_bytes), n_slots),
         )
-        if saved < 0:
-            return
+        some = part(positions, some.first + some.count - positions.first, BAND_POINTS)
 
 
 cdef void prepare_medoids(Team* team, Job* job, Picks medoids) noexcept nogil:
@@ -231,14 +241,14 @@ cdef void settle_coarsely(
     cdef Job job
     job.source, job.points, job.k = source, points, medoids.count
     job.labels, job.costs = address(labels), address(costs)
-    job.most_rivals = medoids.count // RIVAL_COST
+    job.nanoseconds = costs_of(source, medoids.count)
     fill(labels[:points.count], UNSETTLED)
     prepare_medoids(team, &job, medoids)
     if team.status:
         return
     run(
-        team, settle_share, &job, ceil_div(points.count, BAND_POINTS * BANDS_PER_TASK),
-        points.count * (job.k - distances_saved(job.k)) * source.nanoseconds,
+        team, settle_share, &job, ceil_div(points.count, TASK_POINTS),
+        points.count * job.nanoseconds.coarse,
     )
     release_since(team, mark)
 

@@ -20,10 +20,12 @@ from cymedoids._core.runtime.team cimport (
 from cymedoids._core.runtime.views cimport address, view, view_2d
 from cymedoids._core.simd.coarse.table cimport (
     COARSE_LANES,
+    Centre,
     CoarseBlock,
     CoarseRow,
     CoarseTile,
     coarse_block_bytes,
+    coarse_row_bytes,
 )
 from cymedoids._core.simd.dispatch cimport coarse_kernels, kernels
 from cymedoids._core.simd.table cimport (
@@ -275,13 +277,42 @@ cdef inline intp coarse_offset(const Source* source, intp n_blocks) noexcept nog
     return n_blocks * coarse_block_bytes(source.metric.width, coarse_kernels.code_size)
 
 
-cdef void pack_coarse_block(const Source* source, Panel* panel, intp block) noexcept nogil:
+cdef bint find_coarse_rows(
+    Worker* worker, const Source* source, const Array* side, Picks ids, const CoarseRow** rows
+) noexcept nogil:
+    """A source with a centre as its context holds features, which are rounded for each use."""
+    cdef const Centre* centre = <const Centre*>source.context
+    cdef intp width = source.metric.width, r
+    if centre == NULL:
+        for r in range(ids.count):
+            rows[r] = <const CoarseRow*>row_of(side, pick(ids, r))
+        return True
+    cdef Source exact = source[0]
+    exact.points, exact.single = side[0], centre.single
+    cdef Encoded encoded = encode_points(worker, &exact, ids)
+    cdef char* out = room_to_encode(worker, &exact, ids.count).rows  # over rows already rounded
+    if encoded.rows == NULL:
+        return False
+    for r in range(ids.count):
+        rows[r] = <CoarseRow*>(out + r * coarse_row_bytes(width))
+        coarse_kernels.round_row(
+            encoded.rows + r * width * real_size(exact.single), centre[0], width,
+            <float*>encoded.room, <CoarseRow*>rows[r],
+        )
+    return True
+
+
+cdef void pack_coarse_block(
+    Worker* worker, const Source* source, Panel* panel, intp block
+) noexcept nogil:
     """A short block repeats its last candidate."""
     cdef const CoarseRow* rows[COARSE_LANES]
     cdef Picks ids = part(panel.ids, block * COARSE_LANES, COARSE_LANES)
     cdef intp lane
-    for lane in range(COARSE_LANES):
-        rows[lane] = <CoarseRow*>row_of(&source.candidates, pick(ids, min(lane, ids.count - 1)))
+    if not find_coarse_rows(worker, source, &source.candidates, ids, rows):
+        return
+    for lane in range(ids.count, COARSE_LANES):
+        rows[lane] = rows[ids.count - 1]
     coarse_kernels.pack(
         rows, source.metric.width, <CoarseBlock*>(panel.blocks + coarse_offset(source, block))
     )
@@ -324,7 +355,7 @@ cdef Panel fill_panel(
             break
         prefetch_rows(&source.candidates, part(panel.ids, (block + 1) * lanes, lanes))
         if source.kind == COARSE:
-            pack_coarse_block(source, &panel, block)
+            pack_coarse_block(worker, source, &panel, block)
         else:
             pack_candidates(worker, source, &panel, block * lanes, lanes)
     return panel
@@ -350,7 +381,7 @@ cdef void replace_in_panel(
     if source.kind == FEATURES:
         pack_candidates(worker, source, panel, position, 1)
     elif source.kind == COARSE:
-        pack_coarse_block(source, panel, position // COARSE_LANES)
+        pack_coarse_block(worker, source, panel, position // COARSE_LANES)
 
 
 cdef void close_panel(Team* team, Panel* panel) noexcept nogil:
@@ -395,15 +426,14 @@ cdef const void* encoded_points(Worker* worker, const Source* source, Picks poin
 
 
 cdef void compute_coarse(
-    const Source* source, Picks points, const Panel* panel, intp first, intp count,
-    float[:, ::1] out,
+    Worker* worker, const Source* source, Picks points,
+    const Panel* panel, intp first, intp count, float[:, ::1] out,
 ) noexcept nogil:
     cdef const CoarseRow* rows[MAX_TILE_ROWS]
-    cdef intp r
-    if points.listed != NULL:
+    if points.listed != NULL and source.context == NULL:
         prefetch_rows(&source.points, points)
-    for r in range(points.count):
-        rows[r] = <const CoarseRow*>row_of(&source.points, pick(points, r))
+    if not find_coarse_rows(worker, source, &source.points, points, rows):
+        return
     cdef CoarseTile tile = CoarseTile(
         &rows[0], points.count, panel.blocks + coarse_offset(source, first // COARSE_LANES),
         ceil_div(count, COARSE_LANES), source.metric.width, source.metric.kernel == ROOT_OF_SQUARES,
@@ -454,7 +484,7 @@ cdef void fill_tile(
     elif source.kind == FEATURES:
         compute_features(worker, source, points, panel, first, count, out)
     elif real is float and source.kind == COARSE:
-        compute_coarse(source, points, panel, first, count, out)
+        compute_coarse(worker, source, points, panel, first, count, out)
     else:
         source.compute(worker, source, points, columns, &out[0, 0], out.shape[1])
     if source.ceiling > 0 and not worker.team.status:

@@ -57,6 +57,7 @@ cdef const void* table_of(str module) except NULL:
     return PyCapsule_GetPointer(capsule, "cymedoids.kernels")
 
 
+SLOWDOWNS = {"baseline": 5.5, "avx2": 1.9, "avx512": 1}
 LEVELS = supported_levels()
 COARSE_LEVELS = supported_coarse_levels(LEVELS)
 BEST_LEVEL = max(LEVELS, key=LEVELS.index)
@@ -68,10 +69,11 @@ def use(name):
 
     Below the processor's best level, the coarse kernels too use nothing beyond that level.
     """
-    global kernels, level
+    global kernels, level, slowdown
     if name not in LEVELS:
         raise ValueError(f"CYMEDOIDS_KERNELS={name!r}, but this processor runs only {LEVELS}")
     kernels, level = <const Kernels*>table_of(name), name
+    slowdown = SLOWDOWNS[name]
     use_coarse(max(COARSE_LEVELS, key=COARSE_LEVELS.index) if name == BEST_LEVEL else name)
 
 

@@ -1,5 +1,6 @@
 from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.runtime.team cimport Team, Worker
+from cymedoids._core.simd.coarse.table cimport Centre
 from cymedoids._core.simd.table cimport Array, Picks
 from cymedoids._core.source.base cimport Source
 
@@ -7,8 +8,8 @@ cdef Source coarse(Team* team, const Source* source, double* rounding) noexcept 
 
 cdef bint has_coarse_form(const Source* source) noexcept nogil
 cdef Source coarse_source(const Source* source, Array points, Array candidates) noexcept nogil
-cdef void* find_centre(Team* team, const Source* source, Picks points) noexcept nogil
+cdef Centre find_centre(Team* team, const Source* source, Picks points) noexcept nogil
 cdef Array coarse_rows(const void* room, intp n_rows, intp width) noexcept nogil
 cdef void round_rows(
-    Worker* worker, const Source* source, const void* encoded, const void* centre, Array out
+    Worker* worker, const Source* source, const void* encoded, Centre centre, Array out
 ) noexcept nogil

@@ -4,4 +4,6 @@ from numpy.typing import NDArray
 from cymedoids._core.runtime.call import Call
 from cymedoids._core.source.handle import Distances
 
-def coarse_matrix(call: Call, distances: Distances, out: NDArray[np.float32]) -> float | None: ...
+def coarse_matrix(
+    call: Call, distances: Distances, out: NDArray[np.float32], keep: bool
+) -> float | None: ...

@@ -11,6 +11,7 @@ from cymedoids._core.distance cimport encoded_points, row_of
 from cymedoids._core.runtime.call cimport Call
 from cymedoids._core.runtime.platform cimport ceil_div, real
 from cymedoids._core.runtime.team cimport (
+    TASK_BUFFER,
     TILE_BUFFER,
     allocate,
     memory_mark,
@@ -19,7 +20,7 @@ from cymedoids._core.runtime.team cimport (
     scratch,
     stopped,
 )
-from cymedoids._core.runtime.views cimport fill, flag, view, view_2d
+from cymedoids._core.runtime.views cimport address, fill, flag, new_zeros, view, view_2d
 from cymedoids._core.simd.coarse.table cimport MOST_CODES, CoarseRow, coarse_row_bytes, padded_width
 from cymedoids._core.simd.dispatch cimport coarse_kernels
 from cymedoids._core.simd.table cimport (
@@ -38,9 +39,14 @@ from cymedoids._core.source.matrix cimport fill_matrix
 cdef enum:
     FEWEST_FEATURES = 32  # the products of shorter rows cost less than what is done with them
     CENTRE_SAMPLE = 64
-    BAND_POINTS = 16        # are encoded and then rounded, while they are in the cache
-    BANDS_PER_TASK = 64
+    BAND_POINTS = 16      # are encoded and then rounded, while they are in the cache
+    TASK_POINTS = 1024
+    # Rounded rows are kept if they take no more than this a row, and the spare bytes.
+    MOST_BYTES_A_ROW = 700
+    SPARE_BYTES = 100_000_000
 
+# Solvers plan by a source's cost, so that must not depend on the processor.
+cdef double SPEEDUP = 3.5
 cdef double NANOSECONDS_TO_ROUND = 0.4  # one value, with its encoding
 
 
@@ -59,7 +65,7 @@ cdef Source coarse_source(const Source* source, Array points, Array candidates) 
     result.points, result.n_points, result.point_ids = points, points.n_rows, NULL
     result.candidates, result.n_candidates = candidates, candidates.n_rows
     result.candidate_ids = NULL
-    result.nanoseconds /= coarse_kernels.speedup * (1 if source.single else 2)
+    result.nanoseconds /= SPEEDUP if source.single else 2 * SPEEDUP
     return result
 
 
@@ -96,7 +102,7 @@ cdef void average_without_outliers(const real[:, ::1] rows, real[::1] mean) noex
     average_rows(rows, view(&far[0], n), mean)
 
 
-cdef void* find_centre(Team* team, const Source* source, Picks points) noexcept nogil:
+cdef Centre find_centre(Team* team, const Source* source, Picks points) noexcept nogil:
     """An encoded row amid the points, of which there is at least one. It belongs to the team."""
     cdef intp sample[CENTRE_SAMPLE]
     cdef intp n = min(points.count, <intp>CENTRE_SAMPLE), width = source.metric.width, s
@@ -105,12 +111,12 @@ cdef void* find_centre(Team* team, const Source* source, Picks points) noexcept 
         sample[s] = pick(points, s * points.count // n)
     cdef const void* rows = encoded_points(team.caller, source, listing(sample, n))
     if team.status:
-        return NULL
+        return Centre(NULL, source.single)
     if source.single:
         average_without_outliers(view_2d(<float*>rows, n, width), view(<float*>centre, width))
     else:
         average_without_outliers(view_2d(<double*>rows, n, width), view(<double*>centre, width))
-    return centre
+    return Centre(centre, source.single)
 
 
 cdef Array coarse_rows(const void* room, intp n_rows, intp width) noexcept nogil:
@@ -120,7 +126,7 @@ cdef Array coarse_rows(const void* room, intp n_rows, intp width) noexcept nogil
 
 
 cdef void round_rows(
-    Worker* worker, const Source* source, const void* encoded, const void* centre, Array out
+    Worker* worker, const Source* source, const void* encoded, Centre centre, Array out
 ) noexcept nogil:
     cdef intp width = source.metric.width, row_bytes = width * real_size(source.single), r
     cdef float* room = <float*>scratch(worker, TILE_BUFFER, padded_width(width) * sizeof(float))
@@ -128,49 +134,91 @@ cdef void round_rows(
         return
     for r in range(out.n_rows):
         coarse_kernels.round_row(
-            <const char*>encoded + r * row_bytes, centre, source.single, width, room,
-            <CoarseRow*>row_of(&out, r),
+            <const char*>encoded + r * row_bytes, centre, width, room, <CoarseRow*>row_of(&out, r)
         )
 
 
 cdef struct Rounding:
     const Source* source
-    const void* centre
-    Array out
+    Centre centre
+    Array out       # without data, if the rows are not to be kept
+    double* errors  # each task's sum
 
 
-cdef void round_share(void* job, intp task, Worker* worker) noexcept nogil:
-    cdef const Rounding* rounding = <Rounding*>job
-    cdef const Source* source = rounding.source
-    cdef intp share = BAND_POINTS * BANDS_PER_TASK, b
-    cdef Picks points = part(all_points(source), task * share, share), band
-    if stopped(worker):
-        return
+cdef void round_share(void* context, intp task, Worker* worker) noexcept nogil:
+    cdef const Rounding* job = <Rounding*>context
+    cdef intp width = job.source.metric.width, b, r
+    cdef Picks points = part(all_points(job.source), task * TASK_POINTS, TASK_POINTS), band
+    cdef const void* room = scratch(worker, TASK_BUFFER, BAND_POINTS * coarse_row_bytes(width))
+    cdef Array rows
     for b in range(ceil_div(points.count, BAND_POINTS)):
         band = part(points, b * BAND_POINTS, BAND_POINTS)
-        round_rows(
-            worker, source, encoded_points(worker, source, band), rounding.centre,
-            coarse_rows(row_of(&rounding.out, band.first), band.count, source.metric.width),
-        )
+        if job.out.data != NULL:
+            room = row_of(&job.out, band.first)
+        rows = coarse_rows(room, band.count, width)
+        round_rows(worker, job.source, encoded_points(worker, job.source, band), job.centre, rows)
+        if stopped(worker):
+            return
+        for r in range(band.count):
+            job.errors[task] += (<const CoarseRow*>row_of(&rows, r)).error
 
 
-cdef Array round_points(Team* team, const Source* source, const void* centre) noexcept nogil:
-    cdef intp n = source.n_points, width = source.metric.width
-    cdef Array rows = coarse_rows(allocate(team, n, coarse_row_bytes(width)), n, width)
-    cdef Rounding job = Rounding(source, centre, rows)
-    run(
-        team, round_share, &job, ceil_div(n, BAND_POINTS * BANDS_PER_TASK),
-        NANOSECONDS_TO_ROUND * n * width,
-    )
-    return rows
-
-
-cdef double mean_error(const Array* rows) noexcept nogil:
+cdef double round_points(
+    Team* team, const Source* source, Centre centre, bint keep, Array* rows
+) noexcept nogil:
+    """Returns the mean error."""
+    cdef intp n = source.n_points, width = source.metric.width, task
+    cdef double[::1] errors = new_zeros(team, ceil_div(n, TASK_POINTS))
+    cdef void* room = allocate(team, n, coarse_row_bytes(width)) if keep else NULL
     cdef double total = 0
-    cdef intp r
-    for r in range(rows.n_rows):
-        total += (<const CoarseRow*>row_of(rows, r)).error
-    return total / rows.n_rows
+    rows[0] = coarse_rows(room, n, width)
+    cdef Rounding job
+    job.source, job.centre, job.out, job.errors = source, centre, rows[0], address(errors)
+    run(team, round_share, &job, errors.shape[0], NANOSECONDS_TO_ROUND * n * width)
+    for task in range(errors.shape[0]):
+        total += errors[task]
+    return total / n
+
+
+cdef bint fits_in_memory(const Source* source) noexcept nogil:
+    cdef double n_rows = source.n_points + (0 if source.same_points else source.n_candidates)
+    return n_rows * (coarse_row_bytes(source.metric.width) - <intp>MOST_BYTES_A_ROW) <= SPARE_BYTES
+
+
+cdef Source make_coarse(
+    Team* team, const Source* source, bint keep, double* rounding
+) noexcept nogil:
+    """`keep` stores the rounded rows. Without, they are rounded for each use, to the same bits."""
+    cdef int64_t mark = memory_mark(team)
+    cdef Source columns = transposed(source), result
+    cdef Array points, candidates
+    rounding[0] = 0
+    if not has_coarse_form(source) or source.n_points == 0 or source.n_candidates == 0:
+        return source[0]
+    cdef Centre* centre = <Centre*>allocate(team, 1, sizeof(Centre))
+    if team.status:
+        return source[0]
+    centre[0] = find_centre(team, source, all_points(source))
+    cdef double point_error = round_points(team, source, centre[0], keep, &points)
+    cdef double candidate_error = point_error
+    candidates = points
+    if not source.same_points:
+        candidate_error = round_points(team, &columns, centre[0], keep, &candidates)
+    # Two rows' errors point in unrelated directions, so their squares add.
+    cdef double squares = point_error * point_error + candidate_error * candidate_error
+    if team.status or squares == INFINITY:
+        release_since(team, mark)
+        return source[0]
+    rounding[0] = (
+        sqrt(squares) if source.metric.kernel == ROOT_OF_SQUARES
+        else source.metric.output_scale * squares
+    )
+    result = coarse_source(source, points, candidates)
+    if not keep:
+        result.points, result.point_ids = source.points, source.point_ids
+        result.candidates, result.candidate_ids = source.candidates, source.candidate_ids
+        result.context = centre
+    return result
 
 
 cdef Source coarse(Team* team, const Source* source, double* rounding) noexcept nogil:
@@ -180,38 +228,17 @@ cdef Source coarse(Team* team, const Source* source, double* rounding) noexcept 
     than its bound by about the root of the number of features. A source that has no coarse form
     is returned as it is, with a rounding of zero.
     """
-    cdef int64_t mark = memory_mark(team)
-    cdef Source columns = transposed(source)
-    rounding[0] = 0
-    if not has_coarse_form(source) or source.n_points == 0 or source.n_candidates == 0:
-        return source[0]
-    cdef const void* centre = find_centre(team, source, all_points(source))
-    cdef Array points = round_points(team, source, centre)
-    cdef Array candidates = points
-    if not source.same_points:
-        candidates = round_points(team, &columns, centre)
-    if team.status:
-        return source[0]
-    # Two rows' errors point in unrelated directions, so their squares add.
-    cdef double squares = mean_error(&points) ** 2 + mean_error(&candidates) ** 2
-    if squares == INFINITY:
-        release_since(team, mark)
-        return source[0]
-    rounding[0] = (
-        sqrt(squares) if source.metric.kernel == ROOT_OF_SQUARES
-        else source.metric.output_scale * squares
-    )
-    return coarse_source(source, points, candidates)
+    return make_coarse(team, source, fits_in_memory(source), rounding)
 
 
-def coarse_matrix(Call call, Distances distances, float[:, ::1] out):
+def coarse_matrix(Call call, Distances distances, float[:, ::1] out, bint keep):
     """Fill `out` with the coarse distances and return their rounding; or None if there are none."""
     cdef double rounding
     cdef Source source
     if (out.shape[0], out.shape[1]) != (distances.n_points, distances.n_candidates):
         raise ValueError("out does not match the distances")
     with call, nogil:
-        source = coarse(&call.team, &distances.source, &rounding)
+        source = make_coarse(&call.team, &distances.source, keep, &rounding)
         if source.kind == COARSE:
             fill_matrix(&call.team, &source, &out[0, 0], out.shape[1])
     return rounding if source.kind == COARSE else None

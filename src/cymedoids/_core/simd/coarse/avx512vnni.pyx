@@ -13,7 +13,7 @@ cdef enum:
     ROWS = 8
     OFFSET = 128
 
-cdef double SPEEDUP = 3.5
+cdef double CODE_NANOSECONDS = 0.0023
 
 include "kernels.pxi"
 include "quads.pxi"

@@ -13,7 +13,7 @@ cdef enum:
     ROWS = 2
     OFFSET = 128
 
-cdef double SPEEDUP = 3.5
+cdef double CODE_NANOSECONDS = 0.0049
 
 include "kernels.pxi"
 include "quads.pxi"

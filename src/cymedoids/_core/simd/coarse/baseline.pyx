@@ -5,7 +5,8 @@ Sums of whole numbers may be reordered, so compilers vectorize them along the fe
 
 cdef extern from *:
     """
-    #if defined(__aarch64__) || defined(_M_ARM64) /* which multiplies bytes; SSE2 does not */
+    /* ARM multiplies bytes, and GCC finds that. Elsewhere they would be widened for each use. */
+    #if defined(__aarch64__) && !defined(__clang__)
     typedef signed char cm_code;
     #else
     typedef short cm_code;
@@ -18,7 +19,7 @@ cdef enum:
     AT_ONCE = 8       # candidates, whose sums stay in registers
     VECTOR_CODES = 16
 
-cdef double SPEEDUP = 2
+cdef double CODE_NANOSECONDS = 0.0235
 
 include "kernels.pxi"
 

@@ -1,5 +1,5 @@
 # The one source of the coarse kernels. The including module supplies the whole-number products:
-# `pack_codes`, `block_products`, ROWS, the type `code` and SPEEDUP.
+# `pack_codes`, `block_products`, ROWS, the type `code` and CODE_NANOSECONDS.
 #
 # Those are exact, and nothing here is compiled to fused multiply-adds, so every instruction set
 # gives the same bits.
@@ -12,6 +12,7 @@ from cymedoids._core.runtime.platform cimport ceil_div, intp, prefetch, real
 from cymedoids._core.simd.coarse.table cimport (
     COARSE_LANES,
     CODE_STEP,
+    Centre,
     CoarseBlock,
     CoarseKernels,
     CoarseRow,
@@ -79,17 +80,17 @@ cdef inline float round_values(
 
 
 cdef void round_row(
-    const void* row, const void* centre, bint single, intp width, float* room, CoarseRow* out
+    const void* row, Centre centre, intp width, float* room, CoarseRow* out
 ) noexcept nogil:
-    """`room` holds `padded_width` values."""
+    """`room` holds `padded_width` values. `out` may overlap the row."""
     cdef int8_t* codes = codes_of(out)
     cdef intp count = padded_width(width), j
     cdef int32_t total = 0, squares = 0
     cdef float largest, step, errors
-    if single:
-        largest = centre_row(<const float*>row, <const float*>centre, width, room)
+    if centre.single:
+        largest = centre_row(<const float*>row, <const float*>centre.row, width, room)
     else:
-        largest = centre_row(<const double*>row, <const double*>centre, width, room)
+        largest = centre_row(<const double*>row, <const double*>centre.row, width, room)
     if not largest <= LARGEST_VALUE:
         out[0] = CoarseRow(step=0, squares=0, error=INFINITY, total=0)
         for j in range(count):
@@ -184,7 +185,7 @@ cdef void subtract_rows(
 
 
 cdef CoarseKernels table = CoarseKernels(
-    sizeof(code), SPEEDUP, round_row, pack, distances, subtract_reach, subtract_rows
+    sizeof(code), CODE_NANOSECONDS, round_row, pack, distances, subtract_reach, subtract_rows
 )
 
 capsule = PyCapsule_New(&table, "cymedoids.kernels", NULL)

@@ -16,6 +16,11 @@ cdef struct CoarseRow:
     float error    # its share in the error of a Euclidean distance, at most; may be infinite
     int32_t total  # of the codes
 
+# What rows are measured from before they are rounded.
+cdef struct Centre:
+    const void* row  # encoded
+    bint single      # the precision of encoded rows
+
 # A block of candidates. Their codes follow, laid out as the kernels like.
 cdef struct CoarseBlock:
     float steps[<int>COARSE_LANES]
@@ -34,9 +39,9 @@ cdef struct CoarseTile:
 
 cdef struct CoarseKernels:
     intp code_size  # in a block
-    double speedup  # roughly, over the float32 kernel of the same instruction set
+    double code_nanoseconds  # the rough cost of one product
     void (*round_row)(
-        const void* row, const void* centre, bint single, intp width, float* room, CoarseRow* out
+        const void* row, Centre centre, intp width, float* room, CoarseRow* out
     ) noexcept nogil
     void (*pack)(const CoarseRow** rows, intp width, CoarseBlock* block) noexcept nogil
     void (*distances)(const CoarseTile* tile) noexcept nogil
