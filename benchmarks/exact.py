@@ -46,7 +46,9 @@ def read_instance(number: int) -> tuple[np.ndarray, int, int]:
     return shortest_path(graph), int(k), optima[f"pmed{number}"]
 
 
-def highs(costs: np.ndarray, k: int, limit: float) -> tuple[float, optimize.OptimizeResult]:
+def highs(
+    costs: np.ndarray, k: int | None, limit: float, opening_costs: np.ndarray | float = 0
+) -> tuple[float, optimize.OptimizeResult]:
     """Solve the classic model of ReVelle and Swain. Building it is not timed.
 
     x[i, j] is the share of point i that site j serves, and the binary y[j] opens site j.
@@ -62,11 +64,11 @@ def highs(costs: np.ndarray, k: int, limit: float) -> tuple[float, optimize.Opti
         ],
         format="csc",
     )
-    low = np.r_[np.ones(n), np.full(n * m, -np.inf), k]
-    high = np.r_[np.ones(n), np.zeros(n * m), k]
+    low = np.r_[np.ones(n), np.full(n * m, -np.inf), k or 1]
+    high = np.r_[np.ones(n), np.zeros(n * m), k or m]
     start = time.perf_counter()
     result = optimize.milp(
-        np.r_[costs.ravel(), np.zeros(m)],
+        np.r_[costs.ravel(), np.zeros(m) + opening_costs],
         constraints=optimize.LinearConstraint(matrix, low, high),
         integrality=np.r_[np.zeros(n * m), np.ones(m)],
         bounds=optimize.Bounds(0, 1),

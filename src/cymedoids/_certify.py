@@ -61,6 +61,8 @@ def certify(
     sample_weight: Any = None,
     fixed: Indices | None = None,
     candidates: Any = None,
+    opening_cost: Any = None,
+    outlier_distance: float | None = None,
     max_iter: int | None = None,
     time_limit: float | None = None,
     max_gap: float = 0.0,
@@ -81,6 +83,8 @@ def certify(
         fixed: Compare only with solutions that keep these of the medoids.
         candidates: Compare only with medoids among these rows. The default is that of `kmedoids`,
             and the given medoids.
+        opening_cost, outlier_distance: None takes those of the result. If its number of medoids
+            was free, the bound holds for any number.
     """
     threads = check_threads(n_threads)
     dataset = load(data, metric, metric_params, sample_weight, threads, scale)
@@ -93,7 +97,18 @@ def certify(
         if index not in medoids:
             raise ValueError(f"fixed has the index {index}, which is not one of the medoids")
 
-    loss = solve(dataset, len(medoids), init=medoids, max_iter=0, call=Call(threads)).loss
+    k: int | None = len(medoids)
+    if isinstance(clustering, Clustering):
+        k = None if clustering._free_k else k
+        opening_cost = clustering.opening_costs if opening_cost is None else opening_cost
+        if outlier_distance is None:
+            outlier_distance = clustering.outlier_distance
+    terms: dict[str, Any] = {
+        "init": medoids,
+        "opening_cost": opening_cost,
+        "outlier_distance": outlier_distance,
+    }
+    loss = solve(dataset, k, max_iter=0, call=Call(threads), **terms).loss
     if isinstance(clustering, Clustering) and not _could_have_loss(clustering, loss):
         raise ValueError(
             f"clustering has the loss {clustering.loss:g}, but here its medoids give {loss:g}. "
@@ -102,15 +117,15 @@ def certify(
         )
     best = solve(
         dataset,
-        len(medoids),
+        k,
         method="exact",
-        init=medoids,
         fixed=fixed,
         candidates=candidates,
         max_iter=max_iter,
         time_limit=time_limit,
         max_gap=max_gap,
         call=Call(threads, make_reporter(progress)),
+        **terms,
     )
     return Certificate(
         loss=loss,

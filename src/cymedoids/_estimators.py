@@ -99,7 +99,7 @@ class MedoidEstimator(
             return -float(
                 _dask("predictions").total_loss(self.result_._predictor, X, sample_weight)
             )
-        _, costs = self.result_._predictor.nearest(X, self.n_threads)
+        costs = self.result_._predictor.costs(X, self.n_threads)
         if sample_weight is not None:
             costs *= check_weights(sample_weight, len(costs))
         return -float(costs.sum())
@@ -218,7 +218,7 @@ class KMedoids(MedoidEstimator):
 
     def __init__(
         self,
-        n_clusters: int | str = 8,
+        n_clusters: int | str | None = 8,
         *,
         metric: MetricLike = "euclidean",
         metric_params: MetricParams = None,
@@ -229,6 +229,8 @@ class KMedoids(MedoidEstimator):
         max_iter: int | None = None,
         fixed: Indices | None = None,
         candidates: Any = None,
+        opening_cost: Any = None,
+        outlier_distance: float | None = None,
         time_limit: float | None = None,
         max_gap: float = 0.0,
         random_state: Any = 0,
@@ -245,6 +247,8 @@ class KMedoids(MedoidEstimator):
         self.max_iter = max_iter
         self.fixed = fixed
         self.candidates = candidates
+        self.opening_cost = opening_cost
+        self.outlier_distance = outlier_distance
         self.time_limit = time_limit
         self.max_gap = max_gap
         self.random_state = random_state

@@ -18,7 +18,7 @@ from cymedoids._validation import (
 
 def kmedoids(
     data: Any,
-    n_clusters: int,
+    n_clusters: int | None,
     *,
     metric: MetricLike = "euclidean",
     metric_params: MetricParams = None,
@@ -30,6 +30,8 @@ def kmedoids(
     sample_weight: Any = None,
     fixed: Indices | None = None,
     candidates: Any = None,
+    opening_cost: Any = None,
+    outlier_distance: float | None = None,
     time_limit: float | None = None,
     max_gap: float = 0.0,
     random_state: Any = 0,
@@ -46,7 +48,8 @@ def kmedoids(
     Args:
         data: Rows of features, or a matrix of distances as `metric` says. A Dask array or data
             frame stays where it is, and gets lazy labels.
-        n_clusters: The number of medoids, fixed ones included.
+        n_clusters: The number of medoids, fixed ones included. With `opening_cost`, None leaves
+            it to the search.
         metric: A metric's name or a function of two rows; "precomputed" for a square or condensed
             matrix; "costs" for points × candidate sites.
         metric_params: The metric's parameters.
@@ -67,6 +70,10 @@ def kmedoids(
         candidates: Indices or a mask of the rows that may be medoids. By default all may, but
             for a row with fewer values than the median row under a metric that allows gaps.
             Under "pam", as in R, that may too.
+        opening_cost: What a medoid adds to the loss: one number, or one for each row or site.
+            It needs the method "swap" or "exact".
+        outlier_distance: A row that is farther from every medoid pays only this much, and gets
+            the label -1, also in `predict`.
         time_limit: Seconds after which the search stops with its best medoids so far.
         max_gap: For "exact": the relative gap that is good enough, such as 0.01 for 1%.
         random_state: An integer, a NumPy Generator or RandomState, or None for a fresh seed.
@@ -86,9 +93,13 @@ def kmedoids(
         "max_gap": max_gap,
         "random_state": random_state,
     }
+    terms = {"opening_cost": opening_cost, "outlier_distance": outlier_distance}
     if is_dask(data):
         from cymedoids._dask import clustering
 
+        for name, value in terms.items():
+            if value is not None:
+                raise ValueError(f"{name} cannot be used on Dask data; pass data.compute()")
         measure = make_metric(metric, metric_params)
         return clustering.kmedoids(
             data,
@@ -100,4 +111,4 @@ def kmedoids(
             **parameters,
         )
     dataset = load(data, metric, metric_params, sample_weight, threads, scale)
-    return solve(dataset, call=Call(threads, reporter), **parameters)
+    return solve(dataset, call=Call(threads, reporter), **parameters, **terms)

@@ -32,12 +32,20 @@ class Predictor(NamedTuple):
     metric: Metric
     medoid_rows: Any
     n_clusters: int
+    outlier_distance: float | None
 
     def nearest(
         self, new: Any, n_threads: int | None
     ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
         threads = check_threads(n_threads)
-        return nearest(*self.metric.to_medoids(new, self.medoid_rows, threads), threads)
+        labels, costs = nearest(*self.metric.to_medoids(new, self.medoid_rows, threads), threads)
+        if self.outlier_distance is not None:
+            labels[costs > self.outlier_distance] = -1
+        return labels, costs
+
+    def costs(self, new: Any, n_threads: int | None) -> NDArray[np.float64]:
+        """What each row would add to the loss."""
+        return np.minimum(self.nearest(new, n_threads)[1], self.outlier_distance or np.inf)
 
     def to_medoids(self, new: Any, n_threads: int | None) -> NDArray[np.floating[Any]]:
         threads = check_threads(n_threads)

@@ -36,17 +36,18 @@ class Clustering(Stored):
 
     Attributes:
         medoids: The medoids' row indices; under metric="costs", their column indices.
-        labels: Each point's cluster, from 0 to k - 1. `labels[medoids[c]] == c`. For Dask data,
-            a lazy Dask array.
-        distances: Each point's distance to its medoid, also lazy for Dask data. None in a result
-            that was pickled by 0.1.0.
-        loss: The sum of weight × the distance from each point to its medoid.
+        labels: Each point's cluster, from 0 to k - 1. `labels[medoids[c]] == c`. An outlier's
+            is -1. For Dask data, a lazy Dask array.
+        distances: Each point's distance to its medoid, also lazy for Dask data; an outlier's is to
+            the nearest. None in a result that was pickled by 0.1.0.
+        loss: The sum of weight × the distance from each point to its medoid, and any opening costs.
         method: The method that ran.
         n_iter: Its number of rounds.
         n_swaps: How often it replaced a medoid.
         converged: False if `max_iter` or `time_limit` stopped it. For "exact", True means that
             the loss is proven to be the lowest.
         lower_bound: A proven bound on the lowest possible loss, or None.
+        outlier_distance, opening_costs: Those of the fit, with one cost a candidate; or None.
     """
 
     medoids: NDArray[np.intp]
@@ -58,6 +59,9 @@ class Clustering(Stored):
     n_swaps: int
     converged: bool
     lower_bound: float | None
+    outlier_distance: float | None = None
+    opening_costs: NDArray[np.float64] | None = None
+    _free_k: bool = False
     _metric: Metric
     _medoid_rows: Any
     _weights: NDArray[np.float64] | None = None
@@ -66,12 +70,13 @@ class Clustering(Stored):
         "_metric": "metric",
         "_medoid_rows": "medoid_rows",
         "_weights": "weights",
+        "_free_k": "free_k",
     }
 
     @property
     def sizes(self) -> NDArray[np.intp]:
         """The number of points in each cluster."""
-        return np.asarray(np.bincount(self.labels, minlength=len(self.medoids)))
+        return np.asarray(np.bincount(self.labels + 1, minlength=len(self.medoids) + 1))[1:]
 
     @property
     def gap(self) -> float | None:
@@ -117,7 +122,8 @@ class Clustering(Stored):
         threads, labels = check_threads(None), np.asarray(self.labels)
         metric, rows, source = self._reload(data, threads, sample_weight)
         weights = np.ones(len(labels)) if source.weights is None else source.weights
-        partition = Partition(labels, weights, len(self.medoids))
+        inside = labels >= 0  # an outlier counts as a member of the first cluster without weight
+        partition = Partition(labels * inside, weights * inside, len(self.medoids))
         distances = self.distances
         if distances is None:
             distances = distances_to_own(Call(threads), source, self.medoids, labels)
@@ -125,7 +131,8 @@ class Clustering(Stored):
             self.medoids,
             medoid_names(names, data, metric, self.medoids, source.n_candidates),
             partition,
-            np.asarray(distances),
+            self.sizes,
+            np.asarray(distances) * inside,
             contrast_columns(metric, data, rows, partition),
             metric.left_out,
         )
@@ -153,6 +160,8 @@ class Clustering(Stored):
             parts.append(f"medoids={self.medoids.tolist()}")
             if not is_dask(self.labels):  # which would have to be computed
                 parts.append(f"sizes={self.sizes.tolist()}")
+        if self.outlier_distance is not None:
+            parts.append(f"outliers={np.count_nonzero(self.labels < 0)}")
         parts += [f"loss={self.loss:.6g}", f"metric={self._metric.name!r}"]
         if getattr(self._metric, "scaling", None) is not None:
             parts.append("scale=True")
@@ -184,7 +193,7 @@ class Clustering(Stored):
 
     @property
     def _predictor(self) -> Predictor:
-        return Predictor(self._metric, self._medoid_rows, len(self.medoids))
+        return Predictor(self._metric, self._medoid_rows, len(self.medoids), self.outlier_distance)
 
 
 def _are_alike(rows: Any, others: Any) -> bool:

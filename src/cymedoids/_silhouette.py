@@ -32,7 +32,8 @@ def silhouette(
     and b that to the nearest other cluster. A singleton's is 0. A weight of 3 equals three copies.
 
     `labels` may be the result of a clustering, or a fitted estimator. The metric is then that of
-    the fit unless one is given; for plain labels it is "euclidean" by default.
+    the fit unless one is given; for plain labels it is "euclidean" by default. A result's
+    outliers take no part, and get NaN.
 
     >>> silhouette([0, 1, 10], [0, 0, 1]).round(2)
     array([0.9 , 0.89, 0.  ])
@@ -51,7 +52,13 @@ def silhouette(
     else:
         metric = "euclidean" if metric is None else metric
         distances = load(data, metric, metric_params, sample_weight, threads, scale).distances
-    return silhouette_values(distances, *check_labels(labels, distances.n_points), Call(threads))
+    numbers, n_clusters = check_labels(labels, distances.n_points)
+    if not isinstance(result, Clustering) or result.outlier_distance is None:
+        return silhouette_values(distances, numbers, n_clusters, Call(threads))
+    inside = result.labels >= 0  # without weight, the outliers are nobody's neighbours
+    weights = np.where(inside, 1.0 if distances.weights is None else distances.weights, 0.0)
+    values = silhouette_values(distances.weighted(weights), numbers, n_clusters, Call(threads))
+    return np.where(inside, values, np.nan)
 
 
 def silhouette_values(

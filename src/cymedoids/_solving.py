@@ -22,6 +22,7 @@ from cymedoids._validation import (
     check_choice,
     check_integer,
     check_number,
+    check_numbers,
     check_seed,
 )
 
@@ -30,26 +31,48 @@ Indices = Sequence[int] | NDArray[np.integer[Any]]
 
 def solve(
     dataset: Dataset,
-    n_clusters: int,
+    n_clusters: int | None,
     *,
     call: Call,
     candidates: Any = None,
+    opening_cost: Any = None,
     is_final: bool = True,
     **parameters: Any,
 ) -> Clustering:
     """`kmedoids` on loaded data. `parameters` are those of `check_options`."""
     distances = dataset.distances
     noun = "rows" if distances.same_points else "candidate sites"
-    options, given = check_options(distances.n_candidates, noun, n_clusters, **parameters)
+    free_k = n_clusters is None and opening_cost is not None
+    k = distances.n_candidates if free_k else n_clusters
+    options, given = check_options(distances.n_candidates, noun, k, **parameters)
+    options["free_k"] = free_k
     if candidates is not None or options["method"] != METHODS["pam"]:
-        dataset = restrict(dataset, candidates, options["n_clusters"], given, options["n_fixed"])
-    return solve_checked(dataset, options, given, call, is_final)
+        fewest = 1 if free_k else options["n_clusters"]
+        dataset = restrict(dataset, candidates, fewest, given, options["n_fixed"])
+    if opening_cost is None:
+        return solve_checked(dataset, options, given, call, is_final)
+    costs = check_opening_costs(opening_cost, distances.n_candidates, noun)
+    dataset = dataset._replace(distances=dataset.distances.with_opening_costs(costs))
+    result = solve_checked(dataset, options, given, call, is_final)
+    result.opening_costs, result._free_k = costs, free_k
+    return result
+
+
+def check_opening_costs(opening_cost: Any, n_candidates: int, noun: str) -> NDArray[np.float64]:
+    """A new array with one cost for each candidate. The core checks the values."""
+    costs = check_numbers("opening_cost", opening_cost)
+    if costs.shape not in ((), (n_candidates,)):
+        raise ValueError(
+            f"opening_cost must be one number, or one for each of the {n_candidates} {noun}, "
+            f"but its shape is {costs.shape}"
+        )
+    return np.full(n_candidates, costs, np.float64)
 
 
 def check_options(
     n_candidates: int,
     noun: str,
-    n_clusters: int,
+    n_clusters: int | None,
     *,
     method: str = "auto",
     init: str | Indices = "auto",
@@ -58,6 +81,7 @@ def check_options(
     fixed: Indices | None = None,
     time_limit: float | None = None,
     max_gap: float = 0.0,
+    outlier_distance: float | None = None,
     random_state: Any = 0,
 ) -> tuple[dict[str, Any], list[int]]:
     """The core's options, and the given medoids."""
@@ -69,6 +93,8 @@ def check_options(
     given = checks.given_medoids(held, initial, n_candidates, k)
     if check_number("max_gap", max_gap, 0, 1) and method != "exact":
         raise ValueError(f"max_gap needs method='exact', not {method!r}")
+    if outlier_distance is not None and check_number("outlier_distance", outlier_distance, 0) == 0:
+        raise ValueError("outlier_distance must be positive, not 0")
     seconds = math.inf
     if time_limit is not None:  # even an infinite one lifts the exact method's default budget
         seconds = min(check_number("time_limit", time_limit, 0), sys.float_info.max)
@@ -77,12 +103,14 @@ def check_options(
         "method": METHODS[check_choice("method", method, METHODS)],
         "start": STARTS[check_choice("init", init, STARTS) if isinstance(init, str) else "auto"],
         "n_clusters": k,
+        "free_k": False,
         "n_given": len(given),
         "n_fixed": len(held),
         "n_init": check_n_init(n_init),
         "max_iter": -1 if max_iter is None else check_integer("max_iter", max_iter, 0),
         "time_limit": seconds,
         "max_gap": max_gap,
+        "outlier_distance": outlier_distance or 0,
         "seed": check_seed(random_state),
     }
     return options, given
@@ -107,8 +135,10 @@ def solve_checked(
     labels = np.empty(distances.n_points, np.intp)
     costs = np.empty(distances.n_points) if is_final else None
     fields = cluster(call, distances, options, medoids, labels, costs)
+    medoids = medoids[: fields.pop("n_medoids")].copy()
     return Clustering(
         medoids=medoids,
+        outlier_distance=options["outlier_distance"] or None,
         labels=labels,
         distances=costs,
         _weights=copy.copy(distances.weights) if is_final else None,

@@ -65,6 +65,8 @@ def stability(
     result = result_of(result)
     if isinstance(result, SFCClustering):
         raise TypeError("stability refits a given number of medoids, so it takes no result of sfc")
+    if result.outlier_distance is not None or result.opening_costs is not None:
+        raise ValueError("stability cannot refit a result with outlier_distance or opening_cost")
     n_resamples = check_integer("n_resamples", n_resamples, 1)
     seed, threads = check_seed(random_state), check_threads(n_threads)
     reporter = make_reporter(progress)

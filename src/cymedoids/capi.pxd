@@ -113,6 +113,8 @@ cdef extern from "cymedoids.h" nogil:
         uint64_t seed
         const Py_ssize_t* candidates
         Py_ssize_t n_candidates
+        const double* opening_costs
+        double outlier_distance
 
     ctypedef struct cymedoids_result:
         size_t size
@@ -123,6 +125,7 @@ cdef extern from "cymedoids.h" nogil:
         bint converged
         Py_ssize_t n_iter
         Py_ssize_t n_swaps
+        Py_ssize_t n_clusters
 
     ctypedef struct cymedoids_api:
         int version

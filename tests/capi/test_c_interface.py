@@ -455,7 +455,7 @@ def test_other_refusals():
 
 def test_a_longer_struct_is_served_until_it_sets_a_new_field():
     options = c.struct(known=c.Options, room=ct.c_int64 * 64, new=ct.c_int64)(c.options("pam"))
-    result = c.struct(known=c.Result, new=ct.c_int64)(c.new(c.Result))
+    result = c.struct(known=c.Result, room=ct.c_int64 * 64, new=ct.c_int64)(c.new(c.Result))
     options.known.size, result.known.size = ct.sizeof(options), ct.sizeof(result)
     arguments = (c.data(X), 2, options, *np.empty((2, 40), np.intp), result)
     c.run("cluster", *arguments)

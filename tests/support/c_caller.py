@@ -200,3 +200,7 @@ def with_candidates(chosen, candidates):
     grown = fill(GrownOptions(chosen), candidates=indices(candidates), n_candidates=len(candidates))
     grown.first.size, vars(grown)["kept"] = ct.sizeof(grown), chosen
     return grown
+
+
+OptionsWithTerms = struct(first=GrownOptions, opening_costs=pointer, outlier_distance=ct.c_double)
+CountedResult = struct(first=Result, n_clusters=index)

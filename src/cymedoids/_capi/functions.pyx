@@ -18,7 +18,7 @@ from cymedoids._capi.arguments cimport (
     read_data,
     read_struct,
 )
-from cymedoids._capi.options cimport read_options, write_result
+from cymedoids._capi.options cimport check_n_clusters, read_options, write_result
 from cymedoids._core.assignment cimport find_nearest, settle_labels
 from cymedoids._core.checks cimport check_indices, require
 from cymedoids._core.runtime.platform cimport ceil_div, intp
@@ -57,13 +57,6 @@ cdef int poll_caller(void* context, const Progress* progress) noexcept nogil:
         progress.stage, progress.done, progress.total, progress.loss
     )
     return call.poll(&shown, call.user)
-
-
-cdef bint check_n_clusters(Team* team, intp k, const Source* source) noexcept nogil:
-    return check_at_least(team, "n_clusters", k, 1) and require(
-        team, k <= source.n_candidates, "n_clusters is %zd, but there are only %zd candidates",
-        k, source.n_candidates,
-    )
 
 
 cdef bint check_medoids(
@@ -219,6 +212,10 @@ cdef int update(
     return end(&team, call)
 
 
+cdef inline bint counts_clusters(const c.cymedoids_result* result) noexcept nogil:
+    return result != NULL and result.size > FIRST_RESULT_SIZE
+
+
 cdef void run_solver(
     Team* team, const c.cymedoids_data* data, Source* source, intp k,
     const c.cymedoids_options* given, intp* medoids, intp* labels, c.cymedoids_result* result,
@@ -233,10 +230,10 @@ cdef void run_solver(
     if source.kind == FEATURES and source.same_points and strcmp(data.metric, "euclidean") == 0:
         refuse_distances(team, &source.points)
     if (
-        check_n_clusters(team, k, source)
-        and check_pointer(team, "medoids", medoids)
+        check_pointer(team, "medoids", medoids)
         and check_pointer(team, "labels", labels)
-        and read_options(team, given, data, source, &options, view(medoids, k))
+        and read_options(team, given, data, source, k, &options, medoids)
+        and require(team, k or counts_clusters(result), "n_clusters is 0, so a result is needed")
     ):
         found.medoids, found.labels, found.loss = medoids, labels, NAN
         solve(team, source, &options, &found)

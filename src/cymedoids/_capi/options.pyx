@@ -40,21 +40,28 @@ cdef void restrict_candidates(
     const intp[::1] medoids, Source* source,
 ) noexcept nogil:
     cdef const intp[::1] named = view(given.candidates, given.n_candidates)
-    cdef intp n_admitted = options.n_fixed, p
+    cdef intp n_admitted = options.n_fixed, k = 1 if options.free_k else options.n_clusters, p
     if given.candidates == NULL and not (has_gaps and options.method != PAM):
         return
     cdef flag[::1] eligible = new_flags(team, source.n_candidates)
     if not check_indices(team, "candidates", named, source.n_candidates, True):
         return
     if given.candidates == NULL:
-        mark_full_rows(team, source, options.n_clusters, eligible)
+        mark_full_rows(team, source, k, eligible)
         n_admitted = options.n_given
     for p in range(named.shape[0]):
         eligible[named[p]] = True
-    admit_medoids(team, eligible, medoids[: options.n_given], n_admitted, options.n_clusters)
+    admit_medoids(team, eligible, medoids[: options.n_given], n_admitted, k)
     source.eligible = &eligible[0]
     if count_eligible(source) == source.n_candidates:
         source.eligible = NULL
+
+
+cdef bint check_n_clusters(Team* team, intp k, const Source* source) noexcept nogil:
+    return check_at_least(team, "n_clusters", k, 1) and require(
+        team, k <= source.n_candidates, "n_clusters is %zd, but there are only %zd candidates",
+        k, source.n_candidates,
+    )
 
 
 cdef bint check_options(Team* team, const c.cymedoids_options* given) noexcept nogil:
@@ -85,7 +92,7 @@ cdef bint check_options(Team* team, const c.cymedoids_options* given) noexcept n
 
 cdef bint read_options(
     Team* team, const c.cymedoids_options* pointer, const c.cymedoids_data* data, Source* source,
-    Options* options, intp[::1] medoids,
+    intp k, Options* options, intp* room,
 ) noexcept nogil:
     cdef c.cymedoids_options given = c.cymedoids_new_options()
     if pointer != NULL:
@@ -93,6 +100,11 @@ cdef bint read_options(
     if not check_options(team, &given):
         return False
     memset(options, 0, sizeof(Options))
+    options.free_k = k == 0 and given.opening_costs != NULL
+    if not (options.free_k or check_n_clusters(team, k, source)):
+        return False
+    cdef intp[::1] medoids = view(room, k or source.n_candidates)
+    source.opening_costs, options.outlier_distance = given.opening_costs, given.outlier_distance
     # Even an infinite limit lifts the exact method's default budget.
     options.time_limit = INFINITY if given.time_limit < 0 else min(given.time_limit, DBL_MAX)
     options.method, options.start = CORE_METHODS[given.method], CORE_STARTS[given.init]
@@ -117,4 +129,5 @@ cdef void write_result(const Clustering* found, c.cymedoids_result* out) noexcep
     while CORE_METHODS[result.method] != found.method:
         result.method += 1
     result.converged, result.n_iter, result.n_swaps = found.converged, found.n_iter, found.n_swaps
+    result.n_clusters = found.n_medoids
     memcpy(out, &result, min(out.size, sizeof(result)))

@@ -55,7 +55,7 @@ def _distances(model: Predictor, block: Any) -> Any:
 
 def _loss(partition: Partition, model: Predictor) -> float:
     with partition.renumbered():
-        costs = model.nearest(partition.data, 1)[1]
+        costs = model.costs(partition.data, 1)
     return float(costs @ partition.weights())
 
 

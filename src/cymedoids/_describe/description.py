@@ -41,13 +41,14 @@ class Description(Exportable, ShownAsTable):
         medoids: Indices,
         names: Sequence[object] | None,
         partition: Partition,
+        sizes: Indices,
         distances: Floats,
         contrasts: Contrasts,
         left_out: Mapping[Hashable, str],
     ) -> None:
         self.medoids, self.left_out = medoids, dict(left_out)
         self.names = None if names is None else list(map(str, names))
-        self.sizes = np.bincount(partition.labels, minlength=len(medoids))
+        self.sizes = sizes
         self.weights = partition.totals()
         self.mean_distances = partition.totals(distances) / np.where(self.weights, self.weights, 1)
         self.max_distances = np.zeros(len(medoids))

@@ -160,6 +160,11 @@ typedef struct cymedoids_options {
      * allows gaps, no row with fewer values than the median row, unless the method is PAM. */
     const Py_ssize_t *candidates;
     Py_ssize_t n_candidates;
+    /* One for each candidate, which it adds to the loss as a medoid; or NULL. For SWAP and EXACT.
+     * An n_clusters of 0 then leaves the number to the search: `medoids` needs room for all the
+     * candidates, and the result's n_clusters says how many it holds. */
+    const double *opening_costs;
+    double outlier_distance; /* a point beyond it pays only this much, with the label -1; or 0 */
 } cymedoids_options;
 
 typedef struct cymedoids_result {
@@ -171,6 +176,7 @@ typedef struct cymedoids_result {
     int converged;      /* 0 if a limit stopped it. For EXACT, 1 means that the loss is the lowest */
     Py_ssize_t n_iter;
     Py_ssize_t n_swaps;
+    Py_ssize_t n_clusters;
 } cymedoids_result;
 
 /* ---- The functions ----

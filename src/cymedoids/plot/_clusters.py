@@ -81,6 +81,10 @@ def clusters(
 
     ax = axes_to_draw_on(ax, (7.5, 5))
     size = float(np.clip(600 / np.sqrt(len(shown)), 6, 45))
+    if (labels < 0).any():
+        x, y = positions[labels < 0].T
+        ax.scatter(x, y, size, MUTED, marker="x", linewidths=0.8)
+        positions, labels = positions[labels >= 0], labels[labels >= 0]
     x, y = positions.T
     ax.scatter(x, y, size, colours[labels], alpha=0.55, linewidths=0)
     marker, size = "o" if sites is None else "s", 120 if k <= _MOST_NAMED else 40

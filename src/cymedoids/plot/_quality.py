@@ -33,6 +33,8 @@ def silhouettes(values: Any, labels: Any, *, ax: Axes | None = None) -> Axes:
             f"values and labels must have one item a row, not shapes {values.shape} and "
             f"{labels.shape}; values come from silhouette(data, labels)"
         )
+    scored = ~np.isnan(values)  # outliers are not
+    values, labels = values[scored], labels[scored]
     names, codes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     groups = np.split(values[np.lexsort((-values, codes))], np.cumsum(sizes)[:-1])
     tops = np.cumsum(sizes) - sizes + np.arange(len(sizes)) * len(values) * 0.1 / len(sizes)

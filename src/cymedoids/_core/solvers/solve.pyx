@@ -3,7 +3,8 @@
 from libc.math cimport INFINITY, NAN, sqrt
 from libc.stdint cimport int64_t, uint64_t
 
-from cymedoids._core.assignment cimport assign
+from cymedoids._core.assignment cimport find_nearest, settle_labels
+from cymedoids._core.checks cimport require
 from cymedoids._core.own_distances cimport own_distances
 from cymedoids._core.runtime.call cimport Call
 from cymedoids._core.runtime.ordering cimport tie_width
@@ -15,8 +16,8 @@ from cymedoids._core.runtime.team cimport (
     report,
     set_time_limit,
 )
-from cymedoids._core.runtime.views cimport address, copy, new_indices, view
-from cymedoids._core.simd.table cimport listing
+from cymedoids._core.runtime.views cimport address, copy, new_doubles, new_indices, view
+from cymedoids._core.simd.table cimport Picks, largest_distance, listing
 from cymedoids._core.solvers.alternate cimport alternate
 from cymedoids._core.solvers.clustering cimport (
     ALTERNATE,
@@ -26,6 +27,7 @@ from cymedoids._core.solvers.clustering cimport (
     DISTSUM,
     EXACT,
     N_METHODS,
+    OUTLIER,
     PAM,
     PLUS_PLUS,
     RANDOM,
@@ -35,12 +37,13 @@ from cymedoids._core.solvers.clustering cimport (
     Start,
 )
 from cymedoids._core.solvers.exact.search cimport exact_search
+from cymedoids._core.solvers.facilities cimport label_points, swap_with_any_costs
 from cymedoids._core.solvers.numbering cimport number_like
 from cymedoids._core.solvers.sample.plan cimport is_too_small_to_sample, swap_is_affordable
 from cymedoids._core.solvers.sample.search cimport sample_search
 from cymedoids._core.solvers.starts cimport choose_start
 from cymedoids._core.solvers.swap.search cimport swap_search
-from cymedoids._core.source.base cimport MATRIX, reads_across
+from cymedoids._core.source.base cimport MATRIX, all_points, reads_across, set_ceiling
 from cymedoids._core.source.callables cimport remember_pairs
 from cymedoids._core.source.handle cimport Distances
 from cymedoids._core.source.matrix cimport (
@@ -79,7 +82,7 @@ SOLVERS[<int>PAM] = Solver(
     reads_all_pairs=True, restarts_if_small=False, keeps_numbers=False,
 )
 SOLVERS[<int>SWAP] = Solver(
-    "swap", NULL, swap_search, NULL, RANDOM, RANDOM,
+    "swap", NULL, swap_with_any_costs, NULL, RANDOM, RANDOM,
     reads_all_pairs=True, restarts_if_small=True, keeps_numbers=False,
 )
 SOLVERS[<int>ALTERNATE] = Solver(
@@ -92,7 +95,7 @@ SOLVERS[<int>SAMPLE] = Solver(
 )
 SOLVERS[<int>EXACT] = Solver(
     "exact", NULL, swap_to_the_end, exact_search, RANDOM, RANDOM,
-    reads_all_pairs=True, restarts_if_small=True, keeps_numbers=False,
+    reads_all_pairs=True, restarts_if_small=False, keeps_numbers=False,
 )
 
 METHODS = {SOLVERS[number].name.decode(): number for number in range(<int>N_METHODS)}
@@ -126,13 +129,15 @@ cdef void swap_to_the_end(
     """The exact method's first medoids. Its `max_iter` counts nodes, not these rounds."""
     cdef Options whole = options[0]
     whole.method, whole.max_iter = SWAP, -1
-    swap_search(team, source, &whole, result)
+    swap_with_any_costs(team, source, &whole, result)
 
 
 cdef Method choose_method(const Source* source, const Options* options) noexcept nogil:
     cdef Method method = options.method
     if method == AUTO_METHOD:
-        method = SWAP if swap_is_affordable(source, options.n_clusters) else SAMPLE
+        method = SWAP
+        if source.opening_costs == NULL and not swap_is_affordable(source, options.n_clusters):
+            method = SAMPLE
     if method == SAMPLE and is_too_small_to_sample(source, options.n_clusters):
         return SWAP
     return method
@@ -163,19 +168,16 @@ cdef intp count_runs(const Source* source, const Options* options) noexcept nogi
     return 1 + <intp>min(MOST_FURTHER_RUNS, share * RESTART_NANOSECONDS / one_run)
 
 
-cdef double label_points(Team* team, Source* source, intp k, Clustering* result) noexcept nogil:
-    return assign(team, source, listing(result.medoids, k), view(result.labels, source.n_points))
-
-
 cdef bint run_once(
     Team* team, Source* source, const Options* options, intp run, uint64_t* seed,
     Clustering* result,
 ) noexcept nogil:
     """Fill in a whole result from one start. Returns whether there is time for another."""
     cdef const Solver* solver = &SOLVERS[<int>options.method]
-    cdef intp k = options.n_clusters, n_given = options.n_given if run == 0 else options.n_fixed
+    cdef intp n_given = options.n_given if run == 0 else options.n_fixed
+    cdef intp k = max(n_given, 1) if options.free_k else options.n_clusters
     cdef Start start = start_of_run(options, run)
-    result.n_iter, result.n_swaps, result.converged = 0, 0, False
+    result.n_medoids, result.n_iter, result.n_swaps, result.converged = k, 0, 0, False
     if solver.run != NULL:
         solver.run(team, source, options, start, n_given, seed, result)
     else:
@@ -183,11 +185,11 @@ cdef bint run_once(
         if options.max_iter != 0 and not team.status:
             solver.improve(team, source, options, result)
     if options.max_iter == 0 and not team.status:  # time can run out in this, too
-        result.loss = label_points(team, source, k, result)
+        result.loss = label_points(team, source, result)
     if team.status != OUT_OF_TIME:
         return True
     set_time_limit(team, INFINITY)
-    result.converged, result.loss = False, label_points(team, source, k, result)
+    result.converged, result.loss = False, label_points(team, source, result)
     return False
 
 
@@ -227,7 +229,8 @@ cdef bint run_on_all_pairs(
     cdef bint in_time = True
     fallback.loss = result.loss = INFINITY
     # A Python function, which is `serial`, may take any time.
-    if seconds > 0 and options.time_limit < (INFINITY if source.serial else COST_MARGIN * seconds):
+    cdef double feared = INFINITY if source.serial else COST_MARGIN * seconds
+    if seconds > 0 and options.time_limit < feared and source.opening_costs == NULL:
         fallback = open_trial(team, source, k, result)
         if fallback.medoids == NULL or fallback.labels == NULL:
             return False
@@ -268,6 +271,44 @@ cdef bint take_best_run(
     return in_time
 
 
+cdef bint check_terms(Team* team, const Source* source, const Options* options) noexcept nogil:
+    """Of the opening costs and the outliers' distance, for Python and for C."""
+    cdef const double[::1] costs = view(source.opening_costs, source.n_candidates)
+    cdef intp j
+    for j in range(costs.shape[0]):
+        require(
+            team, 0 <= costs[j] <= largest_distance(False),
+            "the opening cost of candidate %zd is %g, but it must be finite and not negative",
+            j, costs[j],
+        )
+    require(
+        team, costs.shape[0] == 0 or options.method in (AUTO_METHOD, SWAP, EXACT),
+        "opening_cost needs the method 'swap' or 'exact', not '%s'",
+        SOLVERS[<int>options.method].name,
+    )
+    return require(
+        team, 0 <= options.outlier_distance < INFINITY,
+        "outlier_distance must be positive and finite, not %g", options.outlier_distance,
+    )
+
+
+cdef void mark_outliers(
+    Team* team, const Source* source, double limit, Clustering* result, double* wanted
+) noexcept nogil:
+    """Label again without the ceiling, under which all far medoids tie."""
+    cdef intp n = source.n_points, point
+    cdef intp[::1] labels = view(result.labels, n)
+    cdef double[::1] costs = new_doubles(team, n) if wanted == NULL else view(wanted, n)
+    cdef Picks medoids = listing(result.medoids, result.n_medoids)
+    find_nearest(team, source, all_points(source), medoids, labels, costs)
+    if team.status:
+        return
+    settle_labels(source, medoids, labels, costs)
+    for point in range(n):
+        if costs[point] > limit:
+            labels[point] = OUTLIER
+
+
 cdef void solve(
     Team* team, const Source* given_source, const Options* given_options, Clustering* result,
     double* costs=NULL,
@@ -282,14 +323,16 @@ cdef void solve(
     cdef intp k = options.n_clusters
     cdef intp[::1] medoids = view(result.medoids, k), given = new_indices(team, options.n_given)
     cdef bint named = options.method != AUTO_METHOD
-    if team.status:
+    if not check_terms(team, &source, &options):
         return
     copy(given, medoids[:options.n_given])
     if source.kind == MATRIX and source.same_points and reads_across(&source):
         find_symmetry(team, &source)  # its columns are then read as rows, which is much faster
+    if options.outlier_distance > 0:
+        set_ceiling(&source, min(options.outlier_distance, source.ceiling or INFINITY))
     if options.time_limit < INFINITY:
         set_time_limit(team, options.time_limit)
-    options.method = choose_method(&source, &options)
+    result.n_medoids, options.method = k, choose_method(&source, &options)
     options.n_init = options.n_init or count_runs(&source, &options)
     result.method, result.lower_bound = given_options.method if named else options.method, NAN
 
@@ -302,12 +345,15 @@ cdef void solve(
             relabel = True
     if options.time_limit < INFINITY:
         set_time_limit(team, INFINITY)
+    medoids = medoids[:result.n_medoids]
     if options.n_given > options.n_fixed and not (solver.keeps_numbers and options.n_init == 1):
-        relabel |= number_like(team, &source, given, medoids)
+        relabel |= number_like(team, &source, given[:result.n_medoids], medoids)
     if relabel and not team.status:
-        label_points(team, &source, k, result)
+        label_points(team, &source, result)
     check_distances(team, &source)
-    if costs != NULL and not team.status:
+    if options.outlier_distance > 0:
+        mark_outliers(team, given_source, options.outlier_distance, result, costs)
+    elif costs != NULL and not team.status:
         own_distances(
             team, &source, medoids, view(result.labels, source.n_points),
             view(costs, source.n_points),
@@ -327,6 +373,7 @@ def cluster(
     with call, nogil:
         solve(&call.team, &distances.source, &options, &result, wanted)
     return {
+        "n_medoids": result.n_medoids,
         "loss": result.loss,
         "lower_bound": None if result.lower_bound != result.lower_bound else result.lower_bound,
         "method": SOLVERS[<int>result.method].name.decode(),

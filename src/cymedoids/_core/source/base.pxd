@@ -35,6 +35,7 @@ cdef struct Source:
     intp n_candidates
     const double* weights       # one a point, or NULL for ones
     const flag* eligible        # by candidate: whether it may be a medoid; or NULL if all may
+    const double* opening_costs  # by candidate: what it adds to the loss as a medoid; or NULL
     bint single                 # tiles are float32, not float64
     bint same_points            # candidate j is point j, and d(j, j) is zero
     bint symmetric              # known to be, to the last bit
@@ -67,6 +68,10 @@ cdef inline double weight_of(const Source* source, intp point) noexcept nogil:
 
 cdef inline bint is_eligible(const Source* source, intp candidate) noexcept nogil:
     return source.eligible == NULL or source.eligible[candidate]
+
+
+cdef inline double opening_cost(const Source* source, intp candidate) noexcept nogil:
+    return 0.0 if source.opening_costs == NULL else source.opening_costs[candidate]
 
 
 cdef inline void set_ceiling(Source* source, double ceiling) noexcept nogil:
@@ -108,3 +113,9 @@ cdef inline void note_full_pass(Team* team, Source* source) noexcept nogil:
     """Say that every distance has been fetched, so that later tiles need no check."""
     if not team.status:
         source.checked = True
+
+
+cdef inline void take_terms(Source* source, const Source* original) noexcept nogil:
+    """Give another form of the same distances what the problem says beyond them."""
+    source.weights, source.eligible = original.weights, original.eligible
+    source.opening_costs = original.opening_costs

@@ -54,6 +54,9 @@ cdef Source subset(
     if candidates.listed != NULL or candidates.count != source.n_candidates:
         result.candidate_ids = list_ids(team, source.candidate_ids, candidates)
         result.eligible = gather(team, view(source.eligible, source.n_candidates), candidates)
+        result.opening_costs = gather(
+            team, view(source.opening_costs, source.n_candidates), candidates
+        )
     if points.listed != NULL or points.count != source.n_points:
         result.point_ids = list_ids(team, source.point_ids, points)
         result.weights = gather(team, view(source.weights, source.n_points), points)
@@ -63,7 +66,7 @@ cdef Source subset(
 cdef Source transposed(const Source* source) noexcept nogil:
     """The source whose rows are this one's columns. It has no weights."""
     cdef Source result = source[0]
-    result.weights, result.eligible = NULL, NULL
+    result.weights, result.eligible, result.opening_costs = NULL, NULL, NULL
     result.n_points, result.n_candidates = source.n_candidates, source.n_points
     result.point_ids, result.candidate_ids = source.candidate_ids, source.point_ids
     result.flipped = not source.flipped

@@ -112,6 +112,14 @@ cdef class Distances:
         result.source.eligible, result.weights = &eligible[0], self.weights
         return result
 
+    def with_opening_costs(self, const double[::1] costs not None):
+        """The same distances, where each medoid adds its cost to the loss."""
+        if costs.shape[0] != self.source.n_candidates:
+            raise ValueError("one cost a candidate is needed")
+        cdef Distances result = wrap_source(self.source, [self, costs])
+        result.source.opening_costs, result.weights = &costs[0], self.weights
+        return result
+
     @property
     def n_points(self):
         return self.source.n_points

@@ -19,6 +19,7 @@ from cymedoids._core.source.base cimport (
     all_points,
     note_full_pass,
     reads_across,
+    take_terms,
     transposed,
 )
 from cymedoids._core.source.handle cimport Distances, wrap_source
@@ -162,7 +163,8 @@ cdef void keep_in(Team* team, Source* source, char* values) noexcept nogil:
     kept = matrix_source(
         team, Array(values, FLOAT32 if source.single else FLOAT64, n, m, m * size, size), False
     )
-    kept.weights, kept.eligible, kept.checked = source.weights, source.eligible, True
+    take_terms(&kept, source)
+    kept.checked = True
     kept.same_points, kept.symmetric = source.same_points, source.symmetric
     source[0] = kept
 

@@ -14,6 +14,7 @@ from cymedoids._core.source.base cimport (
     is_view,
     note_full_pass,
     reads_across,
+    take_terms,
     transposed,
 )
 from cymedoids._core.tiles cimport Scan, fetch, plan_scan, scan_rows
@@ -55,7 +56,7 @@ cdef void find_symmetry(Team* team, Source* source) noexcept nogil:
     scan.height, scan.width, scan.upper_triangle = SIDE, SIDE, True
     scan_rows(team, scan)
     if not job.differs and not team.status:
-        job.along.weights, job.along.eligible = source.weights, source.eligible
+        take_terms(&job.along, source)
         job.along.symmetric = True
         source[0] = job.along
         note_full_pass(team, source)
@@ -89,6 +90,6 @@ cdef Source mirror_of(Team* team, const Source* source) noexcept nogil:
                 mirrored &= there - back <= ALIKE * there and back - there <= ALIKE * back
         if mirrored:
             result = transposed(source)
-            result.weights, result.eligible = source.weights, source.eligible
+            take_terms(&result, source)
     close_panel(team, &panel)
     return result

@@ -2,7 +2,6 @@
 
 from libc.stdint cimport int32_t, int64_t
 
-from cymedoids._core.assignment cimport assign
 from cymedoids._core.runtime.ordering cimport Ranked, sort_ranked
 from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.runtime.team cimport allocate, memory_mark, release, release_since
@@ -15,8 +14,6 @@ from cymedoids._core.runtime.views cimport (
     new_indices,
     view,
 )
-from cymedoids._core.simd.table cimport listing
-from cymedoids._core.solvers.clustering cimport Clustering
 from cymedoids._core.solvers.exact.ascent cimport Pace, ascend, set_pace
 from cymedoids._core.solvers.exact.lists cimport costs_of, points_of
 from cymedoids._core.solvers.exact.relaxation cimport (
@@ -33,7 +30,7 @@ from cymedoids._core.solvers.exact.relaxation cimport (
     largest_to_front,
     total,
 )
-from cymedoids._core.solvers.swap.search cimport swap_search
+from cymedoids._core.solvers.facilities cimport label_points, swap_with_any_costs
 from cymedoids._core.source.base cimport Source, all_points, picks_of, subset
 
 cdef Pace DIVE_PACE = Pace(
@@ -52,6 +49,7 @@ cdef void load_trial(Incumbent* best, const intp[::1] medoids) noexcept nogil:
     cdef intp[::1] trial = view(best.trial.medoids, medoids.shape[0])
     cdef intp count = best.options.n_fixed, c
     copy(trial, view(best.medoids, count))
+    best.trial.n_medoids = medoids.shape[0]
     for c in range(medoids.shape[0]):
         if not best.is_fixed[medoids[c]]:
             trial[count] = medoids[c]
@@ -61,7 +59,7 @@ cdef void load_trial(Incumbent* best, const intp[::1] medoids) noexcept nogil:
 cdef void swap_trial(Team* team, Incumbent* best, Source* source) noexcept nogil:
     best.trial.converged = False
     team.keep_progress = True
-    swap_search(team, source, &best.options, &best.trial)
+    swap_with_any_costs(team, source, &best.options, &best.trial)
     team.keep_progress = False
     # In list entries, as measured: the exchanges among a shortlist, and two screenings.
     best.work += 20.0 * source.n_points * (min(source.n_candidates, 500) + 20)
@@ -69,21 +67,19 @@ cdef void swap_trial(Team* team, Incumbent* best, Source* source) noexcept nogil
 
 
 cdef bint keep_if_better(Team* team, Incumbent* best) noexcept nogil:
-    cdef intp k = best.options.n_clusters
+    cdef intp k = best.trial.n_medoids
     if team.status or not best.trial.loss < best.loss:
         return False
     copy(view(best.medoids, k), view(best.trial.medoids, k))
-    best.loss = best.trial.loss
+    best.loss, best.n_medoids = best.trial.loss, k
     best.cutoff = cutoff_for(best, best.options.max_gap)
     return True
 
 
 cdef void judge_trial(Team* team, Incumbent* best) noexcept nogil:
     """If the trial is the best so far, keep it, and then swap it to a local optimum."""
-    cdef Clustering* trial = &best.trial
-    cdef intp n = best.source.n_points, k = best.options.n_clusters
-    trial.loss = assign(team, best.source, listing(trial.medoids, k), view(trial.labels, n))
-    best.work += 4.0 * n * (k + 4)  # in list entries, as measured
+    best.trial.loss = label_points(team, best.source, &best.trial)
+    best.work += 4.0 * best.source.n_points * (best.trial.n_medoids + 4)  # as measured
     if keep_if_better(team, best):
         swap_trial(team, best, best.source)
         keep_if_better(team, best)
@@ -104,15 +100,21 @@ cdef void swap_among(Team* team, Incumbent* best, const flag[::1] allowed) noexc
     )
     if team.status:
         return
-    for c in range(medoids.shape[0]):
+    for c in range(best.trial.n_medoids):
         medoids[c] = positions[medoids[c]]
     swap_trial(team, best, &few)
-    for c in range(medoids.shape[0]):
+    for c in range(best.trial.n_medoids):
         medoids[c] = candidates[medoids[c]]
 
 
 cdef void round_usage(Relaxation* r) noexcept nogil:
-    """Put the solution that is nearest to `usage` first in `order`."""
+    """Put the solution that is nearest to `usage` first in `order`. It may be empty."""
+    cdef intp p
+    if r.best.options.free_k:
+        r.k = r.n_open
+        for p in range(r.n_open, r.n_ordered):
+            r.k += r.usage[r.order[p]] > 0.5
+        r.k = min(max(r.k, 1), r.n_ordered)
     largest_to_front(free_candidates(r), by_candidate(r, r.usage), r.k - r.n_open)
 
 
@@ -185,7 +187,7 @@ cdef double capped_loss(Team* team, const Relaxation* r) noexcept nogil:
 cdef void try_rounding(Team* team, Incumbent* best, Relaxation* r) noexcept nogil:
     """Weigh the rounded solution, which for a decided relaxation is its only one."""
     round_usage(r)
-    if capped_loss(team, r) < best.loss:
+    if r.k and capped_loss(team, r) < best.loss:
         load_trial(best, view(r.order, r.k))
         judge_trial(team, best)
 
@@ -196,15 +198,17 @@ cdef void try_swapping(Team* team, Incumbent* best, Relaxation* r) noexcept nogi
     cdef flag[::1] allowed = new_flags(team, r.n_candidates)
     cdef intp[::1] order = view(r.order, r.n_ordered)
     cdef intp p
+    if best.options.free_k:
+        round_usage(r)
     if not is_decided(r):
         round_apart(team, r)
-    if team.status:
+    if team.status or r.k == 0:
         return
     load_trial(best, order[:r.k])
     largest_to_front(order[r.k:], by_candidate(r, r.gains), 2 * r.k)
     for p in range(r.n_ordered):
         allowed[order[p]] = p < 3 * r.k or r.usage[order[p]] > WORTH_TRYING
-    for p in range(r.k):
+    for p in range(best.n_medoids):
         allowed[best.medoids[p]] = True
     swap_among(team, best, allowed)
     release_since(team, mark)
@@ -214,9 +218,12 @@ cdef void try_swapping(Team* team, Incumbent* best, Relaxation* r) noexcept nogi
 
 cdef void commit_to_usage(Relaxation* r) noexcept nogil:
     """Open the candidates that are all but chosen, and the most used fifth of the doubtful."""
+    round_usage(r)
     cdef intp[::1] chosen = free_candidates(r)[:r.k - r.n_open]
     cdef intp p, n_doubtful = 0, wanted
-    round_usage(r)
+    if chosen.shape[0] == 0:  # k is free, and no more are wanted
+        for p in range(r.n_open, r.n_ordered):
+            r.status[r.order[p]] = CLOSED
     for p in range(chosen.shape[0]):
         n_doubtful += r.usage[chosen[p]] < ALL_BUT_CHOSEN
     wanted = chosen.shape[0] - 4 * n_doubtful // 5

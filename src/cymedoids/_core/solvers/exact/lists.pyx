@@ -7,7 +7,7 @@ they fit in a few hundred entries a point, and otherwise for the most promising 
 
 from cython.view cimport indirect_contiguous as by_row
 from libc.float cimport DBL_EPSILON
-from libc.math cimport fabs
+from libc.math cimport fabs, fmod
 from libc.stdint cimport int64_t, uint64_t
 
 from cymedoids._core.distance cimport Tile
@@ -32,6 +32,7 @@ from cymedoids._core.source.base cimport (
     all_points,
     is_eligible,
     note_full_pass,
+    opening_cost,
     picks_of,
     weight_of,
 )
@@ -220,8 +221,8 @@ cdef bint find_repeats(
     for p in range(2 * m):  # the medoids first, so that one of them leads its equals
         j = p % m
         if is_medoid[j] == (p < m) and (is_medoid[j] or is_eligible(source, j)):
-            order[count], ranked[count] = j, Ranked(fingerprints[j], count)
-            whole &= fractions[j] == 0
+            order[count], ranked[count] = j, Ranked(fingerprints[j] + opening_cost(source, j), count)
+            whole &= fractions[j] == 0 and fmod(opening_cost(source, j), 1) == 0
             count += 1
     sort_ranked(ranked, count)
     for p in range(1, count):
@@ -236,6 +237,7 @@ cdef bint find_repeats(
         team, plan_scan(source, points, paired, compare_pairs[float], compare_pairs[double], &job)
     )
     for p in range(n_pairs):
-        repeats[pairs[2 * p + 1]] = not differs[p]
+        leader, j = pairs[2 * p], pairs[2 * p + 1]
+        repeats[j] = not differs[p] and opening_cost(source, j) == opening_cost(source, leader)
     release_since(team, mark)
     return whole

@@ -6,7 +6,7 @@ from cymedoids._core.runtime.team cimport Team, Worker
 from cymedoids._core.runtime.views cimport flag, item, view
 from cymedoids._core.solvers.clustering cimport Clustering, Options
 from cymedoids._core.solvers.exact.lists cimport CostLists
-from cymedoids._core.source.base cimport Source
+from cymedoids._core.source.base cimport Source, opening_cost
 
 cdef enum:
     CLOSED = -1  # never a medoid in this part of the search
@@ -18,6 +18,7 @@ cdef struct Incumbent:
     Source* source
     Options options
     intp* medoids        # the fixed ones first
+    intp n_medoids
     double loss
     double cutoff        # a part of the search whose bound reaches this can be dropped
     double rounding      # the most by which a sum over the points is off, relative to its size
@@ -33,7 +34,7 @@ cdef struct Relaxation:
     const Incumbent* best
     intp n_points
     intp n_candidates
-    intp k
+    intp k             # where it is free, the size of the last relaxed solution
 
     int8_t* status     # CLOSED, FREE or OPEN, for each candidate
     double bound       # holds for every solution that agrees with `status`
@@ -86,8 +87,15 @@ cdef inline intp[::1] free_candidates(const Relaxation* r) noexcept nogil:
     return view(r.order + r.n_open, r.n_ordered - r.n_open)
 
 
+cdef inline double cost_to_open(const Relaxation* r, intp candidate) noexcept nogil:
+    """Lowered by the most that rounding could take from a gain that it is subtracted from."""
+    return opening_cost(r.best.source, candidate) * (1 - 4 * r.best.rounding)
+
+
 cdef inline bint is_decided(const Relaxation* r) noexcept nogil:
     """Whether one solution is left, the first k of `order`."""
+    if r.best.options.free_k:
+        return r.n_ordered == r.n_open and r.n_left_out == 0
     return r.n_open == r.k or (r.n_ordered == r.k and r.n_left_out == 0)
 
 

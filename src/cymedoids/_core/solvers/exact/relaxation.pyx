@@ -1,7 +1,8 @@
 """The Lagrangian relaxation of "every point is served exactly once".
 
-Give each point a price. A candidate's gain is the sum over points of max(price - cost, 0). For any
-prices, their sum less the k largest gains is a lower bound on the loss.
+Give each point a price. A candidate's gain is the sum over points of max(price - cost, 0), less its
+opening cost. For any prices, their sum less the k largest gains is a lower bound on the loss; where
+k is free, less all the positive gains.
 """
 
 from libc.float cimport DBL_MAX
@@ -69,7 +70,7 @@ cdef void open_relaxation(
     cdef intp n = lists.n_points, m = lists.n_candidates
     memset(r, 0, sizeof(Relaxation))
     r.worker, r.lists, r.best = team.caller, lists, best
-    r.n_points, r.n_candidates, r.k = n, m, best.options.n_clusters
+    r.n_points, r.n_candidates, r.k = n, m, best.n_medoids
     r.discarded = INFINITY
     r.status, r.order = <int8_t*>allocate_zeros(team, m, 1), address(new_indices(team, m))
     r.gains, r.urgencies = address(new_zeros(team, m)), address(new_zeros(team, m))
@@ -104,6 +105,8 @@ cdef void arrange(Relaxation* r, bint listed_only) noexcept nogil:
                 order[count] = j
                 count += 1
     r.n_ordered = count
+    if r.best.options.free_k:
+        r.k = min(max(r.k, r.n_open), r.n_ordered)
 
 
 cdef inline double gain_of(
@@ -130,16 +133,22 @@ cdef void compute_gains(void* job, intp task, Worker* worker) noexcept nogil:
     for position in range(first, min(first + <intp>CANDIDATES_PER_TASK, r.n_ordered)):
         j = r.order[position]
         r.gains[j] = gain_of(points_of(r.lists, j), costs_of(r.lists, j), by_point(r, r.trial))
+        r.gains[j] -= cost_to_open(r, j)
 
 
 cdef double lagrangian(Relaxation* r, const double[::1] prices) noexcept nogil:
     """Choose the relaxed solution by `gains`. Returns its value, less all possible rounding."""
-    cdef double paid = total(prices), gained = 0
+    cdef double paid = total(prices), gained = 0, opened = 0
     cdef intp position
+    if r.best.options.free_k:
+        r.k = r.n_open
+        for position in range(r.n_open, r.n_ordered):
+            r.k += r.gains[r.order[position]] > 0
     largest_to_front(free_candidates(r), by_candidate(r, r.gains), r.k - r.n_open)
     for position in range(r.k):
         gained += r.gains[r.order[position]]
-    return paid - gained - r.best.rounding * (paid + gained)
+        opened += cost_to_open(r, r.order[position])
+    return paid - gained - r.best.rounding * (paid + gained + 2 * opened)
 
 
 cdef double evaluate(Relaxation* r) noexcept nogil:
@@ -175,13 +184,15 @@ cdef bint fix_by_gain(Relaxation* r, double value) noexcept nogil:
         return False
     cdef const double[::1] gains = by_candidate(r, r.gains)
     cdef const intp[::1] order = by_candidate(r, r.order)
-    cdef double worst_in = INFINITY, best_out = gains[order[r.k]], flipped, gain
+    cdef double worst_in = 0, best_out = 0, flipped, gain
     # The root often passes an accepted gap by far; fixing against that would give the rest away.
     cdef double cutoff = r.best.cutoff if r.depth else cutoff_for(r.best, 0)
     cdef intp position
     cdef bint changed = False
-    for position in range(r.n_open, r.k):
-        worst_in = min(worst_in, gains[order[position]])
+    if not r.best.options.free_k:  # then another candidate must take its place, or make room
+        worst_in, best_out = INFINITY, gains[order[r.k]]
+        for position in range(r.n_open, r.k):
+            worst_in = min(worst_in, gains[order[position]])
     for position in range(r.n_open, r.n_ordered):
         gain = gains[order[position]]
         flipped = value + (gain - best_out if position < r.k else worst_in - gain)

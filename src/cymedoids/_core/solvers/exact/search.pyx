@@ -49,6 +49,7 @@ from cymedoids._core.solvers.exact.relaxation cimport (
     Relaxation,
     arrange,
     by_point,
+    cost_to_open,
     cutoff_for,
     fix_by_gain,
     inherit,
@@ -141,6 +142,8 @@ cdef void measure_candidates(Proof* proof, Relaxation* r) noexcept nogil:
         proof.team, &proof.lists, listing(proof.columns, count), r.prices, r.gains
     )
     proof.work += proof.pass_work
+    for j in range(count):
+        r.gains[proof.columns[j]] -= cost_to_open(r, proof.columns[j])
 
 
 cdef void list_candidates(Proof* proof, Relaxation* r) noexcept nogil:
@@ -150,7 +153,7 @@ cdef void list_candidates(Proof* proof, Relaxation* r) noexcept nogil:
     cdef Ranked* ranked = <Ranked*>allocate(proof.team, r.n_candidates, sizeof(Ranked))
     if proof.team.status:
         return
-    for j in range(r.k):
+    for j in range(proof.best.n_medoids):
         r.past_usage[proof.best.medoids[j]] = 1
     for j in range(r.n_candidates):
         if proof.root.status[j] != CLOSED:
@@ -303,7 +306,7 @@ cdef void branch_and_bound(Proof* proof) noexcept nogil:
 cdef void open_proof(
     Proof* proof, Team* team, Source* source, const Options* options, const Clustering* start
 ) noexcept nogil:
-    cdef intp n = source.n_points, m = source.n_candidates, k = options.n_clusters, c
+    cdef intp n = source.n_points, m = source.n_candidates, k = start.n_medoids, c
     cdef flag[::1] repeats = new_flags(team, m)
     cdef Incumbent* best = &proof.best
     memset(proof, 0, sizeof(Proof))
@@ -313,9 +316,10 @@ cdef void open_proof(
     if options.max_iter < 0 and options.time_limit == INFINITY:
         proof.budget = BASE_BUDGET + BUDGET_PER_COST * n * m
     best.source, best.medoids, best.loss = source, start.medoids, start.loss
-    best.options, best.rounding = options[0], (n + k + 8) * DBL_EPSILON
+    best.options, best.n_medoids = options[0], k
+    best.rounding = (n + options.n_clusters + 8) * DBL_EPSILON
     best.options.method, best.options.max_iter = SWAP, -1
-    best.trial.medoids = address(new_indices(team, k))
+    best.trial.medoids = address(new_indices(team, options.n_clusters))
     best.trial.labels, best.is_fixed = address(new_indices(team, n)), address(new_flags(team, m))
     proof.margins, proof.pressing = address(new_zeros(team, n)), address(new_flags(team, n))
     proof.lists, proof.columns = open_lists(team, source), address(new_indices(team, m))
@@ -356,7 +360,7 @@ cdef void exact_search(
             bound = proof.discarded
             for node in range(proof.tree.count):
                 bound = min(bound, proof.tree.nodes[node].bound)
-    result.loss = proof.best.loss
+    result.loss, result.n_medoids = proof.best.loss, proof.best.n_medoids
     if proof.best.whole:
         result.lower_bound = min(result.loss, ceil(bound))
     else:

@@ -48,7 +48,9 @@ def search(
 ):
     """Improve the medoids without the named techniques. Returns the result and those it used."""
     cdef int allowed = EVERY_TECHNIQUE - sum([TECHNIQUES[name] for name in without]), used
-    cdef Clustering result = Clustering(&medoids[0], &labels[0], 0, 0, options.method, 0, 0, False)
+    cdef Clustering result = Clustering(
+        &medoids[0], medoids.shape[0], &labels[0], 0, 0, options.method, 0, 0, False
+    )
     with call, nogil:
         used = swap_search_with(&call.team, &distances.source, &options, &result, allowed)
     names = {name for name, technique in TECHNIQUES.items() if used & technique}
