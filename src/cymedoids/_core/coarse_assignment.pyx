@@ -5,7 +5,7 @@ errors could bring as near. The answer is therefore that of the exact tiles, to 
 """
 
 from libc.float cimport FLT_EPSILON
-from libc.math cimport sqrt
+from libc.math cimport cbrt, sqrt
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy, memset
 
@@ -15,6 +15,7 @@ from cymedoids._core.distance cimport (
     encoded_points,
     fetch_unchecked,
     open_panel,
+    prefetch_rows,
     row_of,
 )
 from cymedoids._core.pairs cimport MOST_PAIRS, measure_pairs, pair_room_bytes
@@ -33,7 +34,17 @@ from cymedoids._core.runtime.team cimport (
 from cymedoids._core.runtime.views cimport address, fill, view
 from cymedoids._core.simd.coarse.table cimport Centre, CoarseRow, coarse_row_bytes
 from cymedoids._core.simd.dispatch cimport coarse_kernels, kernels, slowdown
-from cymedoids._core.simd.table cimport SELECT_SLACK, SQUARES, Array, Metric, part, real_size, span
+from cymedoids._core.simd.table cimport (
+    COLUMN_STEP,
+    SELECT_SLACK,
+    SQUARES,
+    Array,
+    Metric,
+    part,
+    pick,
+    real_size,
+    span,
+)
 from cymedoids._core.source.base cimport all_points, picks_of, transposed
 from cymedoids._core.source.coarse cimport (
     coarse_rows,
@@ -86,19 +97,20 @@ cdef struct Band:
 
 
 cdef Costs costs_of(const Source* source, intp k) noexcept nogil:
-    cdef double width = source.metric.width
-    cdef double moving = sqrt(slowdown)  # moving values gains less from wide vectors than sums do
+    cdef double width = source.metric.width, lanes = round_up(k, COLUMN_STEP)
+    cdef double moving = cbrt(slowdown)  # moving values gains less from wide vectors than sums do
     cdef double pair = 0.35 * moving + coarse_kernels.code_nanoseconds * width
     cdef double rival = moving * (25 + 0.06 * width * real_size(source.single))
-    return Costs(k * source.nanoseconds * slowdown, k * pair + RIVALS_A_POINT * rival, rival)
+    cdef double exact = source.nanoseconds * slowdown
+    return Costs(lanes * exact, lanes * pair + RIVALS_A_POINT * rival, rival)
 
 
 cdef bint coarse_assignment_pays(const Source* source, intp n_points, intp k) noexcept nogil:
-    """With a rival for each point, which is somewhat more than embeddings have."""
+    """With a rival for every second point, as embeddings have."""
     cdef Costs costs = costs_of(source, k)
     return (
         has_coarse_form(source)
-        and costs.coarse + costs.rival < costs.exact
+        and costs.coarse + costs.rival / 2 < costs.exact
         and <double>MEDOID_COST * k + <double>CENTRE_COST <= MOST_TO_RISK * n_points * k
     )
 
@@ -142,6 +154,14 @@ cdef double radius_of(const Metric* metric, double cost) noexcept nogil:
     return length * (1 + (metric.width + 16) * FLT_EPSILON)
 
 
+cdef inline void prefetch_point(const Job* job, intp position) noexcept nogil:
+    """One at a time between other work, the next band's rows arrive without a wait."""
+    cdef const Source* source = job.source
+    cdef intp point = pick(job.points, min(position, job.points.count - 1))
+    point = point if source.point_ids == NULL else source.point_ids[point]
+    prefetch_rows(&source.points, span(point, 1))
+
+
 cdef double settle_band(
     const Job* job, Band* band, const Array* rounded, const Tile* squares, int32_t[::1] rivals
 ) noexcept nogil:
@@ -155,6 +175,7 @@ cdef double settle_band(
     measure_waiting(job, band)
 
     for point in range(band.count):
+        prefetch_point(job, band.first + band.count + point)
         favourite, error = labels[point], (<const CoarseRow*>row_of(rounded, point)).error
         coarse_kernels.subtract_reach(
             <float*>squares.rows[point], job.errors, job.k,
@@ -186,7 +207,7 @@ cdef void settle_share(void* context, intp task, Worker* worker) noexcept nogil:
         worker, TASK_BUFFER, pair_bytes + row_bytes + n_slots * sizeof(int32_t)
     )
     cdef Source squares = job.squares
-    cdef double saved = 0
+    cdef double saved = TRIAL_POINTS * job.nanoseconds.exact / 4  # so that bad luck is forgiven
     cdef Band band
     cdef Tile tile
     if stopped(worker):

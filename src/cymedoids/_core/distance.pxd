@@ -33,6 +33,7 @@ cdef void replace_in_panel(
 ) noexcept nogil
 cdef void close_panel(Team* team, Panel* panel) noexcept nogil
 
+cdef void prefetch_rows(const Array* features, Picks rows) noexcept nogil
 cdef const void* encoded_points(Worker* worker, const Source* source, Picks points) noexcept nogil
 cdef bint fetch_unchecked(
     Worker* worker, const Source* source, Picks points,

@@ -18,7 +18,7 @@ cdef enum:
     ROWS = 2
     OFFSET = 0
 
-cdef double CODE_NANOSECONDS = 0.0105
+cdef double CODE_NANOSECONDS = 0.0095
 
 include "kernels.pxi"
 include "quads.pxi"
