@@ -24,6 +24,7 @@ import cymedoids as cm
 # These checks want a fit with weights to equal one on the rows repeated and in another order.
 WHY_WEIGHTS_DIFFER = {
     cm.KMedoids: "the random start, and so the clusters' numbers, follow the rows' order",
+    cm.KCenter: "the first cover, and so the clusters' numbers, follow the rows' order",
     cm.SFC: "it starts from a share of the rows as medoids, and each repeated row counts",
 }
 both = pytest.mark.parametrize("estimator", [cm.KMedoids, cm.SFC])
@@ -42,7 +43,7 @@ def expected_failures(estimator):
 
 
 @estimator_checks.parametrize_with_checks(
-    [cm.KMedoids(3), cm.SFC()], expected_failed_checks=expected_failures
+    [cm.KMedoids(3), cm.KCenter(3), cm.SFC()], expected_failed_checks=expected_failures
 )
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
@@ -255,3 +256,11 @@ def test_the_number_of_clusters_can_be_chosen(X):
         cm.KMedoids("auto", max_iter=3).fit(X)
     with pytest.raises(ValueError, match="an integer or 'auto'"):
         cm.KMedoids("best").fit(X)
+
+
+def test_kcenter_is_cover(X):
+    model, result = cm.KCenter(radius=2, fixed=[4]).fit(X), cm.cover(X, radius=2, fixed=[4])
+    assert model.medoid_indices_.tolist() == result.medoids.tolist()
+    assert model.radius_ == result.radius == -model.score(X)
+    assert model.score(X, sample_weight=result.distances < 1) > -1
+    assert cm.KCenter().fit(X).n_clusters_ == 8

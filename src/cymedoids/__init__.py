@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from cymedoids._cover import Cover, cover
 from cymedoids._include import get_include
 from cymedoids._kmedoids import kmedoids
 from cymedoids._pairwise import pairwise
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from cymedoids._choose_k import KChoice, choose_k
     from cymedoids._describe.description import Description
     from cymedoids._estimators import SFC as SFC
+    from cymedoids._estimators import KCenter as KCenter
     from cymedoids._estimators import KMedoids as KMedoids
     from cymedoids._sfc import SFCClustering, sfc
     from cymedoids._stability import stability
@@ -35,6 +37,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Certificate",
     "Clustering",
+    "Cover",
     "Description",
     "KChoice",
     "Patterns",
@@ -44,6 +47,7 @@ __all__ = [
     "Transactions",
     "certify",
     "choose_k",
+    "cover",
     "get_include",
     "kmedoids",
     "load",

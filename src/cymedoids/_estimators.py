@@ -1,4 +1,4 @@
-"""scikit-learn estimators over `kmedoids` and `sfc`."""
+"""scikit-learn estimators over `kmedoids`, `cover` and `sfc`."""
 
 from __future__ import annotations
 
@@ -22,6 +22,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from cymedoids._choose_k import KChoice, choose_k
 from cymedoids._core.source.declarations import DECLARATIONS
+from cymedoids._cover import cover
 from cymedoids._kmedoids import kmedoids
 from cymedoids._metrics import MetricLike, MetricParams, is_function
 from cymedoids._metrics.frames import is_column_of_rows, is_table, read_numbers, records_as_table
@@ -30,7 +31,13 @@ from cymedoids._progress import ProgressLike
 from cymedoids._result import Clustering
 from cymedoids._sfc import sfc
 from cymedoids._solving import Indices
-from cymedoids._validation import check_not_masked, check_numbers, check_weights, is_dask
+from cymedoids._validation import (
+    check_not_dask,
+    check_not_masked,
+    check_numbers,
+    check_weights,
+    is_dask,
+)
 from cymedoids.patterns import Patterns
 from cymedoids.state import Stored
 
@@ -106,7 +113,8 @@ class MedoidEstimator(
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
         """Fill in the parameters and attributes that are newer than the pickle."""
-        parameters = signature(SFC if isinstance(self, SFC) else KMedoids).parameters
+        estimator = next(each for each in (KMedoids, KCenter, SFC) if isinstance(self, each))
+        parameters = signature(estimator).parameters
         if "result_" in fields:
             fields = {"n_clusters_": len(fields["result_"].medoids), "choice_": None} | fields
         super().__setstate__({name: each.default for name, each in parameters.items()} | fields)
@@ -268,6 +276,61 @@ class KMedoids(MedoidEstimator):
                 raise ValueError(f"{name} needs a number of clusters, not n_clusters='auto'")
         self.choice_ = choose_k(X, sample_weight=sample_weight, **parameters)
         return self.choice_.best
+
+
+class KCenter(MedoidEstimator):
+    """Medoids that leave no row far away. Its parameters and its cost are those of `cover`.
+
+    With neither `n_clusters` nor `radius`, it takes 8 clusters. It has the attributes of
+    `KMedoids`, and `radius_`: the largest distance from a row to its medoid.
+
+    >>> KCenter(radius=1).fit([[0], [1], [2], [100], [101], [102]]).n_clusters_
+    2
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | None = None,
+        *,
+        radius: float | None = None,
+        metric: MetricLike = "euclidean",
+        metric_params: MetricParams = None,
+        scale: bool = False,
+        fixed: Indices | None = None,
+        candidates: Any = None,
+        time_limit: float | None = None,
+        random_state: Any = 0,
+        n_threads: int | None = None,
+        progress: ProgressLike = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.radius = radius
+        self.metric = metric
+        self.metric_params = metric_params
+        self.scale = scale
+        self.fixed = fixed
+        self.candidates = candidates
+        self.time_limit = time_limit
+        self.random_state = random_state
+        self.n_threads = n_threads
+        self.progress = progress
+
+    def _cluster(self, X: Any, sample_weight: Any) -> Clustering:
+        parameters = self._parameters(KCenter)
+        if self.n_clusters is None and self.radius is None:
+            parameters["n_clusters"] = signature(KMedoids).parameters["n_clusters"].default
+        result = cover(X, sample_weight=sample_weight, **parameters)
+        self.radius_ = result.radius
+        return result
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """Return minus the radius of X under the medoids, so that higher is better."""
+        check_not_dask("X", X)
+        X = self._check_input(X, reset=False)
+        costs = self.result_._predictor.costs(X, self.n_threads)
+        if sample_weight is not None:
+            costs = costs[check_weights(sample_weight, len(costs)) > 0]
+        return -float(costs.max())
 
 
 class SFC(MedoidEstimator):

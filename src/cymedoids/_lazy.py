@@ -8,7 +8,7 @@ from importlib import import_module
 from cymedoids._extras import require
 
 SUBMODULES = ("patterns", "plot")
-ESTIMATORS = ("KMedoids", "SFC")  # they need scikit-learn, so they are not in __all__
+ESTIMATORS = ("KMedoids", "KCenter", "SFC")  # they need scikit-learn, so they are not in __all__
 NAMES = {
     "_certify": ("Certificate", "certify"),
     "_choose_k": ("KChoice", "choose_k"),

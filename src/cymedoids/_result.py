@@ -163,6 +163,8 @@ class Clustering(Stored):
         if self.outlier_distance is not None:
             parts.append(f"outliers={np.count_nonzero(self.labels < 0)}")
         parts += [f"loss={self.loss:.6g}", f"metric={self._metric.name!r}"]
+        if hasattr(self, "radius"):
+            parts.insert(-2, f"radius={self.radius:.6g}")
         if getattr(self._metric, "scaling", None) is not None:
             parts.append("scale=True")
         if self._metric.left_out:

@@ -63,6 +63,8 @@ def stability(
         progress: True for a bar, or a function that takes a `Progress`.
     """
     result = result_of(result)
+    if result.method == "cover":
+        raise TypeError("stability refits for the lowest loss, so it takes no result of cover")
     if isinstance(result, SFCClustering):
         raise TypeError("stability refits a given number of medoids, so it takes no result of sfc")
     if result.outlier_distance is not None or result.opening_costs is not None:

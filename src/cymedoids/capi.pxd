@@ -155,6 +155,11 @@ cdef extern from "cymedoids.h" nogil:
             cymedoids_call* call, const cymedoids_data* data, Py_ssize_t n_clusters,
             const Py_ssize_t* labels, double* out,
         ) noexcept nogil
+        int (*cover)(
+            cymedoids_call* call, const cymedoids_data* data, Py_ssize_t n_clusters,
+            double* radius, const cymedoids_options* options, Py_ssize_t* medoids,
+            Py_ssize_t* labels, cymedoids_result* result,
+        ) noexcept nogil
 
     cymedoids_call cymedoids_new_call()
     cymedoids_options cymedoids_new_options()

@@ -17,10 +17,12 @@ VERSION = 1
 # A kind never changes. When its class moves, only its path does.
 KINDS = {
     "clustering": "_result.Clustering",
+    "cover": "_cover.Cover",
     "sfc_clustering": "_sfc.SFCClustering",
     "certificate": "_certify.Certificate",
     "k_choice": "_choose_k.KChoice",
     "kmedoids_estimator": "_estimators.KMedoids",
+    "kcenter_estimator": "_estimators.KCenter",
     "sfc_estimator": "_estimators.SFC",
     "pattern": "patterns.Pattern",
     "patterns": "patterns.Patterns",

@@ -89,6 +89,7 @@ Table = struct(
     build=function(index, pointer),
     cluster=function(index, pointer, pointer, pointer, pointer),
     silhouette=function(index, pointer, pointer),
+    cover=function(index, pointer, pointer, pointer, pointer, pointer),  # appended later
 )
 _get_pointer = ct.PYFUNCTYPE(pointer, ct.py_object, ct.c_char_p)
 table = Table.from_address(

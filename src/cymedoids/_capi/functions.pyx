@@ -18,7 +18,7 @@ from cymedoids._capi.arguments cimport (
     read_data,
     read_struct,
 )
-from cymedoids._capi.options cimport check_n_clusters, read_options, write_result
+from cymedoids._capi.options cimport check_n_clusters, names_candidates, read_options, write_result
 from cymedoids._core.assignment cimport find_nearest, settle_labels
 from cymedoids._core.checks cimport check_indices, require
 from cymedoids._core.runtime.platform cimport ceil_div, intp
@@ -42,6 +42,7 @@ from cymedoids._core.source.base cimport FEATURES, Source, subset
 from cymedoids._core.source.lookalikes cimport refuse_distances
 from cymedoids._core.source.matrix cimport check_distances, fill_matrix
 from cymedoids._core.update cimport update_medoids
+from cymedoids._core.solvers.cover.search cimport cover as search_cover
 from cymedoids._core.silhouette cimport silhouette as write_silhouettes
 
 from cymedoids import _validation
@@ -216,12 +217,10 @@ cdef inline bint counts_clusters(const c.cymedoids_result* result) noexcept nogi
     return result != NULL and result.size > FIRST_RESULT_SIZE
 
 
-cdef void run_solver(
-    Team* team, const c.cymedoids_data* data, Source* source, intp k,
-    const c.cymedoids_options* given, intp* medoids, intp* labels, c.cymedoids_result* result,
+cdef bint check_search(
+    Team* team, const c.cymedoids_data* data, const Source* source, intp* medoids, intp* labels,
+    c.cymedoids_result* result,
 ) noexcept nogil:
-    cdef Options options
-    cdef Clustering found
     if result != NULL:  # only the size matters: the rest may be left from an earlier call
         require(
             team, has_size(result, FIRST_RESULT_SIZE),
@@ -229,10 +228,18 @@ cdef void run_solver(
         )
     if source.kind == FEATURES and source.same_points and strcmp(data.metric, "euclidean") == 0:
         refuse_distances(team, &source.points)
+    return check_pointer(team, "medoids", medoids) and check_pointer(team, "labels", labels)
+
+
+cdef void run_solver(
+    Team* team, const c.cymedoids_data* data, Source* source, intp k,
+    const c.cymedoids_options* given, intp* medoids, intp* labels, c.cymedoids_result* result,
+) noexcept nogil:
+    cdef Options options
+    cdef Clustering found
     if (
-        check_pointer(team, "medoids", medoids)
-        and check_pointer(team, "labels", labels)
-        and read_options(team, given, data, source, k, &options, medoids)
+        check_search(team, data, source, medoids, labels, result)
+        and read_options(team, given, data, source, k, &options, medoids, False)
         and require(team, k or counts_clusters(result), "n_clusters is 0, so a result is needed")
     ):
         found.medoids, found.labels, found.loss = medoids, labels, NAN
@@ -266,6 +273,34 @@ cdef int cluster(
     return end(&team, call)
 
 
+cdef int cover(
+    c.cymedoids_call* call, const c.cymedoids_data* data, intp k, double* radius,
+    const c.cymedoids_options* given, intp* medoids, intp* labels, c.cymedoids_result* result,
+) noexcept nogil:
+    cdef Team team
+    cdef Source source
+    cdef Options options
+    cdef Clustering found
+    cdef double reached
+    if (
+        begin(&team, call, data, &source)
+        and check_search(&team, data, &source, medoids, labels, result)
+        and check_pointer(&team, "radius", radius)
+        and read_options(&team, given, data, &source, k, &options, medoids, True)
+        and require(&team, k or counts_clusters(result), "n_clusters is 0, so a result is needed")
+        and (k or require(&team, radius[0] >= 0, "radius must be at least 0, not %g", radius[0]))
+    ):
+        found.medoids, found.labels = medoids, labels
+        reached = search_cover(
+            &team, &source, &options, 0 if k else radius[0], names_candidates(given), &found
+        )
+        if not team.status:
+            radius[0] = reached
+            if result != NULL:
+                write_result(&found, result)
+    return end(&team, call)
+
+
 cdef int silhouette(
     c.cymedoids_call* call, const c.cymedoids_data* data, intp k, const intp* labels, double* out
 ) noexcept nogil:
@@ -287,6 +322,6 @@ cdef int silhouette(
 
 cdef c.cymedoids_api table = c.cymedoids_api(
     c.CYMEDOIDS_API_VERSION, sizeof(c.cymedoids_api),
-    pairwise, assign, update, build, cluster, silhouette,
+    pairwise, assign, update, build, cluster, silhouette, cover,
 )
 capsule = PyCapsule_New(&table, c.CYMEDOIDS_CAPSULE_NAME, NULL)

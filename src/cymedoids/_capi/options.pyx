@@ -2,9 +2,15 @@
 
 from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY
-from libc.string cimport memcpy, memset
+from libc.string cimport memcmp, memcpy, memset
 
-from cymedoids._capi.arguments cimport FIRST_OPTIONS_SIZE, check_at_least, check_list, read_struct
+from cymedoids._capi.arguments cimport (
+    FIRST_OPTIONS_SIZE,
+    check_at_least,
+    check_list,
+    has_size,
+    read_struct,
+)
 from cymedoids._core.checks cimport admit_medoids, check_indices, gather_medoids, require
 from cymedoids._core.runtime.views cimport flag, new_flags, view
 from cymedoids._core.solvers.clustering cimport (
@@ -90,17 +96,35 @@ cdef bint check_options(Team* team, const c.cymedoids_options* given) noexcept n
     )
 
 
+cdef bint check_cover_options(Team* team, c.cymedoids_options given) noexcept nogil:
+    cdef c.cymedoids_options taken = c.cymedoids_new_options()
+    taken.size, taken.time_limit, taken.seed = given.size, given.time_limit, given.seed
+    taken.fixed, taken.n_fixed = given.fixed, given.n_fixed
+    taken.candidates, taken.n_candidates = given.candidates, given.n_candidates
+    return require(
+        team, memcmp(&taken, &given, sizeof(given)) == 0,
+        "of the options, cover takes only fixed, candidates, time_limit and seed",
+    )
+
+
+cdef bint names_candidates(const c.cymedoids_options* given) noexcept nogil:
+    cdef c.cymedoids_options blank
+    return has_size(given, <char*>(&blank.n_candidates + 1) - <char*>&blank) and (
+        given.candidates != NULL
+    )
+
+
 cdef bint read_options(
     Team* team, const c.cymedoids_options* pointer, const c.cymedoids_data* data, Source* source,
-    intp k, Options* options, intp* room,
+    intp k, Options* options, intp* room, bint covers,
 ) noexcept nogil:
     cdef c.cymedoids_options given = c.cymedoids_new_options()
     if pointer != NULL:
         read_struct(team, "options", pointer, &given, sizeof(given), FIRST_OPTIONS_SIZE)
-    if not check_options(team, &given):
+    if not check_options(team, &given) or (covers and not check_cover_options(team, given)):
         return False
     memset(options, 0, sizeof(Options))
-    options.free_k = k == 0 and given.opening_costs != NULL
+    options.free_k = k == 0 and (covers or given.opening_costs != NULL)
     if not (options.free_k or check_n_clusters(team, k, source)):
         return False
     cdef intp[::1] medoids = view(room, k or source.n_candidates)

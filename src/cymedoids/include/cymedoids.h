@@ -212,6 +212,14 @@ typedef struct cymedoids_api {
     /* Writes each point's silhouette. The candidates must be the points. */
     int (*silhouette)(cymedoids_call *call, const cymedoids_data *data, Py_ssize_t n_clusters,
                       const Py_ssize_t *labels, double *out);
+
+    /* cymedoids.cover: the smallest radius for n_clusters medoids or, if n_clusters is 0, the fewest
+     * medoids for *radius. `medoids` then needs room for all the candidates, and `result` says how
+     * many it holds. Either way *radius becomes the largest distance. Of the options it takes
+     * fixed, candidates, time_limit and seed. */
+    int (*cover)(cymedoids_call *call, const cymedoids_data *data, Py_ssize_t n_clusters,
+                 double *radius, const cymedoids_options *options, Py_ssize_t *medoids,
+                 Py_ssize_t *labels, cymedoids_result *result);
 } cymedoids_api;
 
 /* Returns the table, which lives as long as the process; or NULL, with ImportError set.
