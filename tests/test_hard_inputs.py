@@ -87,7 +87,7 @@ def test_bad_arguments_are_named(fit):
         (np.empty((3, 0)), "cosine"),
         (np.empty((0, 0)), "precomputed"),
         (np.empty((3, 0)), "costs"),
-        (np.zeros((2, 2, 2)), "euclidean"),
+        (np.zeros((2, 2, 2)), "cosine"),
         (np.zeros(4), "precomputed"),
         (np.zeros((2, 3)), "precomputed"),
         ([[1, 2], [3]], "euclidean"),

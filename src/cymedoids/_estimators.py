@@ -25,7 +25,9 @@ from cymedoids._core.source.declarations import DECLARATIONS
 from cymedoids._cover import cover
 from cymedoids._kmedoids import kmedoids
 from cymedoids._metrics import MetricLike, MetricParams, is_function
+from cymedoids._metrics.bits import holds_states
 from cymedoids._metrics.frames import is_column_of_rows, is_table, read_numbers, records_as_table
+from cymedoids._metrics.present import filled_with_nan
 from cymedoids._metrics.sparse import summed_rows
 from cymedoids._progress import ProgressLike
 from cymedoids._result import Clustering
@@ -41,7 +43,8 @@ from cymedoids._validation import (
 from cymedoids.patterns import Patterns
 from cymedoids.state import Stored
 
-OBJECT_READERS = ("mixed", "series", "patterns")
+OBJECT_READERS = ("mixed", "series", "patterns", "states", "strings")
+UNEVEN_READERS = ("series", "states", "strings")  # their rows may have any length
 
 
 def _dask(module: str) -> Any:
@@ -123,8 +126,10 @@ class MedoidEstimator(
         """Those that `estimator` declares; `get_params` would add a subclass's own."""
         return {name: getattr(self, name) for name in _parameter_names(estimator)}
 
-    def _takes_objects(self) -> bool:
+    def _takes_objects(self, X: Any) -> bool:
         """Whether the rows need not be vectors of numbers."""
+        if self.metric == "hamming" and not is_dask(X):
+            return holds_states(X)
         return is_function(self.metric) or self._declared("reader") in OBJECT_READERS
 
     def _declared(self, fact: str) -> Any:
@@ -140,7 +145,9 @@ class MedoidEstimator(
             check_is_fitted(self, "result_")
         if issparse(X):
             X = summed_rows(X)
-        if not self._takes_objects():
+        takes_objects = self._takes_objects(X)
+        if not takes_objects:
+            X = filled_with_nan(X) if self._declared("gaps") else X
             check_not_masked("X", X)  # scikit-learn would drop the mask
             X = records_as_table(X) if reset else X
             X = check_numbers("X", list(np.asarray(X))) if is_column_of_rows(X) else X
@@ -149,7 +156,7 @@ class MedoidEstimator(
         has_columns = len(getattr(X, "shape", ())) == 2
         if is_dask(X) and not has_columns:
             return X
-        if isinstance(X, Mapping) or (self._takes_objects() and not has_columns):
+        if isinstance(X, Mapping) or (takes_objects and not has_columns):
             return X
         if self.metric == "precomputed" and np.ndim(X) == 1:
             if reset:
@@ -164,16 +171,19 @@ class MedoidEstimator(
             self,
             X,
             reset=reset,
-            skip_check_array=library_reads_it or _is_plain(X) or self._takes_objects(),
+            skip_check_array=library_reads_it or _is_plain(X) or takes_objects,
+            allow_nd=self._declared("differences"),
             ensure_all_finite=False,  # the library names the cell, and needs no pass for it
         )
 
     def _reads_its_own_columns(self, X: Any) -> bool:
         """The metric finds a table's columns by name, and series may have any length."""
-        if _is_plain(X) and self._declared("reader") != "series":
+        if self._declared("reader") in UNEVEN_READERS:
+            return True
+        if _is_plain(X):
             return False
         is_record = records_as_table(X, getattr(self, "n_features_in_", 2)) is not X
-        return self._declared("reader") == "series" or is_record or is_table(X)
+        return is_record or is_table(X)
 
     def _medoid_rows(self, X: Any, medoids: NDArray[np.intp]) -> Any:
         if self._declared("reader") == "matrix":
@@ -191,9 +201,11 @@ class MedoidEstimator(
                 if is_dask(X)
                 else _safe_indexing(X, medoids)
             )
-        if self._takes_objects():
+        if self._takes_objects(X):
             return rows
-        return read_numbers(rows, "X")[1] if is_table(rows) else np.asarray(rows)
+        return (
+            read_numbers(rows, "X", allow_missing=True)[1] if is_table(rows) else np.asarray(rows)
+        )
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -102,6 +102,10 @@ def check_not_dask(name: str, values: object) -> None:
         )
 
 
+def is_masked_array(values: object) -> bool:
+    return "numpy.ma" in sys.modules and isinstance(values, np.ma.MaskedArray)
+
+
 def has_masked_rows(values: object) -> bool:
     """Whether it is a list of masked arrays, whose masks `np.asarray` would drop."""
     return (
@@ -136,7 +140,7 @@ def check_numbers(name: str, values: object) -> NDArray[Any]:
     if array.dtype.kind in "US" and name in ("data", "X", "Y"):
         raise TypeError(
             f"{name} must hold real numbers, not text ({array.dtype}); use metric='gower' for a "
-            "table of mixed types, or a function as the metric for strings"
+            "table of mixed types, or 'levenshtein' for strings"
         )
     if array.dtype.kind not in "fiu":
         raise TypeError(f"{name} must hold real numbers, not {array.dtype}")

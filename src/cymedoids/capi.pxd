@@ -82,6 +82,7 @@ cdef extern from "cymedoids.h" nogil:
         cymedoids_distance distance
         void* user
         double nanoseconds
+        bint symmetric
 
     ctypedef struct cymedoids_progress:
         const char* stage

@@ -127,6 +127,9 @@ def test_the_steps_on_any_problem(seed):
         ("haversine", [], {}),
         ("haversine", [2], {"radius": 2}),
         ("dtw", [1], {"window": 1}),
+        ("msm", [2, 2, 0.3], {"window": 2, "channels": 2, "c": 0.3}),
+        ("twe", [0, 1, 0.5, 0.2], {"nu": 0.5, "lmbda": 0.2}),
+        ("nan_euclidean", [1], {"squared": True}),
     ],
 )
 def test_a_metrics_parameters(metric, parameters, named):
@@ -139,9 +142,9 @@ def test_a_metrics_parameters(metric, parameters, named):
 
 @pytest.mark.parametrize(("name", "declared"), DECLARATIONS.items())
 def test_c_knows_every_name_and_default(name, declared):
-    if declared.reader in ("matrix", "patterns", "mixed"):
+    if declared.reader in ("matrix", "patterns", "mixed", "strings", "whitened"):
         return
-    rows = np.abs(X[:, :2]) * 9
+    rows = (np.abs(X[:, :2]) * 9).round()
     np.testing.assert_array_equal(
         c.pairwise(c.data(rows, name), (40, 40)), cm.pairwise(rows, metric=name)
     )
@@ -151,6 +154,39 @@ def test_distances_are_not_clustered_as_features_by_mistake():
     with refused("like a matrix of distances"):
         c.cluster(c.data(D), 2)
     assert c.cluster(c.data(D, "l2"), 2).loss == cm.kmedoids(D, 2, metric="l2", n_init=1).loss
+
+
+@pytest.mark.parametrize(
+    ("metric", "name", "table"),
+    [("seuclidean", "V", X.var(axis=0)), ("mahalanobis", "VI", np.linalg.inv(np.cov(X.T)))],
+)
+def test_variances_are_parameters(metric, name, table):
+    expected = cm.pairwise(X, metric=metric, metric_params={name: table})
+    for candidates in (None, X[:7]):
+        data = c.data(X, metric, parameters=table.ravel(), candidates=candidates)
+        found = c.pairwise(data, (40, 40 if candidates is None else 7))
+        np.testing.assert_allclose(found, expected[:, : found.shape[1]], 1e-12)
+    with refused(f"{name} needs {table.size} values"):
+        c.cluster(c.data(X, metric), 2)
+
+
+def test_substitution_costs_follow_the_parameters():
+    codes, costs = np.array([[0, 1, 2], [0, 2, np.nan]]), np.abs(np.arange(3)[:, None] - range(3))
+    data = c.data(codes, "optimal_matching", parameters=[5, 2, *costs.ravel()])
+    assert c.pairwise(data, (2, 2))[0, 1] == 5
+    with refused(r"\[0, 2\] is 3: a state"):
+        c.cluster(c.data(codes + 1, "optimal_matching", parameters=[5, 2, *costs.ravel()]), 1)
+    with refused("the same both ways"):
+        c.cluster(c.data(codes, "optimal_matching", parameters=[5, 2, *np.triu(costs).ravel()]), 1)
+
+
+def test_a_symmetric_function_is_asked_in_one_order():
+    asked = set()
+    first = c.callback(lambda i, j: asked.add((i, j)) or D[i, j], 40)
+    data = c.struct(first=c.Data, symmetric=ct.c_int)(first, 1)
+    data.first.size = ct.sizeof(data)
+    np.testing.assert_array_equal(c.pairwise(data, (40, 40)), D)
+    assert all(i <= j for i, j in asked)
 
 
 def test_packed_bits_and_small_degrees_are_taken_when_declared():

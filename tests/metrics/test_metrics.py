@@ -23,7 +23,18 @@ SCIPY_METRICS = [
     ("minkowski", {}),
     *[("minkowski", {"p": p}) for p in (0.3, 1, 1.5, 3, 8, 20, np.inf)],
 ]
-ALL_METRICS = [*SCIPY_METRICS, ("dtw", {}), ("dtw", {"window": 2}), ("gower", {})]
+ALL_METRICS = [
+    *SCIPY_METRICS,
+    ("dtw", {}),
+    ("dtw", {"window": 2}),
+    ("gower", {}),
+    ("dice", {}),
+    ("nan_euclidean", {}),
+    ("msm", {}),
+    ("msm", {"window": 3}),
+    ("twe", {}),
+    ("twe", {"window": 3}),
+]
 
 
 def distances(X, Y=None, *, metric, **params):
@@ -104,17 +115,17 @@ def test_zero_vectors_and_constant_rows():
     assert distances([[0, 0], [0, 1e-320]], metric="canberra")[0, 1] == 1
 
 
-@pytest.mark.parametrize("metric", ["jaccard", "hamming"])
+@pytest.mark.parametrize("metric", ["jaccard", "hamming", "dice"])
 @pytest.mark.parametrize("width", [1, 63, 64, 65, 167, 2048, 4100])
 def test_fingerprints(rng, kernel_level, metric, width):
     X = rng.random((35, width)) < np.linspace(0, 1, 35)[:, None]
-    expected = cdist(X, X, metric)
+    expected = np.nan_to_num(cdist(X, X, metric))
     assert (distances(X, metric=metric) == expected).all()
     assert (distances(np.asfortranarray(X), X, metric=metric) == expected).all()
     assert (distances(X, X.astype(float), metric=metric) == expected).all()
 
 
-@pytest.mark.parametrize("metric", ["jaccard", "hamming", "tanimoto"])
+@pytest.mark.parametrize("metric", ["jaccard", "hamming", "tanimoto", "dice"])
 @pytest.mark.parametrize(("width", "density"), [(64, 0.5), (168, 0.3), (2048, 0.02)])
 def test_packed_bits(rng, kernel_level, metric, width, density):
     X = rng.random((35, width)) < density
@@ -245,7 +256,10 @@ def test_flat_rows_may_hold_several_channels(rng):
         distances(X.reshape(5, 14), metric="dtw", channels=3)
 
 
-@pytest.mark.parametrize("name", [name for name, each in DECLARATIONS.items() if each.triangle])
+@pytest.mark.parametrize(
+    "name",
+    [name for name, each in DECLARATIONS.items() if each.triangle and each.reader != "strings"],
+)
 def test_a_declared_triangle_inequality_holds(rng, name):
     D = distances(rng.poisson(3, (30, 2 if name == "haversine" else 6)), metric=name)
     assert (D[:, :, None] <= (D[:, None] + D) * (1 + 1e-12)).all()

@@ -6,7 +6,7 @@ from scipy import sparse
 
 import cymedoids as cm
 
-METRICS = ["euclidean", "sqeuclidean", "manhattan", "cosine", "jaccard"]
+METRICS = ["euclidean", "sqeuclidean", "manhattan", "cosine", "jaccard", "dice"]
 
 
 @pytest.fixture

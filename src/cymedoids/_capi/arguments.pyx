@@ -24,10 +24,16 @@ from cymedoids._core.simd.table cimport (
     Element,
 )
 from cymedoids._core.source.callback cimport Callback, callback_source
-from cymedoids._core.source.declarations cimport Declaration, find_declaration
+from cymedoids._core.source.declarations cimport (
+    INVERSE_COVARIANCE,
+    VARIANCES,
+    Declaration,
+    find_declaration,
+)
 from cymedoids._core.source.lookalikes cimport refuse_lookalikes
 from cymedoids._core.source.making cimport condensed_source, matrix_source
 from cymedoids._core.source.metrics cimport feature_source
+from cymedoids._core.source.whitening cimport whiten_source
 
 cdef size_t LARGEST_STRUCT = 1024  # a larger size is taken for uninitialized memory
 cdef double UNKNOWN_NANOSECONDS = 10  # for a distance function
@@ -142,10 +148,14 @@ cdef void read_features(Team* team, const c.cymedoids_data* data, Source* source
         )
     ):
         return
+    cdef const double[::1] parameters = view(data.parameters, data.n_parameters)
+    cdef bint whitens = declared.table == VARIANCES or declared.table == INVERSE_COVARIANCE
     source[0] = feature_source(
         team, &points, NULL if data.candidates == NULL else &candidates, declared,
-        view(data.parameters, data.n_parameters),
+        parameters[:0] if whitens else parameters,
     )
+    if whitens and not team.status:
+        whiten_source(team, declared, parameters, source)
     if not team.status and data.n_parameters < declared.n_parameters:
         refuse_lookalikes(team, declared, &source.points, &source.candidates)
 
@@ -187,7 +197,7 @@ cdef void read_function(Team* team, const c.cymedoids_data* data, Source* source
     ):
         callback.function, callback.user = data.distance, data.user
         callback.n_points, callback.n_candidates = data.n_points, data.n_sites or data.n_points
-        callback.same_points = data.n_sites == 0
+        callback.same_points, callback.symmetric = data.n_sites == 0, data.symmetric != 0
         source[0] = callback_source(team, callback, data.nanoseconds or UNKNOWN_NANOSECONDS)
 
 

@@ -38,7 +38,6 @@ from cymedoids._core.simd.table cimport (
     FLOAT64,
     ROOT_OF_SQUARES,
     UINT8,
-    WARPING,
     FeatureTile,
     Metric,
     element_size,
@@ -186,7 +185,7 @@ cdef Encoded room_to_encode(Worker* worker, const Source* source, intp n_rows) n
     cdef intp width = max(metric.width, metric.n_features)
     cdef intp batch = max(1, min(<intp>DOUBLE_LANES, <intp>BATCH_VALUES // width))
     cdef intp size = round_up(n_rows * metric.width * real_size(source.single), CACHE_LINE)
-    cdef intp n_values = width * (<intp>DOUBLE_LANES if metric.kernel == WARPING else batch)
+    cdef intp n_values = width * max(DOUBLE_LANES * metric.work_blocks, batch)
     cdef char* rows = <char*>scratch(worker, ROW_BUFFER, size + n_values * sizeof(double))
     return Encoded(rows, <double*>(rows + size), batch)
 

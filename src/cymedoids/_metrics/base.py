@@ -24,6 +24,12 @@ def declared_numbers(name: str, given: Mapping[str, Any]) -> NDArray[np.float64]
     return np.array(numbers)
 
 
+def count_present(rows: NDArray[Any]) -> NDArray[np.intp] | None:
+    """`Metric.count_values`, for rows that have NaN in their gaps."""
+    gaps = np.isnan(rows)
+    return rows.shape[1] - gaps.sum(axis=1) if gaps.any() else None
+
+
 class Metric(ABC, Stored):
     """Turns users' data into rows, and rows into the core's distances.
 
@@ -42,6 +48,10 @@ class Metric(ABC, Stored):
     @abstractmethod
     def read(self, data: Any, argument: str) -> Any:
         """Check the data and return its rows. Errors call it `argument`."""
+
+    def read_weighted(self, data: Any, argument: str, sample_weight: Any) -> Any:
+        """`read`, for a metric that counts the rows by their weights in what it learns."""
+        return self.read(data, argument)
 
     def read_pair(self, X: Any, Y: Any) -> tuple[Any, Any]:
         """Read two sets of rows on an equal footing."""

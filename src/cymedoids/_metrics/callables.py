@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import inspect
 import re
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Real
@@ -19,7 +20,7 @@ from cymedoids._metrics.base import Metric
 from cymedoids._metrics.frames import is_table, read_rows, records_as_table, select_columns
 from cymedoids._metrics.sparse import summed_rows
 from cymedoids._metrics.vectors import VectorMetric
-from cymedoids._validation import check_shape, is_sparse
+from cymedoids._validation import check_flag, check_shape, is_sparse
 
 _WIDE_INTEGERS = "intptr_t|ptrdiff_t|ssize_t|size_t|Py_ssize_t|npy_intp|int64_t|longlong"
 if ctypes.sizeof(ctypes.c_long) == ctypes.sizeof(ctypes.c_ssize_t):
@@ -28,12 +29,24 @@ ROW_SIGNATURE = "double (double *, double *, intptr_t, void *)"
 ID_SIGNATURE = "double (intptr_t, intptr_t, void *)"
 
 
-def function_metric(function: Any, keywords: Mapping[str, Any]) -> Metric:
-    if callable(function):
-        return PythonMetric(function, keywords)
-    if keywords:
-        raise ValueError("a compiled metric takes no metric_params; give it user_data instead")
-    return CompiledMetric(function)
+def function_metric(function: Any, given: Mapping[str, Any]) -> Metric:
+    keywords = dict(given)
+    is_ours = "symmetric" in keywords and not _has_parameter(function, "symmetric")
+    symmetric = is_ours and bool(check_flag("symmetric", keywords.pop("symmetric")))
+    if keywords and not callable(function):
+        raise ValueError(
+            "a compiled metric takes no metric_params but 'symmetric'; give it user_data"
+        )
+    metric = PythonMetric(function, keywords) if callable(function) else CompiledMetric(function)
+    metric.symmetric = symmetric
+    return metric
+
+
+def _has_parameter(function: Any, name: str) -> bool:
+    try:
+        return name in inspect.signature(function).parameters
+    except (TypeError, ValueError):  # compiled, or without a signature
+        return False
 
 
 class PythonMetric(Metric):
@@ -41,6 +54,7 @@ class PythonMetric(Metric):
 
     names: list[Any] | None = None  # of a table's columns
     takes_arrays: bool | None = None
+    symmetric = False
 
     def __init__(self, function: Callable[..., float], keywords: Mapping[str, Any]) -> None:
         super().__init__(getattr(function, "__name__", "callable"))
@@ -88,7 +102,7 @@ class PythonMetric(Metric):
         return super().to_medoids(data, medoid_rows, n_threads)
 
     def distances(self, points: Any, candidates: Any | None, n_threads: int) -> Distances:
-        return python_distances(Call(1), self.function, points, candidates)
+        return python_distances(Call(1), self.function, points, candidates, self.symmetric)
 
 
 def _array_rows(array: NDArray[Any]) -> list[Any]:
@@ -109,6 +123,8 @@ def _is_matrix_of_lists(data: Any) -> bool:
 
 class CompiledMetric(VectorMetric):
     """A `scipy.LowLevelCallable` of two rows of float64, or of two integer ids."""
+
+    symmetric = False
 
     def __init__(self, function: Any) -> None:
         Metric.__init__(self, "compiled")  # which has no declaration
@@ -140,7 +156,9 @@ class CompiledMetric(VectorMetric):
                 "a compiled metric does not survive pickling; to assign new rows, use "
                 "pairwise(new, data[result.medoids], metric=function).argmin(axis=1)"
             )
-        return compiled_distances(Call(n_threads), self.function, points, candidates)
+        return compiled_distances(
+            Call(n_threads), self.function, points, candidates, self.symmetric
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "function": None}  # another process has other addresses

@@ -82,12 +82,17 @@ def read_column(given: Any) -> Column:
     return Column(values, np.zeros(values.shape, bool) | masked)
 
 
-def _is_missing(cell: Any) -> bool:
+def is_missing(cell: Any) -> bool:
     # NaN and NaT differ from themselves, and pandas' NA compares as NA.
     if isinstance(cell, np.ndarray) and cell.ndim:
         return False
     same = cell == cell
-    return cell is None or same is False or (same is cell and not isinstance(cell, bool))
+    return (
+        cell is None
+        or same is False
+        or same is np.False_
+        or (same is cell and not isinstance(cell, bool))
+    )
 
 
 def _simplified(cell: Any) -> Any:
@@ -106,7 +111,7 @@ def _object_column(values: NDArray[np.object_], masked: Any) -> Column:
     if set(map(type, cells)) == {str}:
         return Column(values, np.zeros(len(cells), bool) | masked)
     cells = list(map(_simplified, cells))
-    missing = np.fromiter(map(_is_missing, cells), bool, len(cells)) | masked
+    missing = np.fromiter(map(is_missing, cells), bool, len(cells)) | masked
     values = _objects(cells)
     present = values[~missing]
     kinds = set(map(type, present))

@@ -20,6 +20,8 @@ def has_columns(metric: Metric) -> bool:
     """Whether each column of its rows is one feature, which it compares by a known rule."""
     if isinstance(metric, PatternMetric | CompiledMetric) or getattr(metric, "packed", False):
         return False
+    if getattr(metric, "row_shape", None) or getattr(metric, "alphabet", None):
+        return False
     return isinstance(metric, VectorMetric | GowerMetric)
 
 

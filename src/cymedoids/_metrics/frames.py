@@ -110,8 +110,8 @@ def read_numbers(
         if column.missing.any() and not allow_missing:
             raise ValueError(
                 f"{argument} has a missing value (NaN) in row {column.missing.nonzero()[0][0]}, "
-                f"column {name!r}. Drop or fill such values, or use metric='gower', which allows "
-                "them"
+                f"column {name!r}. Drop or fill such values, or use metric='gower' or "
+                "'nan_euclidean', which allow them"
             )
         if is_column_of_rows(column.values):
             lists = check_numbers(f"column {name!r} of {argument}", list(column.values))

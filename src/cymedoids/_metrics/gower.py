@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from cymedoids._core.runtime.call import Call
 from cymedoids._core.source.handle import Distances
-from cymedoids._metrics.base import Metric
+from cymedoids._metrics.base import Metric, count_present
 from cymedoids._metrics.frames import (
     is_column_of_rows,
     is_table,
@@ -66,8 +66,7 @@ class GowerMetric(Metric):
         return rows  # each column is divided by its range already
 
     def count_values(self, rows: Any) -> NDArray[np.intp] | None:
-        gaps = np.isnan(rows)
-        return rows.shape[1] - gaps.sum(axis=1) if gaps.any() else None
+        return count_present(rows)
 
     def distances(self, points: Any, candidates: Any | None, n_threads: int) -> Distances:
         call = Call(n_threads)

@@ -76,7 +76,7 @@ def refuse_rounding(rounding: Rounding | None, metric: str, place: Callable[[int
     if rounding is not None and rounding.any():
         raise ValueError(
             f"{place(int(np.nonzero(rounding)[0][0]))} holds an integer beyond 2**53, which "
-            f"the metric {metric!r} would round; subtract an offset or use a coarser unit"
+            "this metric would round; subtract an offset or use a coarser unit"
         )
 
 

@@ -11,12 +11,17 @@ from cymedoids._core.source.handle import Distances
 from cymedoids._core.source.lookalikes import check_not_distances
 from cymedoids._metrics.base import Metric
 from cymedoids._metrics.bits import BitMetric
+from cymedoids._metrics.callables import function_metric
 from cymedoids._metrics.gower import GowerMetric
 from cymedoids._metrics.haversine import HaversineMetric
 from cymedoids._metrics.matrices import MatrixMetric
 from cymedoids._metrics.patterns import PatternMetric
+from cymedoids._metrics.present import PresentMetric
+from cymedoids._metrics.states import MatchingMetric
+from cymedoids._metrics.strings import StringMetric, is_scorer
 from cymedoids._metrics.vectors import VectorMetric
 from cymedoids._metrics.warping import WarpingMetric
+from cymedoids._metrics.whitened import WhitenedMetric
 from cymedoids._validation import check_choice, check_flag, check_not_dask, check_weights, is_sparse
 
 MetricLike = str | Callable[..., float] | tuple[Any, ...]  # the tuple is a LowLevelCallable
@@ -27,10 +32,24 @@ READERS: dict[str, type[Metric]] = {
     "bits": BitMetric,
     "places": HaversineMetric,
     "series": WarpingMetric,
+    "gaps": PresentMetric,
+    "whitened": WhitenedMetric,
+    "states": MatchingMetric,
+    "strings": StringMetric,
     "mixed": GowerMetric,
     "patterns": PatternMetric,
     "matrix": MatrixMetric,
 }
+OTHERS_OF_SCIPY = (
+    "kulczynski1",
+    "kulsinski",
+    "matching",
+    "rogerstanimoto",
+    "russellrao",
+    "sokalmichener",
+    "sokalsneath",
+    "yule",
+)
 
 
 def is_function(metric: object) -> bool:
@@ -43,10 +62,15 @@ def is_function(metric: object) -> bool:
 def make_metric(metric: MetricLike, metric_params: MetricParams) -> Metric:
     if metric_params is not None and not isinstance(metric_params, Mapping):
         raise TypeError(f"metric_params must be a dict, not {metric_params!r}")
+    if callable(metric) and is_scorer(metric):
+        return StringMetric(metric, **metric_params or {})
     if is_function(metric):
-        from cymedoids._metrics.callables import function_metric
-
         return function_metric(metric, metric_params or {})
+    if isinstance(metric, str) and metric in OTHERS_OF_SCIPY:
+        raise ValueError(
+            f"metric={metric!r} is not built in. Compute it with SciPy, and pass "
+            f"scipy.spatial.distance.pdist(data, {metric!r}) with metric='precomputed'"
+        )
     declared = DECLARATIONS[check_choice("metric", metric, DECLARATIONS)]
     reader = READERS[declared.reader]
     names = [parameter["name"] for parameter in declared.parameters] + [*reader.parameter_names]
@@ -88,7 +112,7 @@ def standardized(dataset: Dataset, n_threads: int) -> Dataset:
 
 
 def load_with(measure: Metric, data: Any, sample_weight: Any, n_threads: int) -> Dataset:
-    rows = measure.read(data, "data")
+    rows = measure.read_weighted(data, "data", sample_weight)
     distances = measure.distances(rows, None, n_threads)
     if sample_weight is not None:
         distances = distances.weighted(check_weights(sample_weight, distances.n_points))

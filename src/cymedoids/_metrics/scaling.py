@@ -47,7 +47,7 @@ class Scaling(Stored):
             return scaled
         rows = rows.toarray() if is_sparse(rows) else rows
         scaled = np.empty(rows.shape, dtype)
-        for block in _blocks(rows):
+        for block in blocks_of(rows):
             np.divide(rows[block] - self.centres, self.spreads, out=scaled[block])
         return scaled
 
@@ -62,7 +62,7 @@ def column_sums(rows: Any, weights: Floats | None, scaling: Scaling | None) -> F
     if is_sparse(rows):
         return _sparse_sums(rows, weights, scaling)
     sums = np.zeros((4, rows.shape[1]))
-    for block in _blocks(rows):
+    for block in blocks_of(rows):
         values = np.array(rows[block], np.float64, order="C")
         if scaling is not None:
             values -= scaling.centres
@@ -104,6 +104,6 @@ def _sparse_sums(rows: Any, weights: Floats, scaling: Scaling | None) -> Floats:
     )
 
 
-def _blocks(rows: Any) -> Iterator[slice]:
+def blocks_of(rows: Any) -> Iterator[slice]:
     step = max(CELLS_IN_CACHE // rows.shape[1], 1)
     return (slice(start, start + step) for start in range(0, rows.shape[0], step))

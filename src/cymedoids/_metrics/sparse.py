@@ -47,7 +47,9 @@ def summed_rows(data: Any, integer_type: Any = np.int64) -> Any:
     return rows
 
 
-def sparse_rows_distances(metric: str, points: Any, candidates: Any | None) -> Distances:
+def sparse_rows_distances(
+    metric: str, parameters: Any, points: Any, candidates: Any | None
+) -> Distances:
     """Either side may be dense, as when a fit on sparse rows predicts dense ones."""
     declared = DECLARATIONS[metric]
     if not declared.sparse:
@@ -64,8 +66,11 @@ def sparse_rows_distances(metric: str, points: Any, candidates: Any | None) -> D
         sides = [
             (starts, features, (values != 0).astype(float)) for starts, features, values in sides
         ]
+    elif declared.shares:
+        sides = [_to_unit_size(side, n_features, False) for side in sides]
+        n_features, output_scale = n_features + 1, 1 / math.sqrt(math.log(parameters[0]))
     elif declared.angular:  # half the squared distance between unit vectors, as for dense rows
-        sides = [_to_unit_length(side, n_features) for side in sides]
+        sides = [_to_unit_size(side, n_features, True) for side in sides]
         n_features, output_scale = n_features + 1, 0.5
     else:
         largest = max(max(values.max(initial=0), -values.min(initial=0)) for _, _, values in sides)
@@ -100,10 +105,10 @@ def _parts(rows: Any, counts: bool) -> Rows:
     return rows.indptr.astype(np.intp), rows.indices, values
 
 
-def _to_unit_length(rows: Rows, spare_feature: int) -> Rows:
-    """A zero row becomes the unit vector of the spare feature."""
+def _to_unit_size(rows: Rows, spare_feature: int, by_length: bool) -> Rows:
+    """By length or by total. A zero row becomes the unit vector of the spare feature."""
     starts, features, values = rows
-    values, zero = unit_rows(starts, values)
+    values, zero = unit_rows(starts, values) if by_length else _shares(starts, values)
     if not zero.any():
         return starts, features, values
     ends = starts[1:][zero]
@@ -112,3 +117,9 @@ def _to_unit_length(rows: Rows, spare_feature: int) -> Rows:
         np.insert(features.astype(np.int64), ends, spare_feature),
         np.insert(values, ends, 1),
     )
+
+
+def _shares(starts: NDArray[np.intp], values: NDArray[np.float64]) -> tuple[Any, NDArray[np.bool_]]:
+    rows = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+    totals = np.bincount(rows, values, len(starts) - 1)
+    return values / np.where(totals, totals, 1)[rows], totals == 0

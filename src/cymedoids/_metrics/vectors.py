@@ -33,6 +33,8 @@ class VectorMetric(Metric):
     parameters: NDArray[np.float64] | None = None  # for the kernel
     origins: Mapping[int, float] = {}  # from which the columns of wide integers are measured
     scaling: Scaling | None = None
+    row_shape: tuple[int, ...] | None = None  # where a row is a series of [step, channel]
+    allows_missing = False
     in_doubt = False  # a parameter was left out that the first rows may turn out to need
 
     def __init__(self, name: str, **parameters: Any) -> None:
@@ -75,6 +77,10 @@ class VectorMetric(Metric):
     def scalable(self) -> bool:
         return self.name in DECLARATIONS and DECLARATIONS[self.name].scalable
 
+    @property
+    def takes_series(self) -> bool:
+        return self.name in DECLARATIONS and DECLARATIONS[self.name].differences
+
     def standardize(self, rows: Any, weights: NDArray[np.float64] | None) -> Any:
         if not self.scalable:
             return super().standardize(rows, weights)
@@ -105,7 +111,7 @@ class VectorMetric(Metric):
         if is_table(data):
             if self.names is not None:
                 data = select_columns(data, self.names, argument)
-            names, rows, roundings = read_numbers(data, argument)
+            names, rows, roundings = read_numbers(data, argument, self.allows_missing)
             if self.n_features is None:
                 self.names = names
             check_shape(argument, rows.shape)
@@ -113,6 +119,8 @@ class VectorMetric(Metric):
         if is_column_of_rows(data):
             data = list(np.asarray(data))
         rows = check_numbers(argument, data)
+        if rows.ndim == 3 and self.takes_series:
+            rows = self._flattened(rows, argument)
         if rows.ndim == 1 and self.n_features in (None, 1):
             rows = rows[:, None]  # points on a line
         elif rows.shape == (self.n_features,):
@@ -128,9 +136,18 @@ class VectorMetric(Metric):
         # A stored result must open where the package that defines bfloat16 is absent.
         return taken.astype(np.float32) if taken.dtype.name == "bfloat16" else taken
 
+    def _flattened(self, series: NDArray[Any], argument: str) -> NDArray[Any]:
+        if self.n_features is None:
+            self.row_shape = series.shape[1:]
+        elif self.row_shape not in (None, series.shape[1:]):
+            raise ValueError(
+                f"{argument} has rows of shape {series.shape[1:]}, but {self.row_shape} is expected"
+            )
+        return series.reshape(len(series), series.shape[1] * series.shape[2])
+
     def distances(self, points: Any, candidates: Any | None, n_threads: int) -> Distances:
         if is_sparse(points) or is_sparse(candidates):
-            return sparse_rows_distances(self.name, points, candidates)
+            return sparse_rows_distances(self.name, self.parameters, points, candidates)
         call = Call(n_threads)
         return Distances.of_features(call, points, candidates, self.name, self.parameters)
 

@@ -1,4 +1,4 @@
-"""Dynamic time warping between series, which may differ in length and have several channels."""
+"""Series for "dtw", "msm" and "twe", which may differ in length and have several channels."""
 
 from __future__ import annotations
 
@@ -53,7 +53,7 @@ class WarpingMetric(Metric):
         series = self._read_series(data, argument)
         if series.ndim not in (2, 3):
             raise ValueError(
-                f"metric='dtw' takes series as [series, step] or [series, step, channel], "
+                f"metric={self.name!r} takes series as [series, step] or [series, step, channel], "
                 f"but {argument} has shape {series.shape}"
             )
         if series.ndim == 2 and self.is_flat:
@@ -114,7 +114,7 @@ class WarpingMetric(Metric):
     def distances(self, points: Any, candidates: Any | None, n_threads: int) -> Distances:
         if candidates is not None:
             width = max(points.shape[1], candidates.shape[1])
-            points, candidates = _padded(points, width), _padded(candidates, width)
+            points, candidates = padded(points, width), padded(candidates, width)
         parameters = np.array([self.window, self.n_channels, *self.further_parameters], float)
         return Distances.of_features(Call(n_threads), points, candidates, self.name, parameters)
 
@@ -138,7 +138,7 @@ def _stack_channels(channels: list[NDArray[Any]], argument: str) -> NDArray[Any]
     """From columns that hold a series in each cell."""
     stacked = [_stack(_read_each(channel, argument), argument) for channel in channels]
     longest = max(channel.shape[1] for channel in stacked)
-    return np.dstack([_padded(channel, longest) for channel in stacked])
+    return np.dstack([padded(channel, longest) for channel in stacked])
 
 
 def _refuse_rounded(roundings: dict[int, Rounding], argument: str) -> None:
@@ -150,7 +150,7 @@ def _room(shape: tuple[int, ...], single: bool) -> NDArray[Any]:
     return np.full(shape, np.nan, np.float32 if single else np.float64)
 
 
-def _padded(rows: NDArray[Any], width: int) -> NDArray[Any]:
+def padded(rows: NDArray[Any], width: int) -> NDArray[Any]:
     if rows.shape[1] == width:
         return rows
     padded = _room((len(rows), width), is_narrow(rows.dtype))
@@ -164,7 +164,7 @@ def _stack(series: list[NDArray[Any]], argument: str) -> NDArray[Any]:
     for position, each in enumerate(series):
         if each.ndim == 0 or each.shape[1:] != series[0].shape[1:]:
             raise ValueError(
-                f"metric='dtw' takes a list of series with the same channels, but "
+                f"{argument} must be a list of series with the same channels, but "
                 f"{argument}[{position}] has shape {each.shape}. For series of [channel, step], "
                 "pass metric_params={'channels_first': True}"
             )

@@ -101,6 +101,7 @@ typedef struct cymedoids_data {
     cymedoids_distance distance; /* FUNCTION */
     void *user;                  /* FUNCTION: passed to `distance` */
     double nanoseconds;          /* FUNCTION: roughly what a call costs, or 0 if unknown */
+    int symmetric;               /* FUNCTION: nonzero lets one order of a pair stand for both */
 } cymedoids_data;
 
 /* ---- One call's threads, progress and message ---- */

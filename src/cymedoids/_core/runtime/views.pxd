@@ -93,3 +93,11 @@ cdef inline void fill(item[::1] target, double value) noexcept nogil:
     cdef intp position
     for position in range(target.shape[0]):
         target[position] = <item>value
+
+
+cdef inline real[:, :] view_transposed(real[:, :] values) noexcept nogil:
+    """Cython's own `.T` needs the GIL."""
+    cdef real[:, :] result = values
+    result.shape[0], result.strides[0] = values.shape[1], values.strides[1]
+    result.shape[1], result.strides[1] = values.shape[0], values.strides[0]
+    return result

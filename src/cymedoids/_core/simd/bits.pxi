@@ -1,5 +1,5 @@
-# Jaccard and Hamming distances between rows of bits, in float64. An encoded row is words of 64
-# bits, which travel as doubles, and then the number of bits that are set.
+# Jaccard, Dice and Hamming distances between rows of bits, in float64. An encoded row is words of
+# 64 bits, which travel as doubles, and then the number of bits that are set.
 
 cdef enum:
     WORDS_PER_SUM = 30  # byte-wide counts of this many words stay below 256
@@ -68,7 +68,8 @@ cdef inline void bits_block(
     cdef intp n_words = metric.width - 1, w = 0, end, lane
     cdef double differing, n_set = row[n_words]
     cdef double n_bits = metric.n_features * (8 if metric.packed else 1)
-    cdef double share = 1.0 if metric.kernel == JACCARD_BITS else 0.0
+    cdef double share = 0.0 if metric.kernel == HAMMING_BITS else 1.0
+    cdef double repeats = 2.0 if metric.kernel == DICE_BITS else 1.0
     for lane in range(DOUBLE_LANES):
         shared[lane] = 0
     while w < n_words:
@@ -89,10 +90,10 @@ cdef inline void bits_block(
             w += 1
         for lane in range(DOUBLE_LANES):
             shared[lane] += as_double(sum_of_bytes(counts[lane]))
-    # Jaccard divides by the size of the union, or by 1 if that is empty; Hamming by all the bits.
+    # Jaccard divides by the union and Dice by both rows' bits, or else by 1; Hamming by all bits.
     n_bits = 1 if share else n_bits
     for lane in range(DOUBLE_LANES):
         differing = n_set + block[n_words * DOUBLE_LANES + lane] - 2 * shared[lane]
-        shared[lane] = differing / larger(share * (differing + shared[lane]), n_bits)
+        shared[lane] = differing / larger(share * (differing + repeats * shared[lane]), n_bits)
     for lane in range(DOUBLE_LANES):
         out[lane] = shared[lane]

@@ -52,12 +52,37 @@ cdef inline void to_sphere(double* row, double radians_per_unit) noexcept nogil:
     row[2] = sin(latitude)
 
 
-cdef inline void to_series(double* row, intp count, intp n_channels) noexcept nogil:
-    cdef intp used = count
-    while row[used - 1] != row[used - 1]:
+cdef inline void to_shares(double* row, intp n_features) noexcept nogil:
+    """Each share p of the total, then each p log p. A zero row has all in one more feature."""
+    cdef double total = sum_of_powers(row, n_features, False)
+    cdef intp count = n_features + 1, j
+    row[n_features] = total == 0
+    total += total == 0
+    for j in range(count):
+        row[j] /= total
+    for j in range(count):
+        row[count + j] = row[j] * logarithm(row[j])
+
+
+cdef inline void to_series(const Metric* metric, double* row) noexcept nogil:
+    """Zeros replace the padding, and the row's last value is its number of steps.
+
+    For TIME_WARP_EDIT, each step's distance from the one before stands between them.
+    """
+    cdef intp count = metric.n_features, n_channels = metric.n_channels, used = count, step, j
+    cdef double gap, squares
+    while used > 0 and row[used - 1] != row[used - 1]:
         used -= 1
         row[used] = 0
-    row[count] = used // n_channels
+    row[metric.width - 1] = used // n_channels
+    if metric.kernel != TIME_WARP_EDIT:
+        return
+    for step in range(count // n_channels):
+        squares = 0
+        for j in range(step * n_channels, (step + 1) * n_channels):
+            gap = row[j] - (row[j - n_channels] if step else 0)
+            squares += gap * gap
+        row[count + step] = sqrt(squares)
 
 
 cdef void encode(const Metric* metric, double* row) noexcept nogil:
@@ -75,4 +100,6 @@ cdef void encode(const Metric* metric, double* row) noexcept nogil:
     elif metric.encoding == WITH_TOTAL:
         row[count] = sum_of_powers(row, count, False)
     elif metric.encoding == SERIES:
-        to_series(row, count, metric.n_channels)
+        to_series(metric, row)
+    elif metric.encoding == SHARES:
+        to_shares(row, count)

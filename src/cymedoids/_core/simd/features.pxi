@@ -5,7 +5,7 @@
 
 cdef inline real add_feature(FeatureKernel kernel, real total, real x, real y) noexcept nogil:
     cdef real size = magnitude(x) + magnitude(y)
-    if kernel == ABSOLUTES or kernel == TANIMOTO:
+    if sums_absolutes(kernel):
         return total + magnitude(x - y)
     if kernel == LARGEST:
         return larger(total, magnitude(x - y))
@@ -16,15 +16,22 @@ cdef inline real add_feature(FeatureKernel kernel, real total, real x, real y) n
     return total + (x - y) * (x - y)
 
 
-cdef inline real tanimoto(real differences, real both) noexcept nogil:
-    """1 - Σmin / Σmax, from Σ|x - y| and Σ(x + y)."""
-    return (differences + differences) / (both + differences + (<real>1 if both == 0 else <real>0))
+cdef inline bint has_totals(FeatureKernel kernel) noexcept nogil:
+    return kernel == TANIMOTO or kernel == BRAY_CURTIS
+
+
+cdef inline real share_of_totals(FeatureKernel kernel, real differences, real both) noexcept nogil:
+    """From Σ|x - y| and Σ(x + y). Tanimoto's is 1 - Σmin / Σmax."""
+    both += <real>1 if both == 0 else <real>0
+    if kernel == TANIMOTO:
+        return (differences + differences) / (both + differences)
+    return differences / both
 
 
 cdef inline real finish(FeatureKernel kernel, real total, intp width, real both) noexcept nogil:
     """`both` adds the two rows' last values."""
-    if kernel == TANIMOTO:
-        return tanimoto(total, both)
+    if has_totals(kernel):
+        return share_of_totals(kernel, total, both)
     if kernel == MISMATCHES:
         return total / <real>width
     return root(total) if kernel == ROOT_OF_SQUARES else total
@@ -40,7 +47,7 @@ cdef inline void block_distances(
     for point in range(n_points):
         for lane in range(lanes):
             total[point][lane] = 0
-    for feature in range(width - (kernel == TANIMOTO)):
+    for feature in range(width - has_totals(kernel)):
         prefetch(ahead + feature * ahead_step)
         for point in range(n_points):
             x = points[point * width + feature]
@@ -105,6 +112,10 @@ cdef inline void blockwise_distances(FeatureKernel kernel, const FeatureTile* ti
             out = <double*>tile.out + point * tile.out_stride + b * DOUBLE_LANES
             if kernel == GOWER:
                 gower_block(metric, row, block, out)
+            elif kernel == JENSEN_SHANNON:
+                divergence_block(metric, row, block, out)
+            elif kernel == PRESENT_SQUARES:
+                present_block(metric, row, block, out)
             elif kernel == POWERS:
                 minkowski_block(metric, row, block, out)
             elif kernel == GREAT_CIRCLE:
@@ -129,15 +140,21 @@ cdef void feature_distances(const FeatureTile* tile) noexcept nogil:
         summed_distances(MISMATCHES, tile)
     elif kernel == TANIMOTO:
         tile_distances(TANIMOTO, tile, <double*>tile.out)
+    elif kernel == BRAY_CURTIS:
+        summed_distances(BRAY_CURTIS, tile)
+    elif kernel == JENSEN_SHANNON:
+        blockwise_distances(JENSEN_SHANNON, tile)
+    elif kernel == PRESENT_SQUARES:
+        blockwise_distances(PRESENT_SQUARES, tile)
     elif kernel == POWERS:
         blockwise_distances(POWERS, tile)
     elif kernel == GREAT_CIRCLE:
         blockwise_distances(GREAT_CIRCLE, tile)
-    elif kernel == JACCARD_BITS or kernel == HAMMING_BITS:
+    elif tile.metric.encoding == BITS:
         blockwise_distances(JACCARD_BITS, tile)
     elif kernel == GOWER:
         blockwise_distances(GOWER, tile)
-    elif kernel == WARPING:
-        warping_distances(tile)
+    elif tile.metric.encoding == SERIES:
+        series_distances(tile)
     elif kernel == PATTERNS:
         pattern_distances(tile)

@@ -5,9 +5,10 @@
 # inlined: a constant argument specializes them, and small local arrays become registers.
 
 from cpython.pycapsule cimport PyCapsule_New
-from libc.float cimport DBL_MAX
+from libc.float cimport DBL_MAX, DBL_MIN
 from libc.math cimport INFINITY, M_LN2, M_LOG2E, M_PI, cos, fabs, sin, sqrt
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdlib cimport llabs
 from libc.string cimport memset
 
 from cymedoids._core.runtime.platform cimport *  # no-cython-lint
@@ -26,6 +27,8 @@ include "minkowski.pxi"
 include "warping.pxi"
 include "patterns.pxi"
 include "gower.pxi"
+include "present.pxi"
+include "divergence.pxi"
 include "features.pxi"
 include "sparse.pxi"
 

@@ -12,6 +12,7 @@ cdef enum:
     BAND_ROWS = 8       # `sum_by_group` reads this many rows at once
     MAX_PARAMETERS = 4  # of a metric, besides its table
     MOST_MULTIPLIED = 8  # whole orders of Minkowski up to this need no logarithm
+    CACHED_STATES = 16  # whose costs against a block MATCHING keeps
     SELECT_SLACK = 4    # `select` may write this many places past its count
 
 cdef enum Element:
@@ -48,8 +49,9 @@ cdef enum Encoding:
     UNIT_LENGTH  # one wider: a zero vector becomes the unit vector of the extra feature
     CENTRED_UNIT_LENGTH
     ON_SPHERE    # latitude and longitude become a unit vector
-    SERIES       # one wider: the number of steps before the padding of NaN
+    SERIES       # see `to_series`
     WITH_TOTAL   # one wider: the sum of the features
+    SHARES       # see `to_shares`
     BITS         # see `pack_bits`
 
 cdef enum FeatureKernel:
@@ -62,11 +64,18 @@ cdef enum FeatureKernel:
     RATIOS
     MISMATCHES
     TANIMOTO
+    BRAY_CURTIS
+    JENSEN_SHANNON
+    PRESENT_SQUARES
     POWERS
     GREAT_CIRCLE
     JACCARD_BITS
     HAMMING_BITS
+    DICE_BITS
     WARPING
+    MOVE_SPLIT_MERGE
+    TIME_WARP_EDIT
+    MATCHING
     GOWER
 
 cdef enum GowerColumn:
@@ -85,6 +94,8 @@ cdef struct Metric:
     const double* table  # any further ones, such as a weight for each column
     bint packed          # each feature is a byte of bits
     intp n_channels      # values in each step of a series
+    intp n_states        # the side of a table of substitution costs, or 0
+    intp work_blocks     # the room that the kernel works in
     intp window          # steps are matched only if they are less than this far apart
 
 # Distances from encoded rows to packed blocks of candidates, all float32 or all float64.
@@ -97,7 +108,7 @@ cdef struct FeatureTile:
     intp n_blocks
     void* out
     intp out_stride      # in elements
-    void* room           # for WARPING to work in: as large as a block
+    void* room           # `metric.work_blocks` times as large as a block
     bint (*stopped)(void* worker) noexcept nogil
     void* worker
 
@@ -262,3 +273,7 @@ cdef inline bint is_rounded(const Array* array, intp row, intp column) noexcept 
     return array.element == INT64 and (
         value >= 2.0 ** 63 or <int64_t>value != (<const int64_t*>place)[0]
     )
+
+
+cdef inline bint sums_absolutes(FeatureKernel kernel) noexcept nogil:
+    return kernel == ABSOLUTES or kernel == TANIMOTO or kernel == BRAY_CURTIS

@@ -12,10 +12,12 @@ def python_distances(
     function: Callable[[Any, Any], float],
     points: Sequence[Any],
     candidates: Sequence[Any] | None,
+    symmetric: bool,
 ) -> Distances: ...
 def compiled_distances(
     call: Call,
     function: tuple[Any, ...],
     points: NDArray[np.float64] | NDArray[np.intp],
     candidates: NDArray[np.float64] | NDArray[np.intp] | None,
+    symmetric: bool,
 ) -> Distances: ...

@@ -73,14 +73,14 @@ cdef void remember_pairs(const Source* source, bint remember) noexcept nogil:
         (<PythonFunction>(<Callback*>source.context).user).remembering = remember
 
 
-def python_distances(Call call, function, points, candidates):
+def python_distances(Call call, function, points, candidates, bint symmetric):
     cdef PythonFunction held = PythonFunction()
     cdef bint same_points = candidates is None
     cdef Source source
     held.function, held.points = function, points
     held.candidates = points if same_points else candidates
     cdef intp n = len(points), m = len(held.candidates)
-    held.callback = Callback(call_python, <void*>held, n, m, same_points, 0)
+    held.callback = Callback(call_python, <void*>held, n, m, same_points, symmetric, 0)
     if fits_in_store(n, m, False):
         held.memo = <MemoRow*>calloc(n, sizeof(MemoRow))
     held.remembering = True  # the probes
@@ -123,7 +123,7 @@ cdef double call_on_ids(intp point, intp candidate, void* context) noexcept nogi
     )
 
 
-def compiled_distances(Call call, function, points, candidates):
+def compiled_distances(Call call, function, points, candidates, bint symmetric):
     """The rows are C-ordered: float64 features, or one column of ids, as the function takes."""
     cdef CompiledFunction held = CompiledFunction()
     cdef Compiled* compiled = &held.compiled
@@ -135,7 +135,7 @@ def compiled_distances(Call call, function, points, candidates):
     compiled.candidates = as_array(points if candidates is None else candidates)
     held.callback = Callback(
         call_on_rows, compiled, compiled.points.n_rows, compiled.candidates.n_rows,
-        candidates is None, 0,
+        candidates is None, symmetric, 0,
     )
     if points.dtype.kind == "i":
         held.callback.function = call_on_ids

@@ -13,6 +13,7 @@ cdef struct Callback:
     intp n_points
     intp n_candidates
     bint same_points
+    bint symmetric         # by its caller's word; then only one order of a pair is asked for
     double diagonal_noise  # set by `callback_source`
 
 cdef Source callback_source(Team* team, Callback* callback, double nanoseconds) noexcept nogil

@@ -1,4 +1,4 @@
-"""Distances from a caller's function, one pair at a time. They need not be symmetric."""
+"""Distances from a caller's function, one pair at a time. It need not be symmetric."""
 
 from cymedoids._core.checks cimport require
 from cymedoids._core.runtime.team cimport stopped
@@ -25,11 +25,17 @@ cdef bint refuse(Team* team, intp point, intp candidate, bint itself, double val
     )
 
 
+cdef inline double ask(const Callback* callback, intp point, intp candidate) noexcept nogil:
+    if callback.symmetric and callback.same_points and point > candidate:
+        point, candidate = candidate, point
+    return callback.function(point, candidate, callback.user)
+
+
 cdef inline bint checked_distance(
     Team* team, const Source* source, intp point, intp candidate, double* out
 ) noexcept nogil:
     cdef const Callback* callback = <const Callback*>source.context
-    cdef double value = callback.function(point, candidate, callback.user)
+    cdef double value = ask(callback, point, candidate)
     cdef bint itself = callback.same_points and point == candidate
     cdef double highest = callback.diagonal_noise if itself else largest_distance(False)
     if not -source.noise <= value <= highest:
@@ -64,10 +70,10 @@ cdef Source callback_source(
         callback_tile, <void*>callback, n, m, callback.same_points, nanoseconds
     )
     cdef double typical = 0, value
-    source.checked = True
+    source.checked, source.symmetric = True, callback.symmetric and callback.same_points
     for point in range(min(<intp>N_PROBES, n)):
         candidate = (point + 1 + point * m // N_PROBES) % m
-        value = callback.function(point, candidate, callback.user)
+        value = ask(callback, point, candidate)
         if value != value:
             refuse(team, point, candidate, False, value)
             return source

@@ -7,7 +7,16 @@ cdef enum Domain:
     COUNTS          # not negative
     PLACES          # latitude and longitude
     PADDED_SERIES   # NaN pads a short one
-    GOWER_COLUMNS   # as the metric's table says; NaN is a missing value
+    STATES          # codes from 0; NaN pads a short sequence
+    GOWER_COLUMNS   # as the metric's table says
+
+# What the numbers after a metric's declared parameters are.
+cdef enum Table:
+    NO_TABLE
+    COLUMN_TYPES        # a GowerColumn and a weight for each column
+    SUBSTITUTIONS       # a cost for each pair of states, or nothing
+    VARIANCES           # these two are for `whitening.pyx`
+    INVERSE_COVARIANCE
 
 cdef struct Parameter:
     const char* name
@@ -23,6 +32,7 @@ cdef struct Declaration:
     FeatureKernel bit_kernel
     Encoding encoding
     Domain domain
+    Table table
     Parameter parameters[<int>MAX_PARAMETERS]
     intp n_parameters
     double pair_cost

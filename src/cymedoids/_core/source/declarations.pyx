@@ -6,7 +6,7 @@
 from types import SimpleNamespace
 
 from libc.float cimport DBL_MAX, DBL_MIN
-from libc.math cimport INFINITY, floor
+from libc.math cimport INFINITY, M_E, floor
 from libc.string cimport strcmp
 
 
@@ -48,6 +48,10 @@ def parameter(name, default, low, high, rule, whole=False):
     return dict(name=name, default=default, low=low, high=high, rule=rule, whole=whole)
 
 
+def cost(name, default):
+    return parameter(name, default, 0, 1e18, "between 0 and 1e18")
+
+
 def declare(
     name,
     kernel=FeatureKernel.NO_KERNEL,
@@ -55,6 +59,7 @@ def declare(
     aliases=(),
     reader="vectors",           # the class in _metrics/loading.py that reads users' data
     parameters=(),              # in the order in which C callers pass them
+    table=NO_TABLE,
     domain=ANY_NUMBERS,
     encoding=Encoding.AS_GIVEN,
     bit_kernel=FeatureKernel.NO_KERNEL,  # serves instead if all the values are 0 or 1, or packed
@@ -76,7 +81,8 @@ def declare(
         "counts": domain == COUNTS,
         "presence": encoding == Encoding.BITS,
         "angular": encoding == Encoding.UNIT_LENGTH,
-        "scalable": reader == "vectors" and domain != COUNTS,
+        "scalable": reader in ("vectors", "gaps") and domain != COUNTS,
+        "shares": encoding == Encoding.SHARES,
     }
     unused = [parameter("", 0, 0, 0, "")] * (MAX_PARAMETERS - len(parameters))
     for each in (name, *aliases):
@@ -127,6 +133,35 @@ declare(
     float32=False, triangle=True, sparse=True,
 )
 declare(
+    "dice", FeatureKernel.DICE_BITS, bit_kernel=FeatureKernel.DICE_BITS, reader="bits",
+    encoding=Encoding.BITS, parameters=[PACKED], float32=False, sparse=True,
+)
+declare(
+    "braycurtis", FeatureKernel.BRAY_CURTIS, domain=COUNTS, encoding=Encoding.WITH_TOTAL,
+    pair_cost=0.5, degree=0, sparse=True,
+)
+declare(
+    "jensenshannon", FeatureKernel.JENSEN_SHANNON, domain=COUNTS, encoding=Encoding.SHARES,
+    parameters=[parameter("base", M_E, 1 + 1e-9, DBL_MAX, "above 1")], pair_cost=1,
+    feature_cost=0.3, degree=0, float32=False, triangle=True, sparse=True,
+)
+declare(
+    "seuclidean", FeatureKernel.ROOT_OF_SQUARES, reader="whitened", table=VARIANCES,
+    feature_cost=0.02, **NORM,
+)
+declare(
+    "mahalanobis", FeatureKernel.ROOT_OF_SQUARES, reader="whitened", table=INVERSE_COVARIANCE,
+    feature_cost=0.02, **NORM,
+)
+declare(
+    "nan_euclidean", FeatureKernel.PRESENT_SQUARES, reader="gaps", pair_cost=1, feature_cost=0.08,
+    degree=1, float32=False, gaps=True, differences=True,
+    parameters=[
+        parameter("squared", 0, 0, 1, "true or false", whole=True),
+        parameter("unshared", 0, 0, 1e100, "between 0 and 1e100"),  # 0 leaves it to the data
+    ],
+)
+declare(
     "haversine", FeatureKernel.GREAT_CIRCLE, reader="places", domain=PLACES,
     encoding=Encoding.ON_SPHERE, pair_cost=1.1, feature_cost=0, float32=False, triangle=True,
     parameters=[
@@ -139,12 +174,29 @@ declare(
     parameters=[WINDOW, CHANNELS], pair_cost=2, feature_cost=0.1, degree=1,
 )
 declare(
-    "gower", FeatureKernel.GOWER, reader="mixed", domain=GOWER_COLUMNS, pair_cost=0.4,
-    feature_cost=0.12, float32=False, gaps=True,
+    "msm", FeatureKernel.MOVE_SPLIT_MERGE, reader="series", domain=PADDED_SERIES,
+    encoding=Encoding.SERIES, parameters=[WINDOW, CHANNELS, cost("c", 1)], pair_cost=2,
+    feature_cost=0.25, degree=1, triangle=True,
+)
+declare(
+    "twe", FeatureKernel.TIME_WARP_EDIT, reader="series", domain=PADDED_SERIES,
+    encoding=Encoding.SERIES, parameters=[WINDOW, CHANNELS, cost("nu", 0.001), cost("lmbda", 1)],
+    pair_cost=2, feature_cost=0.1, degree=1, triangle=True,
+)
+declare(
+    "optimal_matching", FeatureKernel.MATCHING, reader="states", domain=STATES,
+    table=SUBSTITUTIONS, encoding=Encoding.SERIES, pair_cost=2, feature_cost=0.08, float32=False,
+    triangle=True,
+    parameters=[parameter("indel", 1, 1e-18, 1e18, "from 1e-18 to 1e18"), cost("substitution", 2)],
+)
+declare(
+    "gower", FeatureKernel.GOWER, reader="mixed", domain=GOWER_COLUMNS, table=COLUMN_TYPES,
+    pair_cost=0.4, feature_cost=0.12, float32=False, gaps=True,
 )
 declare(
     "pattern", FeatureKernel.PATTERNS, reader="patterns", feature_cost=0.02, float32=False,
     parameters=[parameter("w", 0.5, 0, 1, "between 0 and 1")],
 )
+declare("levenshtein", reader="strings", triangle=True)
 declare("precomputed", reader="matrix", symmetric=False)
 declare("costs", reader="matrix", symmetric=False)

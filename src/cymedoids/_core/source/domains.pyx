@@ -26,6 +26,7 @@ from cymedoids._core.simd.table cimport (
     FLOAT64,
     INT8,
     NOMINAL_COLUMN,
+    SERIES,
     UINT8,
     Picks,
     element_size,
@@ -38,8 +39,8 @@ from cymedoids._core.source.declarations cimport (
     ANY_NUMBERS,
     COUNTS,
     GOWER_COLUMNS,
-    PADDED_SERIES,
     PLACES,
+    STATES,
     Domain,
 )
 
@@ -61,12 +62,28 @@ cdef struct Job:
 # Each of these says what is wrong with a value, or returns NULL.
 
 cdef inline const char* padding_fault(
-    const double[::1] series, intp column, intp n_channels
+    const double[::1] series, intp column, intp n_channels, bint may_be_empty
 ) noexcept nogil:
-    cdef bint splits_step = column == 0 or (not isnan(series[column - 1]) and column % n_channels)
+    cdef bint splits_step = not may_be_empty
+    if column > 0:
+        splits_step = not isnan(series[column - 1]) and column % n_channels
     if splits_step or (column + 1 < series.shape[0] and not isnan(series[column + 1])):
         return "NaN may only pad the end of a series; fill its gaps, and drop an empty one"
     return NULL
+
+
+cdef inline const char* gap_fault(const double[::1] values) noexcept nogil:
+    cdef intp column
+    for column in range(values.shape[0]):
+        if not isnan(values[column]):
+            return NULL
+    return "its row has only missing values, so it has no distance to anything; drop such rows"
+
+
+cdef inline const char* state_fault(double code, intp n_states) noexcept nogil:
+    if 0 <= code < (n_states or EXACT_BELOW) and code == <int64_t>code:
+        return NULL
+    return "a state is a whole number from 0, and has a row in any table of substitution costs"
 
 
 cdef inline const char* angle_fault(double angle, intp column, double radians) noexcept nogil:
@@ -95,14 +112,14 @@ cdef inline const char* value_fault(
     cdef Domain domain = job.declared.domain
     cdef double value = values[column]
     if not fabs(value) < EXACT_BELOW:
-        if isnan(value) and domain == PADDED_SERIES:
-            return padding_fault(values, column, job.metric.n_channels)
+        if isnan(value) and job.metric.encoding == SERIES:
+            return padding_fault(values, column, job.metric.n_channels, domain == STATES)
         if isnan(value) and job.declared.gaps:
-            return NULL
+            return gap_fault(values) if column == 0 else NULL
         if not isfinite(value):
             return (
-                "features must be finite. Drop or fill such values, or use metric='gower', which "
-                "allows missing ones"
+                "features must be finite. Drop or fill such values, or use metric='gower' or "
+                "'nan_euclidean', which allow missing ones"
             )
         if job.declared.encoding != BITS and is_rounded(job.features, row, column):
             return "an integer beyond 2**53 would be rounded; subtract an offset or change its unit"
@@ -110,6 +127,8 @@ cdef inline const char* value_fault(
         return angle_fault(value, column, job.metric.input_scale)
     if domain == GOWER_COLUMNS:
         return code_fault(value, job.metric.table[2 * column])
+    if domain == STATES:
+        return state_fault(value, job.metric.n_states)
     if domain == COUNTS and value < 0:
         return "counts cannot be negative"
     return NULL
@@ -199,7 +218,7 @@ cdef void check_task(void* context, intp task, Worker* worker) noexcept nogil:
             return
         # Vector loops vouch for most batches.
         largest = kernels.largest_magnitude(&values[0], FLOAT64, values.shape[0])
-        if not largest < EXACT_BELOW or domain == PLACES or domain == GOWER_COLUMNS or (
+        if not largest < EXACT_BELOW or domain in (PLACES, STATES, GOWER_COLUMNS) or (
             domain == COUNTS
             and not kernels.all_within(&values[0], False, values.shape[0], 0, DBL_MAX, &values[0])
         ):

@@ -1,10 +1,10 @@
-"""Which rows have enough values to be medoids, under a metric that passes over gaps.
+"""Metrics that pass over gaps, and which rows have enough values to be their medoids.
 
 A row with few values is near to all others and would always win. The bar is the median row's
 number of values, lowered if fewer than k rows reach it.
 """
 
-from libc.math cimport isnan
+from libc.math cimport INFINITY, isnan, sqrt
 
 from cymedoids._core.runtime.views cimport new_counts, new_zeros
 from cymedoids._core.simd.table cimport cell
@@ -39,6 +39,22 @@ cdef void mark_full_rows(Team* team, const Source* source, intp k, flag[::1] mar
     bar = find_bar(n_rows, weights, k)
     for row in range(source.n_candidates):
         marks[row] = counts[row] >= bar
+
+
+cdef double farthest_possible(const Array* points, const Array* candidates) noexcept nogil:
+    """The Euclidean distance of rows that share only the widest column, and lie at its ends."""
+    cdef const Array* sides[2]
+    cdef double low, high, value, widest = 0
+    cdef intp column, side, row
+    sides[0], sides[1] = points, candidates
+    for column in range(points.n_columns):
+        low, high = INFINITY, -INFINITY
+        for side in range(2):
+            for row in range(sides[side].n_rows):
+                value = cell(sides[side], row, column)
+                low, high = min(low, value), max(high, value)  # which pass over NaN
+        widest = max(widest, high - low)
+    return min(sqrt(<double>points.n_columns) * widest, 1e100) if widest else 1
 
 
 def fewest_values(const intp[::1] n_rows, const double[::1] weights, intp k):

@@ -137,6 +137,11 @@ cdef class Distances:
         return self.source.same_points
 
     @property
+    def parameters(self):
+        """Those that the metric declares, with any that it has taken from the data."""
+        return np.array(self.source.metric.parameters)
+
+    @property
     def nanoseconds(self):
         return self.source.nanoseconds
 

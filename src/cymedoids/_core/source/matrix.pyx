@@ -10,7 +10,7 @@ from cymedoids._core.runtime.call cimport Call
 from cymedoids._core.runtime.platform cimport real
 from cymedoids._core.runtime.team cimport stopped, try_allocate
 from cymedoids._core.simd.dispatch cimport kernels
-from cymedoids._core.simd.table cimport FLOAT32, FLOAT64, WARPING, Array, part, real_size, span
+from cymedoids._core.simd.table cimport FLOAT32, FLOAT64, SERIES, Array, part, real_size, span
 from cymedoids._core.source.base cimport (
     CONDENSED,
     FEATURES,
@@ -124,7 +124,7 @@ cdef bint is_kept_unasked(const Source* source, intp k) noexcept nogil:
     dear and the search makes several passes, as it does for few medoids.
     """
     cdef double size = <double>source.n_points * source.n_candidates * real_size(source.single)
-    if source.kind != FEATURES or source.metric.kernel == WARPING or size <= SMALL_MATRIX_BYTES:
+    if source.kind != FEATURES or source.metric.encoding == SERIES or size <= SMALL_MATRIX_BYTES:
         return worth_keeping(source)
     return (
         size <= MOST_BYTES_UNASKED

@@ -1,20 +1,26 @@
 """A source of features: a declared metric, fitted to its parameters and to the rows."""
 
-from libc.math cimport INFINITY, M_PI, floor, frexp, ldexp
+from libc.math cimport INFINITY, M_PI, floor, frexp, ldexp, log, sqrt
 
 from cymedoids._core.checks cimport require
 from cymedoids._core.runtime.platform cimport ceil_div, intp
+from cymedoids._core.runtime.views cimport view_2d
 from cymedoids._core.simd.table cimport (
     AS_GIVEN,
     BITS,
+    CACHED_STATES,
     CENTRED_UNIT_LENGTH,
     GOWER,
     INT8,
+    MATCHING,
     MOST_MULTIPLIED,
     NO_KERNEL,
     ON_SPHERE,
     POWERS,
+    PRESENT_SQUARES,
     SERIES,
+    SHARES,
+    TIME_WARP_EDIT,
     UINT8,
     UNIT_LENGTH,
     Metric,
@@ -22,8 +28,15 @@ from cymedoids._core.simd.table cimport (
     real_size,
 )
 from cymedoids._core.source.base cimport FEATURES
-from cymedoids._core.source.declarations cimport GOWER_COLUMNS, Parameter, allows, find_declaration
+from cymedoids._core.source.declarations cimport (
+    COLUMN_TYPES,
+    SUBSTITUTIONS,
+    Parameter,
+    allows,
+    find_declaration,
+)
 from cymedoids._core.source.domains cimport Extent, check_rows
+from cymedoids._core.source.gaps cimport farthest_possible
 from cymedoids._core.source.making cimport blank_source
 
 cdef double LONGEST_SERIES = 2.0 ** 22  # float32 counts steps exactly well beyond this
@@ -44,8 +57,10 @@ cdef void read_parameters(
             team, allows(parameter, metric.parameters[p]), "%s must be %s, not %g",
             parameter.name, parameter.rule, metric.parameters[p],
         )
-    if declared.domain == GOWER_COLUMNS:
+    if declared.table == COLUMN_TYPES:
         read_columns(team, given, metric)
+    elif declared.table == SUBSTITUTIONS and n_further > 0:
+        read_substitutions(team, given[declared.n_parameters :], metric)
     else:
         require(team, n_further <= 0, "the metric takes fewer parameters, not %zd", given.shape[0])
 
@@ -65,8 +80,23 @@ cdef void read_columns(Team* team, const double[::1] table, Metric* metric) noex
         require(team, 0 < weight <= 1e18, "a weight must be above 0, up to 1e18, not %g", weight)
 
 
-cdef void read_steps(Team* team, Metric* metric) noexcept nogil:
-    cdef double window = metric.parameters[0], n_channels = metric.parameters[1]
+cdef void read_substitutions(Team* team, const double[::1] table, Metric* metric) noexcept nogil:
+    cdef intp side = <intp>sqrt(<double>table.shape[0]), one, other
+    cdef const double[:, ::1] costs = view_2d(&table[0], side, side)
+    require(team, side * side == table.shape[0], "the table of substitution costs must be square")
+    metric.table, metric.n_states = &table[0], side
+    for one in range(side):
+        for other in range(side):
+            require(
+                team,
+                0 <= costs[one, other] <= (0 if one == other else 1e18)
+                and costs[one, other] == costs[other, one],
+                "substitution[%zd, %zd] is %g, but costs are from 0 to 1e18, the same both ways, "
+                "and 0 from a state to itself", one, other, costs[one, other],
+            )
+
+
+cdef void read_steps(Team* team, double window, double n_channels, Metric* metric) noexcept nogil:
     cdef double length = metric.n_features / n_channels
     require(
         team, length == floor(length),
@@ -77,11 +107,12 @@ cdef void read_steps(Team* team, Metric* metric) noexcept nogil:
     ):
         metric.n_channels = <intp>n_channels
         metric.window = <intp>(window if 0 < window < length else length)
+        metric.work_blocks = 1
 
 
 cdef void set_encoding(Team* team, const Declaration* declared, Source* source) noexcept nogil:
     cdef Metric* metric = &source.metric
-    metric.encoding = declared.encoding
+    metric.kernel, metric.encoding = declared.kernel, declared.encoding
     metric.width = metric.n_features + (metric.encoding != AS_GIVEN)
     metric.input_scale = metric.output_scale = 1
     if declared.bit_kernel != NO_KERNEL and metric.parameters[0]:
@@ -91,8 +122,16 @@ cdef void set_encoding(Team* team, const Declaration* declared, Source* source) 
         )
     elif metric.encoding == UNIT_LENGTH or metric.encoding == CENTRED_UNIT_LENGTH:
         metric.output_scale = 0.5  # 1 - cosine is half the squared distance, which does not cancel
+    elif metric.encoding == SHARES:
+        metric.width, metric.output_scale = 2 * metric.width, 1 / sqrt(log(metric.parameters[0]))
+    elif metric.kernel == MATCHING:
+        read_steps(team, 0, 1, metric)
+        metric.work_blocks, metric.output_scale = 1 + CACHED_STATES, metric.parameters[0]
     elif metric.encoding == SERIES:
-        read_steps(team, metric)
+        read_steps(team, metric.parameters[0], metric.parameters[1], metric)
+        if metric.kernel == TIME_WARP_EDIT and not team.status:
+            metric.width += metric.n_features // metric.n_channels
+            metric.work_blocks = 2
     elif metric.encoding == ON_SPHERE:
         metric.input_scale = 1 if metric.parameters[1] else M_PI / 180
         metric.output_scale = metric.parameters[0]
@@ -118,7 +157,7 @@ cdef void keep_in_range(Source* source, double largest, int degree) noexcept nog
         exponent = max(exponent - 465, 0)
     exponent = max(exponent, -1000)
     source.metric.input_scale = ldexp(1, -exponent)
-    source.metric.output_scale = ldexp(1, degree * exponent)
+    source.metric.output_scale *= ldexp(1, degree * exponent)
     source.checked = False  # the distances themselves may be too large
 
 
@@ -132,7 +171,6 @@ cdef void set_kernel(const Declaration* declared, Extent extent, Source* source)
     cdef Metric* metric = &source.metric
     cdef double pair_cost = declared.pair_cost, feature_cost = declared.feature_cost
     cdef double order = metric.parameters[0]
-    metric.kernel = declared.kernel
     source.single &= declared.float32
     source.triangle = declared.triangle
     if metric.packed or metric.encoding == BITS or (extent.binary and not source.single):
@@ -141,6 +179,13 @@ cdef void set_kernel(const Declaration* declared, Extent extent, Source* source)
         pair_cost, feature_cost = BITS_NANOSECONDS, WORD_NANOSECONDS
     elif metric.encoding == SERIES:  # each step is compared with those in its window
         feature_cost *= min(2 * metric.window + 2, metric.n_features // metric.n_channels)
+        # A band breaks the triangle inequality, and a table of costs may.
+        source.triangle &= metric.window * metric.n_channels == metric.n_features
+        source.triangle &= metric.n_states == 0
+    elif metric.kernel == PRESENT_SQUARES:
+        source.checked = extent.largest < 1e100
+        if metric.parameters[1] == 0:
+            metric.parameters[1] = farthest_possible(&source.points, &source.candidates)
     elif metric.kernel == POWERS:
         source.triangle = source.checked = order >= 1  # a high root of a sum may be too large
         if order == floor(order) and order <= <int>MOST_MULTIPLIED:

@@ -5,7 +5,7 @@ indexes its shorter side by feature and streams the other past it. Where the sub
 cancel, the pair is merged feature by feature instead.
 """
 
-from libc.math cimport fabs, sqrt
+from libc.math cimport fabs, log, sqrt
 from libc.stdint cimport int32_t, uint32_t
 from libc.string cimport memcpy, memset
 
@@ -14,8 +14,9 @@ from cymedoids._core.runtime.team cimport ROW_BUFFER, Worker, scratch
 from cymedoids._core.runtime.views cimport view, view_2d
 from cymedoids._core.simd.dispatch cimport kernels
 from cymedoids._core.simd.table cimport (
-    ABSOLUTES,
+    BRAY_CURTIS,
     FLOAT64,
+    JENSEN_SHANNON,
     ROOT_OF_SQUARES,
     TANIMOTO,
     UNIT_LENGTH,
@@ -27,6 +28,7 @@ from cymedoids._core.simd.table cimport (
     pick,
     real_size,
     span,
+    sums_absolutes,
 )
 from cymedoids._core.source.base cimport Source
 from cymedoids._core.source.declarations cimport find_declaration
@@ -163,8 +165,11 @@ cdef intp find_hits(Workspace* w, const Rows* rows, intp row) noexcept nogil:
     return count
 
 
-cdef inline double term(FeatureKernel kernel, double gap) noexcept nogil:
-    return fabs(gap) if kernel == ABSOLUTES or kernel == TANIMOTO else gap * gap
+cdef inline double term(FeatureKernel kernel, double x, double y) noexcept nogil:
+    if kernel != JENSEN_SHANNON:
+        return fabs(x - y) if sums_absolutes(kernel) else (x - y) * (x - y)
+    cdef double low = min(x, y), high = max(x, y), mean = (x + y) / 2
+    return 0.5 * ((low * log(low / mean) if low else 0) + (high * log(high / mean) if high else 0))
 
 
 cdef double merged(
@@ -178,11 +183,13 @@ cdef double merged(
     while a < x.shape[0] or b < y.shape[0]:
         in_x = b == y.shape[0] or (a < x.shape[0] and first[a] <= second[b])
         in_y = a == x.shape[0] or (b < y.shape[0] and second[b] <= first[a])
-        total += term(kernel, (x[a] if in_x else 0) - (y[b] if in_y else 0))
+        total += term(kernel, x[a] if in_x else 0, y[b] if in_y else 0)
         a, b = a + in_x, b + in_y
     if kernel == TANIMOTO:
         return 2 * total / (one.totals[i] + other.totals[j] + total)
-    return sqrt(total) if kernel == ROOT_OF_SQUARES else total
+    if kernel == BRAY_CURTIS:
+        return total / (one.totals[i] + other.totals[j])
+    return sqrt(max(total, 0)) if kernel == ROOT_OF_SQUARES or kernel == JENSEN_SHANNON else total
 
 
 cdef void sparse_tile(
@@ -237,11 +244,12 @@ cdef class SparseData:
         self, const intp[::1] starts, const int32_t[::1] features, const double[::1] values
     ) except *:
         cdef double[::1] totals = np.zeros(starts.shape[0] - 1)
+        cdef bint is_share = self.job.kernel == JENSEN_SHANNON
         cdef intp row, e
         for row in range(totals.shape[0]):
             self.job.longest_row = max(self.job.longest_row, starts[row + 1] - starts[row])
             for e in range(starts[row], starts[row + 1]):
-                totals[row] += term(self.job.kernel, values[e])
+                totals[row] += values[e] if is_share else term(self.job.kernel, values[e], 0)
         self.owners.append((starts, features, values, totals))
         if values.shape[0] == 0:
             return Rows(totals.shape[0], &starts[0], NULL, NULL, &totals[0])
@@ -251,7 +259,7 @@ cdef class SparseData:
 def sparse_distances(
     points, candidates, intp n_features, str metric, double output_scale, bint single
 ):
-    """Rows are canonical CSR, as (starts, features, values); under Jaccard the values are 1."""
+    """Rows are canonical CSR, as (starts, features, values); for bits, the values are 1."""
     cdef SparseData data = SparseData()
     cdef bint same_points = candidates is None
     data.owners = []
