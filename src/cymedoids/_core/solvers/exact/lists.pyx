@@ -221,7 +221,8 @@ cdef bint find_repeats(
     for p in range(2 * m):  # the medoids first, so that one of them leads its equals
         j = p % m
         if is_medoid[j] == (p < m) and (is_medoid[j] or is_eligible(source, j)):
-            order[count], ranked[count] = j, Ranked(fingerprints[j] + opening_cost(source, j), count)
+            order[count] = j
+            ranked[count] = Ranked(fingerprints[j] + opening_cost(source, j), count)
             whole &= fractions[j] == 0 and fmod(opening_cost(source, j), 1) == 0
             count += 1
     sort_ranked(ranked, count)
