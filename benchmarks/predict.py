@@ -22,12 +22,12 @@ from cymedoids._core.source.handle import Distances
 
 N_ROWS = 20_000
 BLAS_ROWS = 512  # their products stay in the cache
-# Each library is held to the same instruction set: ours, OpenBLAS's and FAISS's names for it.
+# Our kernels, the like ones of OpenBLAS, which FAISS uses too, and the threads.
 SETTINGS = [
-    ("avx512", "SkylakeX", "avx512", 1),
-    ("avx512", "SkylakeX", "avx512", 2),
-    ("avx2", "Haswell", "avx2", 1),
-    ("baseline", "Nehalem", "generic", 1),
+    ("avx512", "SkylakeX", 1),
+    ("avx512", "SkylakeX", 2),
+    ("avx2", "Haswell", 1),
+    ("baseline", "Nehalem", 1),
 ]
 
 
@@ -61,11 +61,10 @@ def one_setting(label: str, paths: list[str]) -> None:
 
 def peers(paths: list[str]) -> None:
     header("Kernels, threads", "Features", "k", "`predict`", "BLAS", "FAISS")
-    for level, blas, faiss, threads in SETTINGS:
+    for level, blas, threads in SETTINGS:
         environment = os.environ | {
             "CYMEDOIDS_KERNELS": level,
             "OPENBLAS_CORETYPE": blas,
-            "FAISS_OPT_LEVEL": faiss,
             "OMP_NUM_THREADS": str(threads),
             "OPENBLAS_NUM_THREADS": str(threads),
         }
