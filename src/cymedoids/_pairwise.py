@@ -25,9 +25,9 @@ def pairwise(
 ) -> NDArray[np.floating[Any]]:
     """Return the distances from the rows of X to those of Y, or to one another.
 
-    The matrix takes len(X) × len(Y) values: float32 for float32 input, otherwise float64. No
-    other function needs it; they take the features themselves. With `scale`, the columns are
-    standardized by the means and deviations of Y, or without it of X.
+    The matrix takes len(X) × len(Y) values: float32 for float32, float16, bfloat16 or int8 rows,
+    otherwise float64. No other function needs it; they take the features themselves. With `scale`,
+    the columns are standardized by the means and deviations of Y, or without it of X.
 
     >>> pairwise([[0, 0], [3, 4]])
     array([[0., 5.],
