@@ -86,6 +86,11 @@ def certify(
         opening_cost, outlier_distance: None takes those of the result. If its number of medoids
             was free, the bound holds for any number.
     """
+    if getattr(clustering, "loads", None) is not None:
+        raise ValueError(
+            "certify cannot bound a clustering under min_size or max_size; pass clustering.medoids "
+            "to judge the medoids without those limits"
+        )
     threads = check_threads(n_threads)
     dataset = load(data, metric, metric_params, sample_weight, threads, scale)
     n_candidates = dataset.distances.n_candidates

@@ -91,7 +91,10 @@ class MedoidEstimator(
         return self
 
     def predict(self, X: Any) -> NDArray[np.intp]:
-        """Return the cluster of each row's nearest medoid, at k distances a row."""
+        """Return the cluster of each row's nearest medoid, at k distances a row.
+
+        Limits on the clusters' sizes play no part here, so under them `labels_` can differ.
+        """
         X = self._check_input(X, reset=False)
         return self.result_.predict(X, n_threads=self.n_threads)
 
@@ -251,6 +254,9 @@ class KMedoids(MedoidEstimator):
         candidates: Any = None,
         opening_cost: Any = None,
         outlier_distance: float | None = None,
+        min_size: float | None = None,
+        max_size: Any = None,
+        demand: Any = None,
         time_limit: float | None = None,
         max_gap: float = 0.0,
         random_state: Any = 0,
@@ -269,6 +275,9 @@ class KMedoids(MedoidEstimator):
         self.candidates = candidates
         self.opening_cost = opening_cost
         self.outlier_distance = outlier_distance
+        self.min_size = min_size
+        self.max_size = max_size
+        self.demand = demand
         self.time_limit = time_limit
         self.max_gap = max_gap
         self.random_state = random_state

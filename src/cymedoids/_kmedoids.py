@@ -8,6 +8,7 @@ from cymedoids._core.runtime.call import Call
 from cymedoids._metrics import MetricLike, MetricParams, load, make_metric
 from cymedoids._progress import ProgressLike, make_reporter
 from cymedoids._result import Clustering
+from cymedoids._sizes import check_size_limits
 from cymedoids._solving import Indices, solve
 from cymedoids._validation import (
     check_flag,
@@ -32,6 +33,9 @@ def kmedoids(
     candidates: Any = None,
     opening_cost: Any = None,
     outlier_distance: float | None = None,
+    min_size: float | None = None,
+    max_size: Any = None,
+    demand: Any = None,
     time_limit: float | None = None,
     max_gap: float = 0.0,
     random_state: Any = 0,
@@ -74,6 +78,9 @@ def kmedoids(
             It needs the method "swap" or "exact".
         outlier_distance: A row that is farther from every medoid pays only this much, and gets
             the label -1, also in `predict`.
+        min_size: The least size of a cluster. Under a limit a row need not join its nearest medoid.
+        max_size: The largest size of a cluster: a number, or one for each row or site as a medoid.
+        demand: What each row adds to its cluster's size; 1 by default, whatever its weight.
         time_limit: Seconds after which the search stops with its best medoids so far.
         max_gap: For "exact": the relative gap that is good enough, such as 0.01 for 1%.
         random_state: An integer, a NumPy Generator or RandomState, or None for a fresh seed.
@@ -94,10 +101,11 @@ def kmedoids(
         "random_state": random_state,
     }
     terms = {"opening_cost": opening_cost, "outlier_distance": outlier_distance}
+    sizes = {"min_size": min_size, "max_size": max_size, "demand": demand}
     if is_dask(data):
         from cymedoids._dask import clustering
 
-        for name, value in terms.items():
+        for name, value in (terms | sizes).items():
             if value is not None:
                 raise ValueError(f"{name} cannot be used on Dask data; pass data.compute()")
         measure = make_metric(metric, metric_params)
@@ -111,4 +119,5 @@ def kmedoids(
             **parameters,
         )
     dataset = load(data, metric, metric_params, sample_weight, threads, scale)
-    return solve(dataset, call=Call(threads, reporter), **parameters, **terms)
+    limits = check_size_limits(dataset.distances, **sizes)
+    return solve(dataset, call=Call(threads, reporter), limits=limits, **parameters, **terms)

@@ -48,6 +48,7 @@ class Clustering(Stored):
             the loss is proven to be the lowest.
         lower_bound: A proven bound on the lowest possible loss, or None.
         outlier_distance, opening_costs: Those of the fit, with one cost a candidate; or None.
+        loads: Under `min_size` or `max_size`, each cluster's total demand; otherwise None.
     """
 
     medoids: NDArray[np.intp]
@@ -61,6 +62,7 @@ class Clustering(Stored):
     lower_bound: float | None
     outlier_distance: float | None = None
     opening_costs: NDArray[np.float64] | None = None
+    loads: NDArray[np.float64] | None = None
     _free_k: bool = False
     _metric: Metric
     _medoid_rows: Any
@@ -87,7 +89,7 @@ class Clustering(Stored):
         """Return the cluster of the nearest medoid for each new row, at k distances a row.
 
         After a fit on a matrix, `new` holds distances: to all the candidates, or to the medoids.
-        Dask data gets a lazy Dask array.
+        Dask data gets a lazy Dask array. Limits on the clusters' sizes play no part here.
 
         >>> kmedoids([[0], [1], [9], [10]], 2, method="pam").predict([[8], [2]])
         array([1, 0])

@@ -14,16 +14,18 @@ from numpy.typing import NDArray
 from cymedoids._candidates import restrict
 from cymedoids._core import checks
 from cymedoids._core.runtime.call import Call
+from cymedoids._core.solvers.capacitated.search import cluster_within_limits
 from cymedoids._core.solvers.solve import METHODS, STARTS, cluster
 from cymedoids._metrics import Dataset
 from cymedoids._result import Clustering
+from cymedoids._sizes import SizeLimits
 from cymedoids._validation import (
     as_indices,
     check_choice,
     check_integer,
     check_number,
-    check_numbers,
     check_seed,
+    one_for_each,
 )
 
 Indices = Sequence[int] | NDArray[np.integer[Any]]
@@ -36,6 +38,7 @@ def solve(
     call: Call,
     candidates: Any = None,
     opening_cost: Any = None,
+    limits: SizeLimits | None = None,
     is_final: bool = True,
     **parameters: Any,
 ) -> Clustering:
@@ -50,23 +53,12 @@ def solve(
         fewest = 1 if free_k else options["n_clusters"]
         dataset = restrict(dataset, candidates, fewest, given, options["n_fixed"])
     if opening_cost is None:
-        return solve_checked(dataset, options, given, call, is_final)
-    costs = check_opening_costs(opening_cost, distances.n_candidates, noun)
+        return solve_checked(dataset, options, given, call, is_final, limits)
+    costs = one_for_each("opening_cost", opening_cost, distances.n_candidates, noun)
     dataset = dataset._replace(distances=dataset.distances.with_opening_costs(costs))
-    result = solve_checked(dataset, options, given, call, is_final)
+    result = solve_checked(dataset, options, given, call, is_final, limits)
     result.opening_costs, result._free_k = costs, free_k
     return result
-
-
-def check_opening_costs(opening_cost: Any, n_candidates: int, noun: str) -> NDArray[np.float64]:
-    """A new array with one cost for each candidate. The core checks the values."""
-    costs = check_numbers("opening_cost", opening_cost)
-    if costs.shape not in ((), (n_candidates,)):
-        raise ValueError(
-            f"opening_cost must be one number, or one for each of the {n_candidates} {noun}, "
-            f"but its shape is {costs.shape}"
-        )
-    return np.full(n_candidates, costs, np.float64)
 
 
 def check_options(
@@ -126,7 +118,12 @@ def check_n_init(n_init: object) -> int:
 
 
 def solve_checked(
-    dataset: Dataset, options: dict[str, Any], given: list[int], call: Call, is_final: bool = True
+    dataset: Dataset,
+    options: dict[str, Any],
+    given: list[int],
+    call: Call,
+    is_final: bool = True,
+    limits: SizeLimits | None = None,
 ) -> Clustering:
     """Only a result that `is_final` goes to a user, and needs its distances and weights."""
     distances = dataset.distances
@@ -134,7 +131,11 @@ def solve_checked(
     medoids[: len(given)] = given
     labels = np.empty(distances.n_points, np.intp)
     costs = np.empty(distances.n_points) if is_final else None
-    fields = cluster(call, distances, options, medoids, labels, costs)
+    if limits is None:
+        fields = cluster(call, distances, options, medoids, labels, costs)
+    else:
+        fields = cluster_within_limits(call, distances, options, medoids, labels, costs, *limits)
+        fields["loads"] = np.bincount(labels, limits.demands, len(medoids)).astype(np.float64)
     medoids = medoids[: fields.pop("n_medoids")].copy()
     return Clustering(
         medoids=medoids,

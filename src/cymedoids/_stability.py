@@ -69,6 +69,8 @@ def stability(
         raise TypeError("stability refits a given number of medoids, so it takes no result of sfc")
     if result.outlier_distance is not None or result.opening_costs is not None:
         raise ValueError("stability cannot refit a result with outlier_distance or opening_cost")
+    if result.loads is not None:
+        raise ValueError("stability cannot refit a result that has a min_size or a max_size")
     n_resamples = check_integer("n_resamples", n_resamples, 1)
     seed, threads = check_seed(random_state), check_threads(n_threads)
     reporter = make_reporter(progress)

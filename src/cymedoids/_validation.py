@@ -189,6 +189,17 @@ def check_weights(sample_weight: object, n_points: int) -> NDArray[np.float64]:
     return weights
 
 
+def one_for_each(name: str, values: object, count: int, noun: str) -> NDArray[np.float64]:
+    """A new array, from one number or from `count` of them. The core checks the values."""
+    given = check_numbers(name, values)
+    if given.shape not in ((), (count,)):
+        raise ValueError(
+            f"{name} must be one number, or one for each of the {count} {noun}, "
+            f"but its shape is {given.shape}"
+        )
+    return np.full(count, given, np.float64)
+
+
 def as_indices(name: str, values: object) -> NDArray[np.intp]:
     try:
         array = np.asarray(values)

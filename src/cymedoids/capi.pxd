@@ -116,6 +116,10 @@ cdef extern from "cymedoids.h" nogil:
         Py_ssize_t n_candidates
         const double* opening_costs
         double outlier_distance
+        double min_size
+        double max_size
+        const double* max_sizes
+        const double* demands
 
     ctypedef struct cymedoids_result:
         size_t size

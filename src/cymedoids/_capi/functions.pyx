@@ -2,7 +2,7 @@
 
 from cpython.pycapsule cimport PyCapsule_New
 from libc.float cimport FLT_MAX
-from libc.math cimport NAN
+from libc.math cimport INFINITY, NAN
 from libc.stdint cimport int64_t
 from libc.stdio cimport snprintf
 from libc.string cimport strcmp
@@ -36,6 +36,8 @@ from cymedoids._core.runtime.team cimport (
 from cymedoids._core.runtime.views cimport fill, flag, new_flags, view
 from cymedoids._core.simd.dispatch cimport kernels
 from cymedoids._core.simd.table cimport FLOAT32, FLOAT64, Picks, listing, part, real_size, span
+from cymedoids._core.solvers.capacitated.limits cimport Limits
+from cymedoids._core.solvers.capacitated.search cimport solve_within_limits
 from cymedoids._core.solvers.clustering cimport Clustering, Options
 from cymedoids._core.solvers.solve cimport solve
 from cymedoids._core.source.base cimport FEATURES, Source, subset
@@ -236,14 +238,18 @@ cdef void run_solver(
     const c.cymedoids_options* given, intp* medoids, intp* labels, c.cymedoids_result* result,
 ) noexcept nogil:
     cdef Options options
+    cdef Limits limits
     cdef Clustering found
     if (
         check_search(team, data, source, medoids, labels, result)
-        and read_options(team, given, data, source, k, &options, medoids, False)
+        and read_options(team, given, data, source, k, &options, &limits, medoids, False)
         and require(team, k or counts_clusters(result), "n_clusters is 0, so a result is needed")
     ):
         found.medoids, found.labels, found.loss = medoids, labels, NAN
-        solve(team, source, &options, &found)
+        if limits.min_size != 0 or limits.max_size != INFINITY or limits.max_sizes != NULL:
+            solve_within_limits(team, source, &options, &limits, &found)
+        else:
+            solve(team, source, &options, &found)
         if result != NULL and not team.status:
             write_result(&found, result)
 
@@ -280,13 +286,14 @@ cdef int cover(
     cdef Team team
     cdef Source source
     cdef Options options
+    cdef Limits limits
     cdef Clustering found
     cdef double reached
     if (
         begin(&team, call, data, &source)
         and check_search(&team, data, &source, medoids, labels, result)
         and check_pointer(&team, "radius", radius)
-        and read_options(&team, given, data, &source, k, &options, medoids, True)
+        and read_options(&team, given, data, &source, k, &options, &limits, medoids, True)
         and require(&team, k or counts_clusters(result), "n_clusters is 0, so a result is needed")
         and (k or require(&team, radius[0] >= 0, "radius must be at least 0, not %g", radius[0]))
     ):

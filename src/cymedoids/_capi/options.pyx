@@ -90,6 +90,14 @@ cdef bint check_options(Team* team, const c.cymedoids_options* given) noexcept n
         team, given.max_gap == 0 or given.method == c.CYMEDOIDS_METHOD_EXACT,
         "options->max_gap needs CYMEDOIDS_METHOD_EXACT",
     )
+    require(
+        team, given.max_size == 0 or given.max_sizes == NULL,
+        "set options->max_size or options->max_sizes, not both",
+    )
+    require(
+        team, given.demands == NULL or given.min_size or given.max_size or given.max_sizes != NULL,
+        "options->demands needs min_size, max_size or max_sizes",
+    )
     return require(
         team, given.n_initial == 0 or given.init == c.CYMEDOIDS_INIT_AUTO,
         "options->initial is a start of its own, so leave options->init alone",
@@ -116,7 +124,7 @@ cdef bint names_candidates(const c.cymedoids_options* given) noexcept nogil:
 
 cdef bint read_options(
     Team* team, const c.cymedoids_options* pointer, const c.cymedoids_data* data, Source* source,
-    intp k, Options* options, intp* room, bint covers,
+    intp k, Options* options, Limits* limits, intp* room, bint covers,
 ) noexcept nogil:
     cdef c.cymedoids_options given = c.cymedoids_new_options()
     if pointer != NULL:
@@ -129,6 +137,7 @@ cdef bint read_options(
         return False
     cdef intp[::1] medoids = view(room, k or source.n_candidates)
     source.opening_costs, options.outlier_distance = given.opening_costs, given.outlier_distance
+    limits[0] = Limits(given.min_size, given.max_size or INFINITY, given.max_sizes, given.demands)
     # Even an infinite limit lifts the exact method's default budget.
     options.time_limit = INFINITY if given.time_limit < 0 else min(given.time_limit, DBL_MAX)
     options.method, options.start = CORE_METHODS[given.method], CORE_STARTS[given.init]

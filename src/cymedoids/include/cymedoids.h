@@ -166,6 +166,11 @@ typedef struct cymedoids_options {
      * candidates, and the result's n_clusters says how many it holds. */
     const double *opening_costs;
     double outlier_distance; /* a point beyond it pays only this much, with the label -1; or 0 */
+    /* Limits on each cluster's total demand, or 0 for none. A point then need not be in the cluster
+     * of its nearest medoid. Not for PAM or EXACT, nor with opening costs or outliers. */
+    double min_size, max_size;
+    const double *max_sizes; /* one for each candidate, in place of max_size; or NULL */
+    const double *demands;   /* one a point, or NULL for ones */
 } cymedoids_options;
 
 typedef struct cymedoids_result {

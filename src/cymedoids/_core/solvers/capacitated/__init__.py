@@ -1,0 +1,1 @@
+"""Clusters with limits on their sizes: the capacitated p-median problem."""

@@ -1,0 +1,392 @@
+"""The cheapest assignment within the limits, if a point's demand may be split.
+
+Each cluster has a price, and each point goes where its cost plus the price of its demand is lowest.
+Successive shortest paths then move demand out of the clusters that have too much, and correct the
+prices. The paths run over the k clusters alone, and the last assignment's prices leave few to find.
+Unit demands are never split.
+"""
+
+from libc.math cimport INFINITY
+
+from cymedoids._core.runtime.ordering cimport tie_width
+from cymedoids._core.runtime.platform cimport ceil_div
+from cymedoids._core.runtime.team cimport TASK_BUFFER, Worker, allocate, run, scratch, stopped
+from cymedoids._core.runtime.views cimport (
+    address,
+    copy,
+    fill,
+    new_doubles,
+    new_indices,
+    view,
+    view_2d,
+)
+from cymedoids._core.simd.dispatch cimport kernels
+from cymedoids._core.solvers.sample.ranking cimport put_in_place
+
+cdef enum:
+    NONE = -1
+    POINTS_A_TASK = 1024
+    MOST_MOVERS = 64
+    POINTS_A_MOVER = 8  # so the routes take less memory than the costs
+
+# Nominal nanoseconds for one point and one cluster, and for one point however few they are.
+cdef double COST_NANOSECONDS = 0.6
+cdef double POINT_NANOSECONDS = 15
+
+
+cdef Network open_network(Team* team, Allotment* allotment, bint unit) noexcept nogil:
+    cdef intp n = allotment.n_points, k = allotment.n_clusters, n_nodes = k + 1
+    cdef Network network
+    network.allotment, network.n_nodes = allotment, n_nodes
+    network.n_pieces = n if unit else 2 * n + n_nodes
+    network.depth = max(1, min(n // k // POINTS_A_MOVER, <intp>MOST_MOVERS))
+    network.pieces = <Piece*>allocate(team, network.n_pieces, sizeof(Piece))
+    network.ranking = <Ranked*>allocate(team, network.n_pieces, sizeof(Ranked))
+    network.first_pieces = address(new_indices(team, k))
+    network.tolls = address(new_doubles(team, n_nodes * n_nodes))
+    network.routes = <Route*>allocate(team, k * k, sizeof(Route))
+    network.movers = <Ranked*>allocate(team, k * k * network.depth, sizeof(Ranked))
+    network.quotas = address(new_doubles(team, k))
+    network.excess = address(new_doubles(team, n_nodes))
+    network.frontier = address(new_doubles(team, n_nodes))
+    network.tariffs = address(new_doubles(team, n_nodes))
+    network.offsets = address(new_doubles(team, n_nodes))
+    network.parents = address(new_indices(team, n_nodes))
+    network.settled = address(new_indices(team, n_nodes))
+    return network
+
+
+cdef inline const double[::1] costs_of(const Allotment* allotment, intp point) noexcept nogil:
+    return view(allotment.costs + point * allotment.n_clusters, allotment.n_clusters)
+
+
+cdef inline double* tolls_from(const Network* network, intp origin) noexcept nogil:
+    return network.tolls + origin * network.n_nodes
+
+
+cdef inline Route* route_of(const Network* network, intp origin, intp target) noexcept nogil:
+    return network.routes + origin * network.allotment.n_clusters + target
+
+
+cdef inline Ranked* movers_of(const Network* network, const Route* route) noexcept nogil:
+    return network.movers + (route - network.routes) * network.depth
+
+
+cdef inline double toll_of(const Allotment* allotment, const Piece* piece, intp to) noexcept nogil:
+    cdef const double[::1] costs = costs_of(allotment, piece.point)
+    return (costs[to] - costs[piece.cluster]) * (1 / allotment.demands[piece.point])
+
+
+cdef void enlist(Network* network, intp number, intp cluster) noexcept nogil:
+    cdef Piece* piece = &network.pieces[number]
+    piece.cluster, piece.previous, piece.next = cluster, NONE, network.first_pieces[cluster]
+    if piece.next != NONE:
+        network.pieces[piece.next].previous = number
+    network.first_pieces[cluster] = number
+
+
+cdef void delist(Network* network, Piece* piece) noexcept nogil:
+    if piece.next != NONE:
+        network.pieces[piece.next].previous = piece.previous
+    if piece.previous != NONE:
+        network.pieces[piece.previous].next = piece.next
+    else:
+        network.first_pieces[piece.cluster] = piece.next
+
+
+cdef void label_by_price(void* job, intp task, Worker* worker) noexcept nogil:
+    cdef Allotment* allotment = <Allotment*>job
+    cdef intp k = allotment.n_clusters, first = task * POINTS_A_TASK, point, c
+    cdef double[::1] priced = view(<double*>scratch(worker, TASK_BUFFER, k * sizeof(double)), k)
+    cdef const double[::1] prices = view(allotment.prices, k), costs
+    cdef double demand
+    if stopped(worker):
+        return
+    for point in range(first, min(first + POINTS_A_TASK, allotment.n_points)):
+        if not allotment.pinned[point]:
+            costs, demand = costs_of(allotment, point), allotment.demands[point]
+            for c in range(k):
+                priced[c] = costs[c] + demand * prices[c]
+            allotment.labels[point] = kernels.first_smallest(&priced[0], False, k)
+
+
+cdef void open_routes(void* job, intp origin, Worker* worker) noexcept nogil:
+    """The tolls from one cluster. Its movers are found when a path needs them."""
+    cdef Network* network = <Network*>job
+    cdef intp k = network.allotment.n_clusters, number = network.first_pieces[origin], point, c
+    cdef double[::1] tolls = view(tolls_from(network, origin), network.n_nodes)
+    cdef const double[::1] costs
+    cdef double own, share
+    fill(tolls, INFINITY)
+    while number != NONE:
+        point, number = network.pieces[number].point, network.pieces[number].next
+        costs = costs_of(network.allotment, point)
+        own, share = costs[origin], 1 / network.allotment.demands[point]
+        for c in range(k):
+            tolls[c] = min(tolls[c], (costs[c] - own) * share)
+    for c in range(k):
+        route_of(network, origin, c)[0] = Route(tolls[c], 0)
+
+
+cdef void set_quota(Network* network, intp cluster, double quota) noexcept nogil:
+    cdef intp sink = network.n_nodes - 1
+    cdef double[:, ::1] tolls = view_2d(network.tolls, network.n_nodes, network.n_nodes)
+    network.quotas[cluster] = quota
+    tolls[cluster, sink] = 0 if spare_quota(network, cluster, sink) > network.sliver else INFINITY
+    tolls[sink, cluster] = 0 if spare_quota(network, sink, cluster) > network.sliver else INFINITY
+
+
+cdef double spare_quota(const Network* network, intp origin, intp target) noexcept nogil:
+    """How far a quota can rise, on the way to the sink, or fall, on the way back."""
+    if target == network.n_nodes - 1:
+        return network.allotment.most[origin] - network.quotas[origin]
+    return network.quotas[target] - network.allotment.least
+
+
+cdef void start_from_prices(Team* team, Network* network) noexcept nogil:
+    cdef Allotment* allotment = network.allotment
+    cdef intp n = allotment.n_points, k = allotment.n_clusters, point, number, c
+    cdef double[::1] excess = view(network.excess, k + 1)
+    cdef double nanoseconds = n * (POINT_NANOSECONDS + COST_NANOSECONDS * k), total = 0, quota
+    run(team, label_by_price, allotment, ceil_div(n, POINTS_A_TASK), nanoseconds)
+    if team.status:
+        return
+    fill(excess, 0)
+    fill(view(network.first_pieces, k), NONE)
+    network.first_unused = NONE
+    for number in range(n, network.n_pieces):
+        network.pieces[number].cluster, network.pieces[number].next = NONE, network.first_unused
+        network.first_unused = number
+    for point in range(n):
+        c = allotment.labels[point]
+        network.pieces[point] = Piece(point, c, allotment.demands[point], NONE, NONE, point)
+        excess[c] += allotment.demands[point]
+        total += allotment.demands[point]
+        if allotment.demands[point] > 0 and not allotment.pinned[point]:
+            enlist(network, point, c)
+    run(team, open_routes, network, k, nanoseconds)
+    allotment.work += 2 * nanoseconds
+
+    network.sliver, excess[k], tolls_from(network, k)[k] = tie_width(total), -total, INFINITY
+    for c in range(k):
+        quota = min(max(excess[c], allotment.least), allotment.most[c])
+        if allotment.prices[c] != 0:
+            quota = allotment.most[c] if allotment.prices[c] > 0 else allotment.least
+        set_quota(network, c, quota)
+        excess[c] -= quota
+        excess[k] += quota
+
+
+cdef void gather_movers(Network* network, intp origin, intp target) noexcept nogil:
+    cdef Route* route = route_of(network, origin, target)
+    cdef intp number = network.first_pieces[origin], count = 0, p
+    cdef Piece* piece
+    while number != NONE:
+        piece = &network.pieces[number]
+        network.ranking[count] = Ranked(toll_of(network.allotment, piece, target), number)
+        number, count = piece.next, count + 1
+    network.allotment.work += POINT_NANOSECONDS * count
+    route[0] = Route(INFINITY, min(count, network.depth))
+    if count > network.depth:
+        put_in_place(network.ranking, count, network.depth)
+        route.horizon = network.ranking[network.depth].key
+    for p in range(route.n_movers):
+        movers_of(network, route)[p] = network.ranking[p]
+
+
+cdef double true_toll(Network* network, intp origin, intp target) noexcept nogil:
+    """The toll of the route's cheapest piece, which becomes its first mover."""
+    cdef Route* route = route_of(network, origin, target)
+    cdef Ranked* movers = movers_of(network, route)
+    cdef const Piece* piece
+    cdef intp p
+    while route.n_movers > 0 or route.horizon < INFINITY:
+        if route.n_movers > 0 and movers[0].key != tolls_from(network, origin)[target]:
+            for p in range(1, route.n_movers):
+                if movers[p].key < movers[0].key:
+                    movers[0], movers[p] = movers[p], movers[0]
+        if route.n_movers == 0 or movers[0].key > route.horizon:
+            gather_movers(network, origin, target)
+            continue
+        piece = &network.pieces[movers[0].index]
+        if piece.cluster == origin and toll_of(network.allotment, piece, target) == movers[0].key:
+            return movers[0].key
+        route.n_movers -= 1
+        movers[0] = movers[route.n_movers]
+    return INFINITY
+
+
+cdef void admit(Network* network, intp number, intp cluster) noexcept nogil:
+    """Put a piece in a cluster, and on the routes from there."""
+    cdef double[::1] tolls = view(tolls_from(network, cluster), network.n_nodes)
+    cdef Route* route
+    cdef double toll
+    cdef intp c
+    enlist(network, number, cluster)
+    for c in range(network.allotment.n_clusters):
+        route = route_of(network, cluster, c)
+        toll = toll_of(network.allotment, &network.pieces[number], c)
+        if toll >= route.horizon:
+            continue
+        tolls[c] = min(tolls[c], toll)
+        if route.n_movers == network.depth:
+            route.horizon = toll
+        else:
+            movers_of(network, route)[route.n_movers] = Ranked(toll, number)
+            route.n_movers += 1
+
+
+cdef void move(Network* network, intp number, double amount, intp target) noexcept nogil:
+    """Move all of a piece or a part. It joins its sibling in the target, if there is one."""
+    cdef Piece* pieces = network.pieces
+    cdef Piece* piece = &pieces[number]
+    cdef intp other = number, last = number, joined = NONE
+    cdef bint whole = amount >= piece.amount - network.sliver
+    while pieces[last].sibling != number:
+        last = pieces[last].sibling
+        joined = last if pieces[last].cluster == target else joined
+    if whole:
+        delist(network, piece)
+    if joined != NONE:
+        pieces[joined].amount += amount
+        piece.amount -= amount
+        if whole:
+            pieces[last].sibling = piece.sibling
+            piece.cluster, piece.next, network.first_unused = NONE, network.first_unused, number
+        return
+    if not whole:
+        other, network.first_unused = network.first_unused, pieces[network.first_unused].next
+        pieces[other] = Piece(piece.point, NONE, amount, NONE, NONE, piece.sibling)
+        piece.amount, piece.sibling = piece.amount - amount, other
+    admit(network, other, target)
+
+
+cdef intp settle_next(Network* network, intp n_settled) noexcept nogil:
+    """The nearest node on the frontier, or NONE. Only the toll that reaches it is made true."""
+    cdef double[::1] frontier = view(network.frontier, network.n_nodes)
+    cdef const intp[::1] settled = view(network.settled, n_settled)
+    cdef double[:, ::1] tolls = view_2d(network.tolls, network.n_nodes, network.n_nodes)
+    cdef intp sink = network.n_nodes - 1, node, parent = NONE, p
+    cdef double least, offer, toll
+    while True:
+        node, least = kernels.first_smallest(&frontier[0], False, frontier.shape[0]), INFINITY
+        if frontier[node] == INFINITY:
+            return NONE
+        for p in range(n_settled):
+            offer = network.offsets[settled[p]] + tolls[settled[p], node] + network.tariffs[node]
+            if offer < least:
+                least, parent = offer, settled[p]
+        if least > frontier[node]:
+            frontier[node] = least
+            continue
+        toll = tolls[parent, node]
+        if parent != sink and node != sink:
+            tolls[parent, node] = true_toll(network, parent, node)
+        if tolls[parent, node] == toll:
+            network.parents[node] = parent
+            return node
+
+
+cdef intp find_path(Network* network, intp start) noexcept nogil:
+    """The nearest node that lacks demand, or NONE. The prices change to make its path free."""
+    cdef intp n_nodes = network.n_nodes, n_settled = 0, node = start, p
+    cdef double[::1] frontier = view(network.frontier, n_nodes)
+    cdef double[::1] tariffs = view(network.tariffs, n_nodes)
+    cdef double[::1] prices = view(network.allotment.prices, n_nodes)
+    cdef const double[::1] tolls
+    cdef double offset
+    fill(frontier, INFINITY)
+    copy(tariffs, prices)
+    frontier[start] = 0
+    while network.excess[node] >= -network.sliver / n_nodes:
+        offset, tolls = frontier[node] - prices[node], view(tolls_from(network, node), n_nodes)
+        network.offsets[node], network.settled[n_settled] = offset, node
+        frontier[node] = tariffs[node] = INFINITY
+        n_settled += 1
+        for p in range(n_nodes):
+            frontier[p] = min(frontier[p], offset + tolls[p] + tariffs[p])
+        network.allotment.work += 2 * (POINT_NANOSECONDS + COST_NANOSECONDS * n_nodes)
+        node = settle_next(network, n_settled)
+        if node == NONE:
+            return NONE
+    for p in range(n_settled):
+        prices[network.settled[p]] = frontier[node] - network.offsets[network.settled[p]]
+    return node
+
+
+cdef bint push(Network* network, intp start, intp end) noexcept nogil:
+    """Move as much along the path as it takes. Returns False if it could split too many pieces."""
+    cdef intp sink = network.n_nodes - 1, node = end, parent, number, unused = network.first_unused
+    cdef double amount = min(network.excess[start], -network.excess[end])
+    while node != start:
+        parent = network.parents[node]
+        if parent == sink or node == sink:
+            amount = min(amount, spare_quota(network, parent, node))
+        else:
+            number = movers_of(network, route_of(network, parent, node))[0].index
+            amount = min(amount, network.pieces[number].amount)
+            if network.n_pieces > network.allotment.n_points:
+                if unused == NONE:
+                    return False
+                unused = network.pieces[unused].next
+        node = parent
+
+    network.excess[start] -= amount
+    network.excess[end] += amount
+    node = end
+    while node != start:
+        parent = network.parents[node]
+        if node == sink:
+            set_quota(network, parent, network.quotas[parent] + amount)
+        elif parent == sink:
+            set_quota(network, node, network.quotas[node] - amount)
+        else:
+            number = movers_of(network, route_of(network, parent, node))[0].index
+            move(network, number, amount, node)
+        network.allotment.work += 2 * (POINT_NANOSECONDS + COST_NANOSECONDS * network.n_nodes)
+        node = parent
+    return True
+
+
+cdef double conclude(Network* network) noexcept nogil:
+    cdef Allotment* allotment = network.allotment
+    cdef intp k = allotment.n_clusters, number, other, point, c
+    cdef double[::1] prices = view(allotment.prices, k + 1)
+    cdef const double[:, ::1] tolls = view_2d(network.tolls, network.n_nodes, network.n_nodes)
+    cdef const Piece* pieces = network.pieces
+    cdef double bound = 0
+    for c in range(k):
+        prices[c] -= prices[k]
+        if tolls[c, k] == 0:  # rounding must not give a price to a limit that is not reached
+            prices[c] = min(prices[c], 0.0)
+        if tolls[k, c] == 0:
+            prices[c] = max(prices[c], 0.0)
+        allotment.loads[c] = network.quotas[c] + network.excess[c]
+        bound -= prices[c] * network.quotas[c]
+    prices[k] = 0
+    for number in range(network.n_pieces):
+        if pieces[number].cluster != NONE:
+            other = pieces[number].sibling
+            while other != number and pieces[other].amount <= pieces[number].amount:
+                other = pieces[other].sibling
+            if other == number:
+                allotment.labels[pieces[number].point] = pieces[number].cluster
+    for point in range(allotment.n_points):
+        c = allotment.labels[point]
+        bound += costs_of(allotment, point)[c] + prices[c] * allotment.demands[point]
+    return bound
+
+
+cdef double transport(Team* team, Network* network) noexcept nogil:
+    """Fill in the prices, the loads, and the cluster of each point's largest piece.
+
+    Returns the prices' lower bound on the loss of any assignment within the limits.
+    """
+    cdef intp start, end
+    start_from_prices(team, network)
+    for start in range(network.n_nodes):
+        while not stopped(team.caller) and network.excess[start] > network.sliver:
+            end = find_path(network, start)
+            if end == NONE or not push(network, start, end):
+                break
+    return INFINITY if team.status else conclude(network)
