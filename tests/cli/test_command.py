@@ -278,6 +278,15 @@ def test_series_of_unequal_length(command):
     assert command.json("cluster t.csv -k 2 --metric dtw")["loss"] == 0
 
 
+def test_sequences_and_strings(command):
+    Path("t.csv").write_text("id,a,b,c\n1,school,job,job\n2,school,job,\n3,school,job,job\n")
+    fields = command.json("cluster t.csv -k 1 --metric optimal_matching")
+    assert (fields["loss"], list(fields["columns"])) == (1, ["a", "b", "c"])
+    pytest.importorskip("rapidfuzz")
+    write("t.csv", word=["kitten", "mitten", "mittens"], n=[1, 5, 2])
+    assert command.json("cluster t.csv -k 1 --metric levenshtein")["loss"] == 2
+
+
 def test_places_are_known_by_their_names(command):
     write("t.csv", lon=[179, -179], lat=[0, 0])
     line = "cluster t.csv -k 1 --metric haversine --metric-param units=degrees"

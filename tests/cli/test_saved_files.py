@@ -119,6 +119,11 @@ def test_one_gap_changes_neither_metric_nor_scaling(command, mark, options):
     fields = cluster(command, with_cell(mark), options)
     assert_three_groups(fields["labels"])
     assert 7 not in fields["medoids"]
+    assert (fields["metric"], fields["scaled"]) == ("euclidean", True)
+    points = POINTS.copy()
+    points[7, 0] = np.nan
+    expected = cm.kmedoids(points, 3, metric="nan_euclidean", scale=True)
+    assert fields["loss"] == pytest.approx(expected.loss)
 
 
 def test_a_sentinel_is_not_a_cluster_of_one(command):

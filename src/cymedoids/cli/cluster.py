@@ -39,15 +39,13 @@ def run(arguments: Namespace) -> None:
 
 def _solve(problem: Problem, arguments: Namespace, progress: ProgressLike) -> Outcome:
     started = time.monotonic()
-    is_plainly_features = problem.metric == "euclidean" and arguments.metric != "euclidean"
 
     def common() -> dict[str, Any]:
         limit = arguments.time_limit
         if limit is not None and limit > 0:  # each step gets what the earlier ones have left
             limit = max(limit - (time.monotonic() - started), 0)
         return {
-            # The library questions a square table unless the metric is spelt otherwise.
-            "metric": "l2" if is_plainly_features else problem.metric,
+            "metric": problem.library_metric,
             "metric_params": problem.metric_params,
             "scale": problem.scaled,
             **problem.row_options,

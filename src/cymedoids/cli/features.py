@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from .._metrics.integers import is_wide
 from .._table import Table, TableError, Words
 from .._table.cells import is_number, normalize
-from .left_out import reasons_against_features
+from .left_out import ONE_WORD_REASONS, reasons_against_features
 from .terminal import list_names, list_reasons
 
 
@@ -102,6 +102,24 @@ def choose_features(
             "Name the columns with --columns, or the separator with --delimiter"
         )
     return features
+
+
+def choose_texts(
+    table: Table, chosen: Sequence[str], ignored: dict[str, str], needs_one: bool
+) -> Features:
+    """Take columns as written: one of strings, or the steps of sequences of states."""
+    names = [name for name in chosen or table.names if name not in ignored]
+    reasons = {} if chosen else reasons_against_features(table, names)
+    if needs_one and not chosen:
+        reasons = {name: "no text" for name in names if table.kind(name) != "text"}
+    # A step at which all sequences agree is a step too.
+    left_out = ignored | {n: r for n, r in reasons.items() if r not in ONE_WORD_REASONS}
+    names = [name for name in names if name not in left_out]
+    if not names or (needs_one and len(names) > 1):
+        wanted = "the one column of strings" if needs_one else "the columns of states"
+        raise ValueError(f"name {wanted} with --columns; there are {list_names(table.names)}")
+    values = {name: words.to_array() for name, words in table.texts(names).items()}
+    return Features(values, dict.fromkeys(names, "text"), left_out)
 
 
 def _matching(pattern: str, names: Sequence[str]) -> list[str]:

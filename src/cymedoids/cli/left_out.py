@@ -19,6 +19,7 @@ from .._metrics.naming import (
 )
 from .._table import Table, Words
 
+ONE_WORD_REASONS = ("constant", "one word or empty")
 _DATE = re.compile(r"(?!.+[ _.-]to[ _.-]date$)(.*[ _.-])?(date|datetime|timestamp)", re.IGNORECASE)
 _PADDED_CODE = re.compile(r"0\d{3,}")
 _OWN_OUTPUT = re.compile(r"(cluster|is_medoid)(_\d+)?")

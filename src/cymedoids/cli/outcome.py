@@ -16,7 +16,7 @@ from ..plot._clusters import IN_OWN_UNITS
 from .problem import MATRICES, Problem
 from .terminal import list_names, list_reasons, table_width
 
-_PLURAL = {"number": "Numbers", "category": "Categories", "date": "Dates"}
+_PLURAL = {"number": "Numbers", "category": "Categories", "date": "Dates", "text": "Text"}
 # What may stand for a row, the best first.
 _NAMING = ("names", "row names", "identifiers", "dates", "row numbers", "steps of one")
 _DOMINANT_SHARE = 0.9  # of the variance
@@ -116,7 +116,10 @@ class Outcome:
                 facts += [(topic, list_names(names))] if (names := features.of_type(kind)) else []
         if features.left_out:
             facts.append(("Left out", list_reasons(features.left_out)))
-        return [*facts, ("Metric", problem.metric + self._metric_remark())]
+        facts.append(("Metric", problem.metric + self._metric_remark()))
+        if problem.has_gaps and problem.metric in ("euclidean", "gower"):
+            facts.append(("Gaps", "two rows are compared on the columns that both have"))
+        return facts
 
     def _metric_remark(self) -> str:
         problem = self.problem

@@ -16,7 +16,7 @@ from .._metrics import make_metric
 from .._metrics.haversine import _axis_of
 from .._table import Table, TableError, Words
 from . import matrices
-from .features import Features, choose_features, find_column, find_columns
+from .features import Features, choose_features, choose_texts, find_column, find_columns
 from .sentinels import refuse_sentinels
 
 MATRICES = [name for name, declared in DECLARATIONS.items() if declared.reader == "matrix"]
@@ -35,6 +35,14 @@ class Problem:
     names: list[str] | None = None  # of a matrix's columns
     # `sample_weight`, `fixed` and `candidates`, where they are given.
     row_options: dict[str, Any] = field(default_factory=dict)
+    has_gaps: bool = False
+
+    @property
+    def library_metric(self) -> str:
+        if self.metric != "euclidean":
+            return self.metric
+        # Under its other name, the library does not question a square table, as was done here.
+        return "nan_euclidean" if self.has_gaps else "l2"
 
 
 def pose(table: Table, arguments: Namespace) -> Problem:
@@ -60,8 +68,12 @@ def pose(table: Table, arguments: Namespace) -> Problem:
         types = dict.fromkeys(matrix.names or [], "number")
         features = Features(types=types, left_out=matrix.left_out, notes=matrix.notes)
         problem = Problem(matrix.table, features, matrix.values, metric, params, names=matrix.names)
+    elif metric and DECLARATIONS[metric].reader in ("states", "strings"):
+        features = choose_texts(table, chosen, ignored, DECLARATIONS[metric].reader == "strings")
+        table = _without_blank_rows(table, features)
+        problem = Problem(table, features, features.values, metric, params)
     else:
-        if not metric and not chosen:
+        if metric in (None, "euclidean") and not chosen:
             matrices.refuse_distances_as_features(table, ignored)
         problem = _pose_features(table, arguments, metric, params, chosen, ignored)
 
@@ -103,7 +115,8 @@ def _pose_features(
     why_metric = None if metric else has_categories
     scaled = arguments.scale if arguments.scale is not None else not metric
     metric = metric or ("gower" if categories else "euclidean")
-    data = features.values
+    data, gap = features.values, _first_gap(table, features)
+    takes_gaps = DECLARATIONS[metric].gaps or DECLARATIONS[metric].reader == "series"
     if metric == "gower":  # which scales by itself
         scaled = False
         texts = [name for name in categories if data[name].dtype == object]
@@ -113,11 +126,9 @@ def _pose_features(
         data = {name: Words.of(map(str, values.tolist())).codes for name, values in data.items()}
     elif text := next((name for name in categories if data[name].dtype == object), None):
         raise _needs_numbers(metric, f"column {text!r} holds categories")
-    elif metric != "dtw" and (gap := _first_gap(table, features)):  # gaps end a shorter series
-        if metric not in ("euclidean", "nan_euclidean"):
-            raise _needs_numbers(metric, f"{gap} is missing")
-        metric, scaled, why_metric = "gower", False, f"{gap} is missing"
-    return Problem(table, features, data, metric, params, why_metric, scaled)
+    elif gap and not (takes_gaps or metric == "euclidean"):
+        raise _needs_numbers(metric, f"{gap} is missing")
+    return Problem(table, features, data, metric, params, why_metric, scaled, has_gaps=bool(gap))
 
 
 def _needs_numbers(metric: str, obstacle: str) -> TableError:
