@@ -87,13 +87,15 @@ def add_flags(extension: Extension, target: Target) -> None:
     )
     if target.compiler == "gcc":  # it sees a reference count in the views that have no owner
         extension.extra_compile_args = [*extension.extra_compile_args, "-Wno-stringop-overflow"]
-    if ".simd" not in package or module == "dispatch":
-        return
-    # The kernels are unrolled and kept in registers only if their helpers are really inlined.
+    is_kernel = ".simd" in package and module != "dispatch"
+    # Kernels stay in registers, and a view for each point costs nothing, only if really inlined.
     inline = "inline __attribute__((always_inline, unused))"
     if target.compiler in ("msvc", "clang-cl"):
         inline = "__forceinline"
-    extension.define_macros.append(("CYTHON_INLINE", inline))
+    if is_kernel or package.endswith(".sample"):
+        extension.define_macros.append(("CYTHON_INLINE", inline))
+    if not is_kernel:
+        return
     if target.compiler == "gcc":
         extension.extra_compile_args += GCC_KERNEL_FLAGS
     elif target.compiler != "msvc":

@@ -115,10 +115,10 @@ def test_a_lost_worker_changes_nothing(client, lazy):
 def test_a_bad_value_names_its_row_in_the_whole_data(client, X):
     bad = X.copy()
     bad[41_234, 2] = np.nan
-    with pytest.raises(ValueError, match=r"\[41234, 2\] is NaN"):
+    with pytest.raises(ValueError, match=r"row 41234 of the data.*, 2\] is NaN"):
         cm.kmedoids(da.from_array(bad, (CHUNKS, 3)), 3)
     frame = dd.from_pandas(pd.DataFrame(bad, columns=list("abc")), npartitions=4)
-    with pytest.raises(ValueError, match="row 41234, column 'c'"):
+    with pytest.raises(ValueError, match=r"row 41234 of the data.*column 'c'"):
         cm.kmedoids(frame, 3)
 
 
@@ -137,7 +137,7 @@ def test_filtered_frame_with_a_column_of_weights(client, X):
 def test_a_bad_value_in_small_data(either_way):
     bad = np.ones((50, 2))
     bad[37, 1] = np.inf
-    with pytest.raises(ValueError, match=r"\[37, 1\] is infinite"):
+    with pytest.raises(ValueError, match=r"(\[37|row 37 of the data.*), 1\] is infinite"):
         cm.kmedoids(da.from_array(bad, 10), 3)
 
 
@@ -234,6 +234,32 @@ def test_parameters(X, lazy):
     assert_exact(hurried, X)
 
 
+@pytest.mark.parametrize("step", [3, 2000])
+def test_candidates(X, lazy, step):
+    candidates = np.arange(1, len(X), step)
+    result = cm.kmedoids(lazy, 8, candidates=candidates, fixed=[0])
+    assert result.medoids[0] == 0
+    assert np.isin(result.medoids[1:], candidates).all()
+    assert result.loss < 1.02 * cm.kmedoids(X, 8, candidates=candidates, fixed=[0]).loss
+
+
+def test_rows_with_gaps_are_no_medoids(X):
+    gappy = X.copy()
+    gappy[:30_000:50, 1:] = np.nan
+    result = cm.kmedoids(da.from_array(gappy, (CHUNKS, 3)), 4, metric="gower")
+    assert np.isfinite(gappy[result.medoids]).all()
+    everybody = cm.kmedoids(gappy, 4, metric="gower", candidates=np.ones(len(X), bool))
+    assert np.isnan(gappy[everybody.medoids]).any()
+
+
+@pytest.mark.parametrize("init", [[45_000, 0, 20_000], [45_000, 0]])
+def test_clusters_descend_from_the_given_medoids(rng, init):
+    X = rng.normal(size=(60_000, 2)) + 100 * (np.arange(60_000) // 20_000)[:, None]
+    result = cm.kmedoids(da.from_array(X, (25_000, 2)), 3, init=init)
+    assert (result.medoids // 20_000).tolist() == [2, 0, 1]
+    assert result.loss < 1.01 * cm.kmedoids(X, 3).loss
+
+
 def test_most_of_the_weight_on_fewer_rows_than_medoids(X, lazy):
     weights = np.ones(len(X))
     weights[[5, 50_000]] = 1e12
@@ -251,7 +277,7 @@ def test_most_of_the_weight_on_fewer_rows_than_medoids(X, lazy):
         ({"fixed": [60_000]}, "outside 0 to 59999"),
         ({"sample_weight": da.ones(5)}, "each of the 60000 rows"),
         ({"sample_weight": da.zeros(60_000)}, "all zero"),
-        ({"sample_weight": 1 - 2 * (da.arange(60_000) == 45_678)}, r"sample_weight\[45678\] is -1"),
+        ({"sample_weight": 1 - 2 * (da.arange(60_000) == 45_678)}, "row 45678 of .* is -1"),
     ],
 )
 def test_refusals(lazy, parameters, message):
@@ -286,7 +312,7 @@ def test_predict_is_lazy(X, lazy):
     assert labels.chunks == (CHUNKS,)
     np.testing.assert_array_equal(labels.compute(), result.predict(X))
     broken = result.predict(da.where(da.arange(len(X))[:, None] == 50_000, np.nan, lazy))
-    with pytest.raises(ValueError, match=r"\[50000, 0\] is NaN"):
+    with pytest.raises(ValueError, match=r"row 50000 of the data.*, 0\] is NaN"):
         broken.compute()
 
 

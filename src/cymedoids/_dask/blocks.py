@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,17 +16,32 @@ from cymedoids._validation import is_sparse
 Indices = NDArray[np.intp]
 Floats = NDArray[np.float64]
 
-_ROW_NUMBER = re.compile(r"(\brow |\bat \[|\b(?:data|new|sample_weight)\[)(\d+)")
+Answer = TypeVar("Answer")
 
 
-@contextmanager
-def renumbered(row_of: Callable[[int], object]) -> Iterator[None]:
-    """Make the usual errors, which count within what was read, name the row of the whole data."""
+def naming_the_row(
+    work: Callable[[Any], Answer], rows: Any, name_of: Callable[[int], object]
+) -> Answer:
+    """`work(rows)`. Its errors count within `rows`, so say which row of the whole data is meant."""
     try:
-        yield
+        return work(rows)
     except (ValueError, TypeError) as error:
-        if type(error) in (ValueError, TypeError) and error.args:
-            error.args = (_ROW_NUMBER.sub(lambda m: f"{m[1]}{row_of(int(m[2]))}", str(error), 1),)
+        if type(error) not in (ValueError, TypeError):
+            raise
+        arguments = error.args
+
+        def fails_alike(first: int, stop: int) -> bool:
+            try:
+                work(take(rows, np.arange(first, stop)))
+            except (ValueError, TypeError) as other:
+                return other.args == arguments
+            return False
+
+        n = rows.shape[0]
+        row = bisect_left(range(1, n), True, key=lambda stop: fails_alike(0, stop))
+        if n > 1 and not fails_alike(n - 1, n):  # or else all the rows are at fault
+            context = f"row {name_of(row)} of the data, which is row {row} of a part of it"
+            error.args = (f"{context}, is refused: {error}",)
         raise
 
 
@@ -78,19 +92,15 @@ def join(*parts: Rows) -> Rows:
 
 @dataclass
 class Best:
-    """The `size` rows with the smallest "key": in all, or for each "label"."""
+    """The `size` rows with the smallest "key"."""
 
     rows: Rows
     size: int
-    by_label: bool = False
 
     @staticmethod
     def merge(parts: Sequence[Best]) -> Best:
-        rows, size, by_label = join(*(p.rows for p in parts)), parts[0].size, parts[0].by_label
-        groups = rows.facts["label"] if by_label else np.zeros_like(rows.ids)
-        order = np.lexsort((rows.ids, rows.facts["key"], groups))
-        ranks = np.arange(len(order)) - groups[order].searchsorted(groups[order])
-        return Best(rows.take(order[ranks < size]), size, by_label)
+        rows, size = join(*(part.rows for part in parts)), parts[0].size
+        return Best(rows.take(np.lexsort((rows.ids, rows.facts["key"]))[:size]), size)
 
 
 def merge(*parts: Any) -> Any:

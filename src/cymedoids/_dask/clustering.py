@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from cymedoids._candidates import restrict
+from cymedoids._candidates import check_candidates, restrict
 from cymedoids._core.runtime.call import Call
+from cymedoids._core.solvers.sample.plan import sample_rows
 from cymedoids._dask.graphs import as_partitioned
-from cymedoids._dask.partitions import Partitions
+from cymedoids._dask.partitions import MOST_ROWS_GATHERED, Partitions
 from cymedoids._dask.predictions import lazy_costs
 from cymedoids._dask.scaling import learn_scaling
-from cymedoids._dask.search import Search
+from cymedoids._dask.search import Job, best_of_runs
 from cymedoids._metrics import load_with, standardized
 from cymedoids._metrics.base import Metric
 from cymedoids._metrics.matrices import MatrixMetric
@@ -42,17 +43,20 @@ def kmedoids(
     partitions = Partitions(data, sample_weight)
     candidates = parameters.pop("candidates")
     options, given = check_options(partitions.n_rows, "rows", **parameters)
-    if not partitions.is_small:
+    n, k, n_fixed = partitions.n_rows, options["n_clusters"], options["n_fixed"]
+    # A sample of all the rows would bring them here in every round.
+    if not partitions.is_small and (sample_rows(n, k) < n or n <= MOST_ROWS_GATHERED):
         if candidates is not None:
-            raise ValueError("candidates cannot be given for large Dask data")
+            mask = check_candidates(candidates, n, k, given, n_fixed)
+            partitions.eligible = partitions.split(mask)
         if scale:
             learn_scaling(metric, partitions)
-        result = Search(partitions, metric, options, threads, reporter).best_of_runs(given)
+        result = best_of_runs(Job(partitions, metric, options, threads), given, reporter)
         result.distances = lazy_costs(result._predictor, data)
         return result
     dataset = load_with(metric, *partitions.gather(), threads)
     dataset = standardized(dataset, threads) if scale else dataset
-    dataset = restrict(dataset, candidates, options["n_clusters"], given, options["n_fixed"])
+    dataset = restrict(dataset, candidates, k, given, n_fixed)
     result = solve_checked(dataset, options, given, Call(threads, reporter))
     result.labels = as_partitioned(result.labels, partitions.lengths.tolist())
     result.distances = as_partitioned(result.distances, partitions.lengths.tolist())

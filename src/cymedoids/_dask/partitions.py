@@ -47,18 +47,17 @@ def _check_length(block: Any, first: int, length: int) -> None:
         )
 
 
-def _run(
-    step: Callable[..., Any], data: Any, weights: Any, first: int, length: int, *arguments: Any
-) -> Any:
-    _check_length(data, first, length)
-    return step(Partition(data, weights, first), *arguments)
+def _run(step: Callable[..., Any], length: int, fields: tuple[Any, ...], *arguments: Any) -> Any:
+    partition = Partition(*fields)
+    _check_length(partition.data, partition.first, length)
+    return step(partition, *arguments)
 
 
 def _label(metric: Metric, medoids: Rows, first: int, length: int, data: Any) -> Indices:
     _check_length(data, first, length)
     if length == 0:
         return np.empty(0, np.intp)
-    return Partition(data, None, first).assign(metric, medoids)[1]
+    return Partition(data, first).assign(metric, medoids)[0]
 
 
 class Partitions:
@@ -80,11 +79,14 @@ class Partitions:
         if self.n_rows == 0:
             raise ValueError("data has no rows")
         self.weights = None if sample_weight is None else self._split_weights(sample_weight)
+        self.eligible: Sequence[Any] | None = None  # by partition, a mask of the candidates
+
+    def split(self, values: Any) -> list[Any]:
+        return [shared(part) for part in np.split(values, self.firsts[1:])]
 
     def _split_weights(self, weights: Any) -> Sequence[Any]:
         if not is_dask(weights):
-            weights = check_weights(weights, self.n_rows)
-            return [shared(part) for part in np.split(weights, self.firsts[1:])]
+            return self.split(check_weights(weights, self.n_rows))
         if not isinstance(weights, da.Array):
             weights = weights.to_dask_array()
         if np.isnan(weights.shape).any():
@@ -109,20 +111,35 @@ class Partitions:
             _check_length(block, self.firsts[p], self.lengths[p])
         return stack(blocks), stack(weights) if weights else None
 
-    def merged(
-        self, step: Callable[..., Any], *arguments: Any, which: list[int] | None = None
-    ) -> Any:
-        """A lazy pass. The tree's shape is fixed, so no sum depends on which worker is first."""
-        run, weights = dask.delayed(_run), self.weights or [None] * len(self.blocks)
-        firsts, lengths = self.firsts.tolist(), self.lengths.tolist()
+    def each(self, step: Callable[..., Any], *arguments: Any) -> list[Any]:
+        """A lazy answer from each partition."""
+        run, nothing = dask.delayed(_run), [None] * len(self.blocks)
+        weights, eligible = self.weights or nothing, self.eligible or nothing
+        partitions = zip(self.blocks, self.firsts.tolist(), weights, eligible, strict=True)
         arguments = tuple(map(shared, arguments))
-        parts = [
-            run(step, self.blocks[p], weights[p], firsts[p], lengths[p], *arguments)
-            for p in (self.filled if which is None else which)
+        return [
+            run(step, length, fields, *arguments)
+            for length, fields in zip(self.lengths.tolist(), partitions, strict=True)
         ]
+
+    def merged(
+        self,
+        step: Callable[..., Any],
+        *arguments: Any,
+        which: list[int] | None = None,
+        combine: Callable[..., Any] | None = None,
+    ) -> Any:
+        """A lazy pass. The tree's shape is fixed, so no sum depends on which worker is first.
+
+        `combine` replaces `merge`, and gets the step's arguments before the parts.
+        """
+        arguments = tuple(map(shared, arguments))
+        answers = self.each(step, *arguments)
+        parts = [answers[p] for p in (self.filled if which is None else which)]
+        join = partial(dask.delayed(combine), *arguments) if combine else dask.delayed(merge)
         while len(parts) > 1:
             starts = range(0, len(parts), MERGED_AT_ONCE)
-            parts = [dask.delayed(merge)(*parts[s : s + MERGED_AT_ONCE]) for s in starts]
+            parts = [join(*parts[s : s + MERGED_AT_ONCE]) for s in starts]
         return parts[0]
 
     def fetch(self, ids: Any) -> Rows:

@@ -11,7 +11,7 @@ import dask.array as da
 import numpy as np
 from dask.core import flatten
 
-from cymedoids._dask.blocks import renumbered
+from cymedoids._dask.blocks import naming_the_row
 from cymedoids._dask.graphs import as_partitioned, map_blocks, split
 from cymedoids._dask.partitions import Partitions
 from cymedoids._dask.steps import Partition
@@ -54,8 +54,7 @@ def _distances(model: Predictor, block: Any) -> Any:
 
 
 def _loss(partition: Partition, model: Predictor) -> float:
-    with partition.renumbered():
-        costs = model.costs(partition.data, 1)
+    costs = partition.apply(lambda data: model.costs(data, 1))
     return float(costs @ partition.weights())
 
 
@@ -91,5 +90,8 @@ def _apply(
     if block.shape[0] == 0:
         return like
     known = not math.isnan(first)
-    with renumbered(lambda row: int(first) + row if known else f"{row} of partition {number}"):
-        return answer(model, block).astype(like.dtype, copy=False)
+    return naming_the_row(
+        partial(answer, model),
+        block,
+        lambda row: int(first) + row if known else f"{row} of partition {number}",
+    ).astype(like.dtype, copy=False)

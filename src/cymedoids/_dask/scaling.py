@@ -21,6 +21,5 @@ def learn_scaling(metric: Metric, partitions: Partitions) -> None:
 
 
 def _sums(partition: Partition, metric: Metric, rough: Scaling | None) -> Floats:
-    with partition.renumbered():
-        rows = metric.read(partition.data, "data")
+    rows = partition.apply(lambda data: metric.read(data, "data"))
     return column_sums(rows, partition.weights(), rough)

@@ -1,194 +1,181 @@
-"""The rounds of method="sample", with each step on all the points made a pass over partitions."""
+"""The sample method on Dask: the core runs the rounds, and each of their steps is a pass here."""
 
 from __future__ import annotations
 
 import math
 import time
-from dataclasses import dataclass
 from typing import Any
 
 import dask
 import numpy as np
 
 from cymedoids._core.runtime.call import Call
-from cymedoids._core.solvers.sample.plan import effort_for, round_after
-from cymedoids._core.solvers.solve import METHODS, STARTS
+from cymedoids._core.solvers.numbering import renumber
+from cymedoids._core.solvers.sample.plan import pilot_rows, sample_rows
+from cymedoids._core.solvers.sample.rounds import rounds_of
+from cymedoids._core.solvers.sample.search import search_rows
+from cymedoids._core.solvers.solve import STARTS
+from cymedoids._core.source.declarations import DECLARATIONS
+from cymedoids._core.source.gaps import fewest_values
 from cymedoids._core.source.handle import Distances
 from cymedoids._dask import steps
-from cymedoids._dask.blocks import Best, Floats, Rows, join, renumbered
+from cymedoids._dask.blocks import Floats, Rows, join, naming_the_row
 from cymedoids._dask.graphs import shared
 from cymedoids._dask.partitions import Partitions
 from cymedoids._dask.steps import Draw
-from cymedoids._metrics import Dataset
 from cymedoids._metrics.base import Metric
 from cymedoids._progress import Reporter
 from cymedoids._result import Clustering
-from cymedoids._solving import solve_checked
 from cymedoids._validation import check_weights
 
 MARGIN = 1.5  # partitions send this many times the rows that a draw is expected to need
+ROWS_TO_LEARN_FROM = 256  # beside the metric's landmarks
 
 
-@dataclass
-class Standing:
-    """Medoids, and what a survey of all the rows under them found."""
+class Job:
+    """The data and the metric, which has learnt from it, and searches on gathered rows."""
 
-    medoids: Rows
-    losses: Floats  # by cluster
-    sample: Rows
-    held_sample: Any  # the same on the workers, who make it again if they lose it
-    outsiders: Rows
-
-    @property
-    def loss(self) -> float:
-        return float(self.losses.sum())
-
-
-def _limit(size: int, total_importance: float) -> float:
-    return MARGIN * size / total_importance if total_importance > 0 else math.inf
-
-
-class Search:
     def __init__(
-        self,
-        partitions: Partitions,
-        metric: Metric,
-        options: dict[str, Any],
-        threads: int,
-        reporter: Reporter | None,
+        self, partitions: Partitions, metric: Metric, options: dict[str, Any], threads: int
     ) -> None:
-        self.partitions, self.metric, self.options = partitions, metric, options
-        self.threads, self.report = threads, reporter or (lambda *_: None)
-        self.k, self.n_fixed = options["n_clusters"], options["n_fixed"]
+        self.partitions, self.metric = partitions, metric
+        self.options, self.threads, self.k = options, threads, options["n_clusters"]
         self.deadline = time.monotonic() + options["time_limit"]
         self.random = np.random.default_rng(options["seed"])
-        self.effort = effort_for(partitions.n_rows, self.k, None)
-        self.has_learnt = False
-        self.weight = float(partitions.n_rows)
-        if partitions.weights is not None:
-            self.weight = partitions.merged(steps.total_weight).compute()
-            check_weights([min(self.weight, 1)], 1)  # refuses weights that are all zero
+        draw = Draw(ROWS_TO_LEARN_FROM, math.inf, self.seed())
+        drawn, landmarks = partitions.merged(steps.learn, metric, draw).compute()
+        check_weights([min(len(drawn.rows.ids), 1)], 1)  # refuses weights that are all zero
+        # About the total, but for a few rows that are so heavy that every draw has them.
+        self.weight = ROWS_TO_LEARN_FROM / draw.outcome(drawn)[1]
+        points, distances = self.read(join(landmarks, drawn.rows))
+        self.nanoseconds = distances.nanoseconds
+        if partitions.eligible is None and getattr(DECLARATIONS.get(metric.name), "gaps", False):
+            width = points.shape[1]
+            counts, weights = partitions.merged(steps.tally_values, metric, width).compute()
+            if (fewest := fewest_values(counts, weights, self.k)) > counts.nonzero()[0][0]:
+                partitions.eligible = partitions.each(steps.has_enough_values, metric, fewest)
 
     def seed(self) -> int:
         return int(self.random.integers(2**63))
 
-    def seconds_left(self) -> float:
-        return max(self.deadline - time.monotonic(), 0)
+    def draw(self, size: int, total_importance: float) -> Draw:
+        limit = MARGIN * size / total_importance if total_importance else math.inf
+        return Draw(size, limit, self.seed())
+
+    def with_time_left(self, **changes: Any) -> dict[str, Any]:
+        return self.options | {"time_limit": max(self.deadline - time.monotonic(), 0), **changes}
 
     def read(self, rows: Rows) -> tuple[Any, Distances]:
-        with renumbered(lambda row: rows.ids[row] if row < len(rows.ids) else row):
-            points = self.metric.read(rows.data, "data")
+        def read_data(data: Any) -> tuple[Any, Distances]:
+            points = self.metric.read(data, "data")
             return points, self.metric.distances(points, None, self.threads)
 
-    def swap(self, candidates: Rows, dataset: Dataset, given: Any, **changes: Any) -> Clustering:
-        """The swap search on this machine. `given` are rows of the whole data."""
-        options = self.options | {"method": METHODS["swap"], "n_init": 1, "n_given": len(given)}
-        options |= {"time_limit": self.seconds_left(), "seed": self.seed(), **changes}
-        positions = candidates.ids.searchsorted(given).tolist()
-        return solve_checked(dataset, options, positions, Call(self.threads))
+        return naming_the_row(read_data, rows.data, rows.ids.__getitem__)
+
+    def search(
+        self, sample: Rows, weights: Floats, others: Rows, given: Any, **changes: Any
+    ) -> tuple[Rows, float]:
+        """Medoids for a sample, from among it and the others, and their loss on it."""
+        rows = join(sample, others).distinct()
+        joined = np.zeros(len(rows.ids))
+        np.add.at(joined, rows.ids.searchsorted(sample.ids), weights)
+        eligible = rows.facts["eligible"] | np.isin(rows.ids, given)
+        distances = self.read(rows)[1].weighted(joined).restricted(eligible.view(np.uint8))
+        medoids = np.empty(self.k, np.intp)
+        medoids[: len(given)] = rows.ids.searchsorted(given)
+        options = self.with_time_left(n_given=len(given), seed=self.seed(), **changes)
+        loss = search_rows(Call(self.threads), distances, options, medoids)
+        return rows.take(medoids), loss
 
     def start(self, given: list[int], start: int) -> tuple[Rows, float]:
-        """Medoids from a pilot sample, and an estimate of their loss."""
-        self.report("sample", 0, None, None)
-        size = self.effort["pilot"]
-        limit = math.inf if size == self.partitions.n_rows else _limit(size, self.weight)
-        draw = Draw(size, limit, self.seed())
-        drawn, landmarks = self.partitions.merged(steps.draw_pilot, self.metric, draw).compute()
-        pilot, limit = draw.outcome(drawn)
-        # Most of the weight may lie on fewer than k rows.
-        if added := [*given, *range(self.k if len(pilot.ids) < self.k else 0)]:
-            pilot = join(pilot, self.partitions.fetch(added))
-        pilot = pilot.distinct()
-        if not self.has_learnt:
-            _, distances = self.read(join(landmarks, pilot))
-            self.effort = effort_for(self.partitions.n_rows, self.k, distances)
-            self.has_learnt = True
+        """Medoids from a pilot, and an estimate of their loss, or NaN."""
+        partitions = self.partitions
+        others = partitions.fetch(given) if given else None
+        if others and len(given) == self.k:
+            return others, math.nan
+        is_warm_up = start == STARTS["random"] and self.options["max_iter"] != 0
+        size = pilot_rows(partitions.n_rows, self.k, self.nanoseconds, is_warm_up)
+        draw, spare = self.draw(max(size, 1), self.weight), Draw(self.k, math.inf, self.seed())
+        pilot, limit = draw.outcome(partitions.merged(steps.draw_by_weight, draw).compute())
+        others = others or pilot.take(np.arange(0))
+        if pilot.facts["eligible"].sum() < self.k:
+            others = join(others, partitions.merged(steps.draw_candidates, spare).compute().rows)
+        weights = np.maximum(pilot.facts["importance"], 1 / limit)
+        return self.search(pilot, weights, others, given, start=start)
 
-        points, distances = self.read(pilot)
-        distances = distances.weighted(np.maximum(pilot.facts["weight"], 1 / limit))
-        improve = len(given) < self.k and self.options["max_iter"] != 0
-        dataset = Dataset(self.metric, points, distances)
-        found = self.swap(pilot, dataset, given, start=start, max_iter=-1 if improve else 0)
-        return pilot.take(found.medoids), found.loss
+    def numbered_like(self, given: list[int], medoids: Rows) -> Rows:
+        rows = join(medoids, self.partitions.fetch(given)).distinct()
+        positions = rows.ids.searchsorted(medoids.ids)
+        renumber(Call(self.threads), self.read(rows)[1], rows.ids.searchsorted(given), positions)
+        return rows.take(positions)
 
-    def survey(self, medoids: Rows, expected_loss: float) -> Standing:
-        """One pass, for the exact loss and a new sample."""
-        half, outsiders = self.effort["sample"] // 2, self.effort["outsiders"]
-        if self.effort["sampled"]:
-            heavy = Draw(half, _limit(half, self.weight), self.seed())
-            costly = Draw(half, _limit(half, expected_loss), self.seed(), by_cost=True)
-        else:
-            heavy, costly = Draw(self.partitions.n_rows, math.inf, 0), Draw(0, 0, 0)
-        outside = Draw(outsiders, _limit(outsiders, expected_loss), self.seed(), by_cost=True)
-        held_medoids, draws = shared(medoids), shared((heavy, costly, outside))
-        surveyed = self.partitions.merged(steps.survey, self.metric, held_medoids, draws)
-        held = dask.delayed(steps.make_sample)(surveyed, held_medoids, draws).persist()
-        losses, sample, drawn_outsiders = held.compute()
-        return Standing(medoids, losses, sample, held[1], drawn_outsiders)
 
-    def move_to_centres(self, now: Standing) -> tuple[Rows, Rows, float]:
-        """Two passes. Returns the moved medoids, the most central rows, and a bound on the loss."""
-        depth, k = self.effort["depth"], self.k
-        # The sample's ranking is rough, so more are nominated than are needed.
-        arguments = self.metric, now.medoids, now.held_sample, max(2 * depth, 8), self.seed()
-        nominated = self.partitions.merged(steps.nominate, *arguments).persist()
-        nominees = nominated.compute()
-        totals = self.partitions.merged(steps.score, self.metric, now.medoids, nominated).compute()
-        nominees.rows.facts["key"] = totals
-        central = Best.merge([Best(nominees.rows, depth, by_label=True)]).rows
-        best = Best.merge([Best(central, 1, by_label=True)]).rows
-        moves = (best.facts["key"] < now.losses * (1 - 1e-12)) & (np.arange(k) >= self.n_fixed)
-        moved = join(now.medoids, best).take(np.arange(k) + k * moves)
-        return moved, central, float(np.where(moves, best.facts["key"], now.losses).sum())
+class Run:
+    """The passes of one run, for `rounds_of`."""
 
-    def search_shortlist(self, now: Standing, medoids: Rows, central: Rows) -> tuple[Rows, float]:
-        candidates = join(medoids, central, now.outsiders).distinct()
-        sites, points = self.read(candidates)[0], self.read(now.sample)[0]
-        distances = self.metric.distances(points, sites, self.threads)
-        dataset = Dataset(self.metric, sites, distances.weighted(now.sample.facts["weight"]))
-        found = self.swap(candidates, dataset, medoids.ids, max_iter=-1)
-        return candidates.take(found.medoids), found.loss
+    def __init__(self, job: Job, medoids: Rows, expected_loss: float) -> None:
+        self.job, self.medoids, self.expected_loss, self.n_swaps = job, medoids, expected_loss, 0
 
-    def run(self, given: list[int], start: int) -> tuple[Standing, dict[str, Any]]:
-        medoids, expected_loss = self.start(given, start)
-        self.report("assign", 0, None, None)
-        now, n_iter, n_swaps = self.survey(medoids, expected_loss), 0, 0
-        max_iter = self.options["max_iter"]
-        step = "search" if now.loss > 0 and self.n_fixed < self.k else None
-        while step and n_iter != max_iter and self.seconds_left():
-            self.report("refine", n_iter, None, now.loss)
-            medoids, central, expected_loss = self.move_to_centres(now)
-            if step == "search":
-                medoids, expected_loss = self.search_shortlist(now, medoids, central)
-            before = now.loss
-            if n_moved := len(np.setdiff1d(medoids.ids, now.medoids.ids)):
-                trial = self.survey(medoids, expected_loss)
-                if trial.loss < before:
-                    now, n_swaps = trial, n_swaps + n_moved
-            n_iter += 1
-            step = round_after(self.effort, step, n_iter, max_iter, before, now.loss)
-        converged = step is None and self.seconds_left() > 0
-        return now, {"n_iter": n_iter, "n_swaps": n_swaps, "converged": converged}
+    def survey(self) -> float:
+        job, medoids = self.job, shared(self.medoids)
+        if not self.expected_loss > 0:  # the draw needs the mean cost
+            self.expected_loss = 0 if job.options["max_iter"] == 0 else self._measure(medoids)
+        size = sample_rows(job.partitions.n_rows, job.k)
+        draw = job.draw(size, job.weight * (2 if self.expected_loss else 1))
+        mean_cost = self.expected_loss / job.weight if job.weight else 0.0
+        surveyed = job.partitions.merged(steps.survey, job.metric, medoids, draw, mean_cost)
+        held = dask.delayed(steps.make_sample)(surveyed, job.metric, medoids, draw).persist()
+        self.sample = held[1]
+        return float(held[0].compute())
 
-    def best_of_runs(self, given: list[int]) -> Clustering:
-        start = self.options["start"]
-        best, fields = self.run(given, start)
-        if start != STARTS["k-medoids++"]:  # as on one machine, a start without chance runs once
-            start = STARTS["random"]
-        for _ in range(1, self.options["n_init"]):
-            if not self.seconds_left():
-                break
-            trial, trial_fields = self.run(given[: self.n_fixed], start)
-            if trial.loss < best.loss:
-                best, fields = trial, trial_fields
-        self.report("done", 1, 1, best.loss)
-        return Clustering(
-            medoids=best.medoids.ids,
-            labels=self.partitions.labels(self.metric, best.medoids),
-            loss=best.loss,
-            method="sample",
-            lower_bound=None,
-            _metric=self.metric,
-            _medoid_rows=self.read(best.medoids)[0],
-            **fields,
+    def _measure(self, medoids: Any) -> float:
+        job = self.job
+        return float(job.partitions.merged(steps.total_cost, job.metric, medoids).compute())
+
+    def propose(self) -> float:
+        job, self.before = self.job, (self.medoids, self.n_swaps)
+        nominated = job.partitions.merged(
+            steps.nominate,
+            job.metric,
+            self.medoids,
+            self.sample,
+            job.seed(),
+            combine=steps.nominate_among,
         )
+        sample, nominees = dask.compute(self.sample, nominated)
+        old = self.medoids.ids
+        self.medoids, self.expected_loss = job.search(sample, sample.facts["weight"], nominees, old)
+        self.n_swaps += len(np.setdiff1d(self.medoids.ids, old))
+        return self.expected_loss
+
+    def undo(self) -> None:
+        self.medoids, self.n_swaps = self.before
+
+
+def best_of_runs(job: Job, given: list[int], reporter: Reporter | None) -> Clustering:
+    """As on one machine, a start without chance is used for the first run only."""
+    options, report = job.options, reporter or (lambda *_: None)
+    later = options["start"] if options["start"] == STARTS["k-medoids++"] else STARTS["random"]
+    start, held = later if options["start"] == STARTS["auto"] else options["start"], given
+    outcomes = []
+    for _ in range(max(options["n_init"], 1)):
+        report("sample", 0, None, None)
+        run = Run(job, *job.start(held, start))
+        fields = rounds_of(Call(1, reporter), run, job.with_time_left())
+        outcomes.append((fields | {"n_swaps": run.n_swaps}, run.medoids))
+        start, held = later, given[: options["n_fixed"]]
+        if time.monotonic() >= job.deadline:
+            break
+    fields, medoids = min(outcomes, key=lambda outcome: outcome[0]["loss"])
+    if len(given) > options["n_fixed"]:
+        medoids = job.numbered_like(given, medoids)
+    report("done", 1, 1, fields["loss"])
+    return Clustering(
+        medoids=medoids.ids,
+        labels=job.partitions.labels(job.metric, medoids),
+        method="sample",
+        lower_bound=None,
+        _metric=job.metric,
+        _medoid_rows=job.read(medoids)[0],
+        **fields,
+    )

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cymedoids._core.runtime.call import Call
-from cymedoids._core.solvers.sample.draw import draw_rows, weigh_rows
-from cymedoids._core.solvers.sample.shortlist import fill_shortlist
-from cymedoids._core.source.handle import Distances
-from cymedoids._dask.blocks import Best, Floats, Indices, Rows, join, renumbered, take
+from cymedoids._core.solvers.sample.draw import draw_rows, importances_of, weigh_rows
+from cymedoids._core.solvers.sample.neighbours import nearest_few
+from cymedoids._core.solvers.sample.nominate import nominees
+from cymedoids._dask.blocks import Answer, Best, Floats, Indices, Rows, join, naming_the_row, take
 from cymedoids._metrics.base import Metric
 from cymedoids._predictor import nearest
 from cymedoids._validation import check_numbers, check_weights
@@ -25,7 +27,6 @@ class Draw:
     size: int
     limit: float
     seed: int
-    by_cost: bool = False
 
     def outcome(self, best: Best) -> tuple[Rows, float]:
         """The drawn rows, and the limit that gives their chances."""
@@ -35,125 +36,144 @@ class Draw:
         return rows.take(np.arange(self.size)), float(rows.facts["key"][-1])
 
 
+def _read_weights(given: Any) -> Floats:
+    weights = check_numbers("sample_weight", given)
+    return check_weights(weights, len(weights)) if weights.any() else np.zeros(len(weights))
+
+
 @dataclass
 class Partition:
     data: Any
-    given_weights: Any
     first: int  # its first row's number in the whole data
+    given_weights: Any = None
+    given_eligible: NDArray[np.bool_] | None = None
 
     def __len__(self) -> int:
         return int(self.data.shape[0])
 
-    def renumbered(self) -> Any:
-        return renumbered(lambda row: self.first + row)
+    def apply(self, work: Callable[[Any], Answer]) -> Answer:
+        return naming_the_row(work, self.data, self.first.__add__)
 
     def weights(self) -> Floats:
         if self.given_weights is None:
             return np.ones(len(self))
-        with self.renumbered():
-            weights = check_numbers("sample_weight", self.given_weights)
-            return check_weights(weights, len(self)) if weights.any() else np.zeros(len(self))
+        return naming_the_row(_read_weights, self.given_weights, self.first.__add__)
+
+    def eligible(self) -> NDArray[np.bool_]:
+        return np.ones(len(self), bool) if self.given_eligible is None else self.given_eligible
 
     def rows(self, positions: Indices, **facts: Any) -> Rows:
         """`facts` have a value for every row of the partition."""
+        facts["eligible"] = self.eligible()
         chosen = {name: values[positions] for name, values in facts.items()}
         return Rows(take(self.data, positions), self.first + positions, chosen)
 
-    def draw(self, draw: Draw, **facts: Any) -> Best:
-        costs = facts["cost"] if draw.by_cost else None
+    def draw(self, draw: Draw, importances: Floats, **facts: Any) -> Best:
         keys, positions = draw_rows(  # one row more, whose key becomes the limit
-            Call(1), facts["weight"], costs, self.first, draw.size + 1, draw.limit, draw.seed
+            Call(1), importances, self.first, draw.size + 1, draw.limit, draw.seed
         )
-        rows = self.rows(positions, **facts)
+        rows = self.rows(positions, importance=importances, **facts)
         rows.facts["key"] = keys
         return Best(rows, draw.size + 1)
 
-    def assign(self, metric: Metric, medoids: Rows) -> tuple[Any, Indices, Floats]:
-        """Its rows as the metric reads them, their labels and their costs."""
-        with self.renumbered():
-            points = metric.read(self.data, "data")
-            distances = metric.distances(points, metric.read(medoids.data, "data"), 1)
-            labels, costs = nearest(distances, np.arange(len(medoids.ids)), 1)
+    def assign(self, metric: Metric, medoids: Rows) -> tuple[Indices, Floats]:
+        """Its rows' labels and costs."""
+        sites = metric.read(medoids.data, "data")
+        distances = self.apply(lambda rows: metric.distances(metric.read(rows, "data"), sites, 1))
+        labels, costs = nearest(distances, np.arange(len(medoids.ids)), 1)
         here = np.flatnonzero((medoids.ids >= self.first) & (medoids.ids < self.first + len(self)))
         labels[medoids.ids[here] - self.first], costs[medoids.ids[here] - self.first] = here, 0
-        return points, labels, costs
-
-
-def total_weight(partition: Partition) -> float:
-    return float(partition.weights().sum())
+        return labels, costs
 
 
 def fetch(partition: Partition, ids: Indices) -> Rows:
     positions = ids - partition.first
-    positions = positions[(positions >= 0) & (positions < len(partition))]
-    return partition.rows(positions, weight=partition.weights())
+    return partition.rows(positions[(positions >= 0) & (positions < len(partition))])
 
 
-def draw_pilot(partition: Partition, metric: Metric, draw: Draw) -> tuple[Best, Rows]:
-    """Also returns the rows from which the metric learns its scales."""
-    with partition.renumbered():
-        landmarks = copy.copy(metric).landmarks(partition.data)
-    return partition.draw(draw, weight=partition.weights()), partition.rows(landmarks)
+def learn(partition: Partition, metric: Metric, draw: Draw) -> tuple[Best, Rows]:
+    """Its share of a draw by weight, and the rows from which the metric learns its scales."""
+    landmarks = partition.apply(copy.copy(metric).landmarks)
+    return draw_by_weight(partition, draw), partition.rows(landmarks)
+
+
+def draw_by_weight(partition: Partition, draw: Draw) -> Best:
+    return partition.draw(draw, partition.weights())
+
+
+def draw_candidates(partition: Partition, draw: Draw) -> Best:
+    return partition.draw(draw, partition.eligible().astype(np.float64))
+
+
+def count_values(partition: Partition, metric: Metric) -> Indices:
+    rows = partition.apply(lambda data: metric.read(data, "data"))
+    counts = metric.count_values(rows)
+    return np.full(len(partition), rows.shape[1]) if counts is None else counts
+
+
+def tally_values(partition: Partition, metric: Metric, width: int) -> tuple[Indices, Floats]:
+    """The number and the weight of its rows with each count of values."""
+    counts = count_values(partition, metric)
+    weights = np.bincount(counts, partition.weights(), width + 1).astype(np.float64)
+    return np.bincount(counts, minlength=width + 1), weights
+
+
+def has_enough_values(partition: Partition, metric: Metric, fewest: int) -> NDArray[np.bool_]:
+    return count_values(partition, metric) >= fewest
+
+
+def total_cost(partition: Partition, metric: Metric, medoids: Rows) -> float:
+    return float((partition.weights() * partition.assign(metric, medoids)[1]).sum())
 
 
 def survey(
-    partition: Partition, metric: Metric, medoids: Rows, draws: tuple[Draw, ...]
-) -> tuple[Floats, Floats, tuple[Best, ...]]:
-    """Each cluster's weight and loss, and the partition's share of the draws."""
-    _, labels, costs = partition.assign(metric, medoids)
-    weights, k = partition.weights(), len(medoids.ids)
+    partition: Partition, metric: Metric, medoids: Rows, draw: Draw, mean_cost: float
+) -> tuple[float, Floats, Best]:
+    """Its loss, each cluster's weight, and its share of the sample."""
+    labels, costs = partition.assign(metric, medoids)
+    weights = partition.weights()
+    importances = importances_of(weights, costs, mean_cost)
     return (
-        np.bincount(labels, weights, k).astype(float),
-        np.bincount(labels, weights * costs, k).astype(float),
-        tuple(partition.draw(draw, weight=weights, label=labels, cost=costs) for draw in draws),
+        float((weights * costs).sum()),
+        np.bincount(labels, weights, len(medoids.ids)).astype(np.float64),
+        partition.draw(draw, importances, weight=weights, label=labels),
     )
 
 
 def make_sample(
-    surveyed: tuple[Floats, Floats, tuple[Best, ...]], medoids: Rows, draws: tuple[Draw, ...]
-) -> tuple[Floats, Rows, Rows]:
-    """From the merged survey: the clusters' losses, the weighted sample and the outsiders."""
-    cluster_weights, losses, drawn = surveyed
-    (heavy, weight_limit), (costly, cost_limit), (outsiders, _) = map(Draw.outcome, draws, drawn)
-    rows = join(heavy, costly).distinct()
-    own, labels, costs = (rows.facts[name] for name in ("weight", "label", "cost"))
-    facts = {
-        "weight": weigh_rows(own, labels, costs, weight_limit, cost_limit, cluster_weights),
-        "label": np.concatenate([labels, np.arange(len(losses))]),
-    }
+    surveyed: tuple[float, Floats, Best], metric: Metric, medoids: Rows, draw: Draw
+) -> tuple[float, Rows]:
+    """From the merged survey: the loss, and the weighted sample, which ends with the medoids."""
+    loss, cluster_weights, drawn = surveyed
+    rows, limit = draw.outcome(drawn)
+    weights, left = rows.facts["weight"].copy(), cluster_weights.copy()
+    weigh_rows(Call(1), weights, rows.facts["importance"], limit, rows.facts["label"], left)
     sample = join(rows, medoids)
-    return losses, Rows(sample.data, sample.ids, facts), outsiders
+    points, sites = metric.read(sample.data, "data"), metric.read(medoids.data, "data")
+    sample.facts = {
+        "eligible": sample.facts["eligible"],
+        "weight": np.concatenate([weights, left]),
+        "nearest": nearest_few(Call(1), metric.distances(points, sites, 1)),
+    }
+    return loss, sample
 
 
-def _shortlist(
-    distances: Distances, judges: Indices, candidates: Indices, k: int, depth: int, seed: int
-) -> tuple[Indices, Floats]:
-    positions, totals = np.empty((k, depth), np.intp), np.empty((k, depth))
-    fill_shortlist(Call(1), distances, judges, candidates, seed, positions, totals)
-    return positions[positions >= 0], totals[positions >= 0]
+def nominate(partition: Partition, metric: Metric, medoids: Rows, sample: Rows, seed: int) -> Rows:
+    """Its most promising rows in each cluster, as the sample judges them."""
+    labels = partition.assign(metric, medoids)[0]
+    ids = partition.first + np.arange(len(partition))
+    rows = Rows(partition.data, ids, {"label": labels, "eligible": partition.eligible()})
+    return nominate_among(metric, medoids, sample, seed, rows)
 
 
-def nominate(
-    partition: Partition, metric: Metric, medoids: Rows, sample: Rows, depth: int, seed: int
-) -> Best:
-    """The partition's most central rows in each cluster, as the sample judges them."""
-    points, labels, _ = partition.assign(metric, medoids)
-    distances = metric.distances(metric.read(sample.data, "data"), points, 1)
-    positions, totals = _shortlist(
-        distances.weighted(sample.facts["weight"]),
-        *(sample.facts["label"], labels, len(medoids.ids), depth, seed),
-    )
-    rows = partition.rows(positions, label=labels)
-    rows.facts["key"] = totals
-    return Best(rows, depth, by_label=True)
-
-
-def score(partition: Partition, metric: Metric, medoids: Rows, nominees: Best) -> Floats:
-    """Each nominee's total distance from the partition's members of its cluster."""
-    points, labels, _ = partition.assign(metric, medoids)
-    distances = metric.distances(points, metric.read(nominees.rows.data, "data"), 1)
-    positions, totals = _shortlist(
-        distances.weighted(partition.weights()),
-        *(labels, nominees.rows.facts["label"], len(medoids.ids), nominees.size, 0),
-    )
-    return totals[positions.argsort()]
+def nominate_among(metric: Metric, medoids: Rows, sample: Rows, seed: int, *parts: Rows) -> Rows:
+    """The nominees of several partitions compete in the same way."""
+    rows = parts[0] if len(parts) == 1 else join(*parts)
+    if len(rows.ids) == 0:
+        return rows
+    distances = metric.distances(
+        metric.read(sample.data, "data"), metric.read(rows.data, "data"), 1
+    ).weighted(sample.facts["weight"])
+    k = len(medoids.ids)
+    homes = np.where(rows.facts["eligible"], rows.facts["label"], k)
+    return rows.take(nominees(Call(1), distances, sample.facts["nearest"], homes, k, seed))

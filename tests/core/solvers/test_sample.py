@@ -10,7 +10,8 @@ from scipy.spatial.distance import cdist, pdist
 import cymedoids as cm
 from cymedoids._core.runtime.call import Call
 from cymedoids._core.solvers.sample.draw import draw_rows, weigh_rows
-from cymedoids._core.solvers.sample.shortlist import fill_shortlist
+from cymedoids._core.solvers.sample.neighbours import nearest_few
+from cymedoids._core.solvers.sample.nominate import nominees
 from cymedoids._core.source.handle import Distances
 
 JUST_SAMPLED = 8_100  # fewer rows are searched whole
@@ -61,7 +62,7 @@ def test_other_sources(form):
     ("metric", "n_features"),
     [("manhattan", 3), ("sqeuclidean", 2), ("cosine", 4), ("euclidean", 30)],
 )
-def test_looking_among_nearby_medoids_gives_the_plain_labels(rng, metric, n_features):
+def test_many_medoids_give_the_plain_labels(rng, metric, n_features):
     X = rng.integers(0, 60, (9000, n_features)).astype("f4")  # with many ties
     result = sample(X, 300, metric=metric, max_iter=1)
     plain = sample(X, 300, metric=metric, init=result.medoids, max_iter=0)
@@ -209,8 +210,7 @@ def test_threads_and_memory_maps_change_nothing(rng, tmp_path):
 def test_auto_goes_by_size(X):
     assert cm.kmedoids(X[:20_000], 3, max_iter=0).method == "swap"
     assert cm.kmedoids(X, 3, max_iter=0).method == "sample"
-    assert cm.kmedoids(X[:25_000], 3, max_iter=0).method == "swap"
-    assert cm.kmedoids(np.tile(X[:25_000], 100), 3, max_iter=0).method == "sample"
+    assert cm.kmedoids(np.tile(X[:8000], 100), 3, max_iter=0).method == "sample"
 
 
 def test_a_slow_metric_is_sampled_sooner():
@@ -234,34 +234,42 @@ def test_small_data_is_its_own_sample():
 
 
 def test_a_draw_does_not_depend_on_how_the_rows_are_split(rng):
-    weights, costs = rng.random((2, 1000))
-    keys, rows = draw_rows(Call(1), weights, costs, 0, 50, np.inf, 7)
+    importances = rng.random(1000)
+    keys, rows = draw_rows(Call(1), importances, 0, 50, np.inf, 7)
     all_keys = np.empty(1000)
     for first in (0, 500):
-        part = slice(first, first + 500)
-        found, positions = draw_rows(Call(1), weights[part], costs[part], first, 500, np.inf, 7)
+        found, positions = draw_rows(Call(1), importances[first:][:500], first, 500, np.inf, 7)
         all_keys[first + positions] = found
     assert sorted(rows) == sorted(all_keys.argsort()[:50])
     np.testing.assert_array_equal(keys, all_keys[rows])
 
 
 def test_sample_weights_add_up_to_each_cluster():
-    labels, costs = np.array([0, 0, 0, 1]), np.array([0.0, 0.0, 1e9, 0.0])
-    weights = weigh_rows(np.ones(4), labels, costs, 0.01, 0.001, np.array([101.0, 1.0, 12.0]))
+    weights, left = np.ones(4), np.array([101.0, 1.0, 12.0])
+    weigh_rows(Call(1), weights, np.array([1, 1, 1e9, 1]), 0.01, np.array([0, 0, 0, 1]), left)
     # The costly row was certain, the outlier is alone, and a medoid stands for the missed cluster.
-    np.testing.assert_allclose(weights, [50, 50, 1, 1, 0, 0, 12])
+    np.testing.assert_allclose([*weights, *left], [50, 50, 1, 1, 0, 0, 12])
+
+
+@pytest.mark.parametrize("k", [1, 2, 9, 40, 333])
+def test_each_point_links_to_its_nearest_few(rng, k):
+    X, medoids = (rng.integers(0, 9, (n, 6)).astype("f4") for n in (300, k))
+    distances = Distances.of_features(Call(1), X, medoids, "manhattan")
+    slots = nearest_few(Call(2), distances) % 2**28
+    for row, found in zip(cdist(X, medoids, "cityblock"), slots, strict=True):
+        order = row.argsort(kind="stable")[:8]
+        expected = [c for rank, c in enumerate(order) if rank < 3 or row[c] <= 2 * row.min()]
+        assert found[found < k].tolist() == expected
 
 
 @pytest.mark.parametrize("n_features", [1, 2, 20])
-def test_shortlist_finds_each_cluster_s_medoid(rng, n_features):
-    X, weights = rng.normal(size=(3000, n_features)), rng.random(3000)
-    labels = rng.choice([0, 2], 3000, p=[0.9, 0.1]).astype(np.intp)
+def test_nominees_hold_a_good_replacement_and_a_good_addition(rng, n_features):
+    X, weights = rng.normal(size=(9000, n_features)), rng.random(9000)
+    X[:300] += 300
+    nearest = nearest_few(Call(1), Distances.of_features(Call(1), X, X[-1:] + 3, "euclidean"))
     distances = Distances.of_features(Call(1), X, None, "euclidean").weighted(weights)
-    indices, totals = np.empty((3, 4), np.intp), np.empty((3, 4))
-    fill_shortlist(Call(2), distances, labels, labels, 0, indices, totals)
-    assert indices[1].tolist() == [-1] * 4
-    for cluster in (0, 2):
-        members = labels == cluster
-        exact = weights[members] @ cdist(X[members], X)
-        np.testing.assert_allclose(totals[cluster], exact[indices[cluster]])
-        assert totals[cluster, 0] < 1.002 * exact[members].min()
+    found = nominees(Call(2), distances, nearest, np.zeros(9000, np.intp), 1, 0)
+    assert len(found) <= 16
+    assert found.min() < 300
+    totals = [weights @ cdist(X, X[rows]) for rows in (found, slice(None, None, 10))]
+    assert totals[0].min() < 1.005 * totals[1].min()

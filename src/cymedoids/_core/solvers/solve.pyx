@@ -39,7 +39,11 @@ from cymedoids._core.solvers.clustering cimport (
 from cymedoids._core.solvers.exact.search cimport exact_search
 from cymedoids._core.solvers.facilities cimport label_points, swap_with_any_costs
 from cymedoids._core.solvers.numbering cimport number_like
-from cymedoids._core.solvers.sample.plan cimport is_too_small_to_sample, swap_is_affordable
+from cymedoids._core.solvers.sample.plan cimport (
+    affordable_runs,
+    is_too_small_to_sample,
+    swap_is_affordable,
+)
 from cymedoids._core.solvers.sample.search cimport sample_search
 from cymedoids._core.solvers.starts cimport choose_start
 from cymedoids._core.solvers.swap.search cimport swap_search
@@ -153,12 +157,14 @@ cdef Start start_of_run(const Options* options, intp run) noexcept nogil:
     return solver.first_start if options.start == AUTO_START else options.start
 
 
-cdef intp count_runs(const Source* source, const Options* options) noexcept nogil:
+cdef intp count_runs(const Source* source, const Options* options, bint named) noexcept nogil:
     """What n_init="auto" means. It depends on sizes alone, not on the form of the input."""
     cdef intp k = options.n_clusters
     cdef Start start = start_of_run(options, 0)
     cdef bint by_chance = start in (RANDOM, PLUS_PLUS) and options.n_given == options.n_fixed
     cdef bint has_choice = options.max_iter != 0 and k > max(options.n_fixed, 1)
+    if by_chance and has_choice and options.method == SAMPLE and not named:
+        return affordable_runs(source, k)
     if not (by_chance and has_choice and SOLVERS[<int>options.method].restarts_if_small):
         return 1
     cdef double pairs = <double>source.n_points * source.n_candidates
@@ -333,7 +339,7 @@ cdef void solve(
     if options.time_limit < INFINITY:
         set_time_limit(team, options.time_limit)
     result.n_medoids, options.method = k, choose_method(&source, &options)
-    options.n_init = options.n_init or count_runs(&source, &options)
+    options.n_init = options.n_init or count_runs(&source, &options, named)
     result.method, result.lower_bound = given_options.method if named else options.method, NAN
 
     cdef const Solver* solver = &SOLVERS[<int>options.method]

@@ -6,13 +6,31 @@ depends only on the seed and the row's number, so parts of the data can be drawn
 
 import numpy as np
 
+from libc.math cimport INFINITY
+
 from cymedoids._core.runtime.call cimport Call
+from cymedoids._core.runtime.ordering cimport Ranked
 from cymedoids._core.runtime.rng cimport random_bits, random_fraction
-from cymedoids._core.runtime.team cimport allocate, stopped
+from cymedoids._core.runtime.team cimport allocate, release, stopped
+from cymedoids._core.runtime.views cimport address, fill, new_doubles, new_indices, new_zeros
 from cymedoids._core.solvers.sample.ranking cimport put_in_place
+from cymedoids._core.source.base cimport weight_of
+
+# The rows whose key is below the limit. A row of some importance has the chance
+# min(1, importance * limit) to be among them.
+cdef struct Draw:
+    Ranked* rows
+    intp count
+    double limit
+
+
+cdef inline double importance_of(double weight, double cost, double mean_cost) noexcept nogil:
+    """Half of a sample goes by weight and half by cost, so that small, remote groups are in it."""
+    return weight * (1 + cost / mean_cost) if mean_cost > 0 else weight
 
 
 cdef inline double fraction_of_row(uint64_t stream, intp row) noexcept nogil:
+    """The generator's state grows by this constant at each step, so it can jump to any."""
     cdef uint64_t state = stream + <uint64_t>row * 0x9E3779B97F4A7C15ULL
     return 1 - random_fraction(&state)
 
@@ -24,18 +42,20 @@ cdef void trim(Draw* drawn, intp size) noexcept nogil:
 
 
 cdef Draw draw(
-    Team* team, Rows rows, intp first_row, intp size, double limit, uint64_t seed
+    Team* team, const double[::1] importances, intp first_row, intp size, double limit,
+    uint64_t seed,
 ) noexcept nogil:
-    """At most `size` rows, by weight × cost, or by weight alone if there are no costs."""
+    """At most `size` rows, with keys below the limit."""
     cdef Draw drawn = Draw(<Ranked*>allocate(team, 2 * size + 1, sizeof(Ranked)), 0, limit)
     cdef uint64_t stream = random_bits(&seed)
-    cdef double importance, fraction
+    cdef double fraction
     cdef intp row
-    for row in range(rows.count if drawn.rows != NULL else 0):
-        importance = row_weight(rows, row) * (1.0 if rows.costs == NULL else rows.costs[row])
+    if drawn.rows == NULL:
+        return drawn
+    for row in range(importances.shape[0]):
         fraction = fraction_of_row(stream, first_row + row)
-        if fraction < importance * drawn.limit:
-            drawn.rows[drawn.count] = Ranked(fraction / importance, row)
+        if fraction < importances[row] * drawn.limit:
+            drawn.rows[drawn.count] = Ranked(fraction / importances[row], row)
             drawn.count += 1
             if drawn.count > 2 * size:
                 trim(&drawn, size)
@@ -45,67 +65,120 @@ cdef Draw draw(
     return drawn
 
 
-cdef inline double chance(double importance, double limit) noexcept nogil:
-    return min(1.0, importance * limit) if importance > 0 else 0
-
-
 cdef void weigh_sample(
-    Rows sample, double weight_limit, double cost_limit, const double* cluster_weights, intp k,
-    double* out, double* claimed,
+    Team* team, double[::1] weights, const double[::1] importances, double limit,
+    const intp[::1] labels, double[::1] cluster_weights,
 ) noexcept nogil:
-    """Weights for the union of a draw by weight and a draw by cost, and then for the k medoids.
+    """Share each cluster's weight out to its drawn rows. What is left is for its medoid.
 
     Each row stands for itself and, in inverse proportion to its chance, for the rest of its
-    cluster, whose true weight is known. So an outlier counts once even if it was drawn by luck.
-    A medoid stands for a cluster that the draws missed. `claimed` is room for k values.
+    cluster. So an outlier counts once even if it was drawn by luck.
     """
-    cdef double* rest = out + sample.count
-    cdef double weight, first, second
-    cdef intp p, c
-    for c in range(k):
-        rest[c], claimed[c] = cluster_weights[c], 0
-    for p in range(sample.count):
-        weight, c = row_weight(sample, p), sample.labels[p]
-        first, second = chance(weight, weight_limit), chance(weight * sample.costs[p], cost_limit)
-        out[p] = weight / (first + second * (1 - first)) - weight if first > 0 else 0
-        rest[c] = max(rest[c] - weight, 0.0)
-        claimed[c] += out[p]
-    for p in range(sample.count):
-        c = sample.labels[p]
-        out[p] = row_weight(sample, p) + (out[p] / claimed[c] * rest[c] if claimed[c] > 0 else 0)
-    for c in range(k):
+    cdef double[::1] claims = new_doubles(team, weights.shape[0])
+    cdef double[::1] claimed = new_zeros(team, cluster_weights.shape[0])
+    cdef intp row, c
+    if team.status:
+        return
+    for row in range(weights.shape[0]):
+        c = labels[row]
+        claims[row] = weights[row] / min(1.0, importances[row] * limit) - weights[row]
+        claimed[c] += claims[row]
+        cluster_weights[c] = max(cluster_weights[c] - weights[row], 0.0)
+    for row in range(weights.shape[0]):
+        if claims[row] > 0:
+            weights[row] += claims[row] / claimed[labels[row]] * cluster_weights[labels[row]]
+    for c in range(cluster_weights.shape[0]):
         if claimed[c] > 0:
-            rest[c] = 0
+            cluster_weights[c] = 0
+    release(team, address(claims))
+    release(team, address(claimed))
+
+
+cdef double[::1] draw_pilot(
+    Team* team, const Source* source, intp size, uint64_t seed
+) noexcept nogil:
+    """A weight for each point, which is zero unless it is among `size` that are drawn by weight."""
+    cdef double[::1] weights = new_doubles(team, source.n_points)
+    cdef intp p, point
+    for point in range(weights.shape[0]):
+        weights[point] = weight_of(source, point)
+    cdef Draw drawn = draw(team, weights, 0, size, INFINITY, seed)
+    fill(weights, 0)
+    for p in range(drawn.count):
+        point = drawn.rows[p].index
+        weights[point] = max(weight_of(source, point), 1 / drawn.limit)
+    return weights
+
+
+cdef double[::1] draw_sample(
+    Team* team, const Source* source, const intp[::1] medoids, const intp[::1] labels,
+    const double[::1] costs, intp size, uint64_t seed,
+) noexcept nogil:
+    """Like `draw_pilot`, by importance. A medoid stands for a cluster that the draw missed."""
+    cdef intp n = source.n_points, k = medoids.shape[0], p, point
+    cdef double[::1] importances = new_doubles(team, n), cluster_weights = new_zeros(team, k)
+    cdef double[::1] drawn_weights = new_doubles(team, size)
+    cdef double[::1] drawn_importances = new_doubles(team, size)
+    cdef intp[::1] drawn_labels = new_indices(team, size)
+    cdef double total = 0, loss = 0
+    if team.status:
+        return importances
+    for point in range(n):
+        cluster_weights[labels[point]] += weight_of(source, point)
+        total += weight_of(source, point)
+        loss += weight_of(source, point) * costs[point]
+    for point in range(n):
+        importances[point] = importance_of(weight_of(source, point), costs[point], loss / total)
+    cdef Draw drawn = draw(team, importances, 0, size, INFINITY, seed)
+    for p in range(drawn.count):
+        point = drawn.rows[p].index
+        drawn_weights[p], drawn_labels[p] = weight_of(source, point), labels[point]
+        drawn_importances[p] = importances[point]
+    weigh_sample(
+        team, drawn_weights[:drawn.count], drawn_importances, drawn.limit, drawn_labels,
+        cluster_weights,
+    )
+    release(team, address(importances))
+
+    cdef double[::1] weights = new_zeros(team, n)
+    if team.status:
+        return weights
+    for p in range(drawn.count):
+        weights[drawn.rows[p].index] = drawn_weights[p]
+    if source.same_points:
+        for p in range(k):
+            weights[medoids[p]] += cluster_weights[p]
+    return weights
+
+
+def importances_of(const double[::1] weights, const double[::1] costs, double mean_cost):
+    cdef double[::1] importances = np.empty(weights.shape[0])
+    cdef intp row
+    for row in range(weights.shape[0]):
+        importances[row] = importance_of(weights[row], costs[row], mean_cost)
+    return np.asarray(importances)
 
 
 def draw_rows(
-    Call call, const double[::1] weights, const double[::1] costs, intp first_row, intp size,
-    double limit, uint64_t seed,
+    Call call, const double[::1] importances, intp first_row, intp size, double limit,
+    uint64_t seed,
 ):
     """`draw`, as an array of keys and an array of rows."""
-    cdef Rows rows = Rows(weights.shape[0], &weights[0], NULL, NULL)
-    cdef double[::1] keys = np.empty(min(size, rows.count))
-    cdef intp[::1] indices = np.empty(min(size, rows.count), np.intp)
+    cdef double[::1] keys = np.empty(min(size, importances.shape[0]))
+    cdef intp[::1] rows = np.empty(keys.shape[0], np.intp)
     cdef Draw drawn
     cdef intp p
-    if costs is not None:
-        rows.costs = &costs[0]
     with call, nogil:
-        drawn = draw(&call.team, rows, first_row, keys.shape[0], limit, seed)
+        drawn = draw(&call.team, importances, first_row, keys.shape[0], limit, seed)
         for p in range(drawn.count):
-            keys[p], indices[p] = drawn.rows[p].key, drawn.rows[p].index
-    return np.asarray(keys)[:drawn.count], np.asarray(indices)[:drawn.count]
+            keys[p], rows[p] = drawn.rows[p].key, drawn.rows[p].index
+    return np.asarray(keys)[:drawn.count], np.asarray(rows)[:drawn.count]
 
 
 def weigh_rows(
-    const double[::1] weights, const intp[::1] labels, const double[::1] costs,
-    double weight_limit, double cost_limit, const double[::1] cluster_weights,
+    Call call, double[::1] weights, const double[::1] importances, double limit,
+    const intp[::1] labels, double[::1] cluster_weights,
 ):
-    """`weigh_sample`, as an array."""
-    cdef intp k = cluster_weights.shape[0], count = weights.shape[0] + k
-    cdef double[::1] out = np.empty(count + k)
-    weigh_sample(
-        Rows(weights.shape[0], &weights[0], &labels[0], &costs[0]), weight_limit, cost_limit,
-        &cluster_weights[0], k, &out[0], &out[count],
-    )
-    return np.asarray(out)[:count]
+    """`weigh_sample`."""
+    with call, nogil:
+        weigh_sample(&call.team, weights, importances, limit, labels, cluster_weights)

@@ -1,4 +1,4 @@
-"""How large the samples are and when refinement ends.
+"""How large the samples are, and what "auto" chooses.
 
 Work is counted from the sizes and from the source's nominal cost of a distance, never by a clock,
 so a job is planned alike on every machine.
@@ -6,98 +6,107 @@ so a job is planned alike on every machine.
 
 from libc.math cimport sqrt
 
+from cymedoids._core.solvers.sample.neighbours cimport NO_INDEX
 from cymedoids._core.source.base cimport CONDENSED, MATRIX
+from cymedoids._core.source.coarse cimport has_coarse_form
 from cymedoids._core.source.handle cimport Distances
 from cymedoids._core.source.matrix cimport is_kept_unasked
 
 cdef enum:
     FEW_ROWS = 20000
-    SMALL_CLUSTER = 20  # rows. The rounds then measure as many pairs as the swap search does
-    PILOT_ROWS = 4000
-    LEAST_PILOT_ROWS = 500
-    PILOT_ROWS_PER_MEDOID = 4
-    SAMPLE_ROWS = 32000
-    SAMPLE_ROWS_PER_MEDOID = 400
-    DEPTH = 8
-    OUTSIDERS = 1000
+    START_ROWS = 4000
+    FEWEST_START_ROWS = 500
+    START_ROWS_PER_MEDOID = 4
+    PILOT_ROWS_PER_MEDOID = 100
+    ROWS_PER_PILOT_ROW = 8
+    FEWEST_SAMPLE_ROWS = 16000
+    # A sample has a sixteenth of the rows, within these bounds for each medoid.
+    ROWS_PER_SAMPLE_ROW = 16
+    FEWEST_SAMPLE_ROWS_PER_MEDOID = 256
+    MOST_SAMPLE_ROWS_PER_MEDOID = 1024
+    MOST_SAMPLES_ROUNDED = 4  # the most rows that are rounded to bytes, in samples
+    # A run measures about so many pairs for each row, and assigns it so often.
+    PAIRS_PER_ROW = 300
+    PASSES = 4
 
 # In nominal nanoseconds.
 cdef double PAIR_OVERHEAD = 0.5
-cdef double AFFORDABLE_PASS = 1e9
-cdef double AFFORDABLE_PASS_OVER_FEW_ROWS = 6e10  # their matrix is computed only once
-cdef double SEARCH_BUDGET = 2.5e8
-cdef double SEARCH_BUDGET_PER_ROW = 1000
+cdef double START_BUDGET = 2.5e8
+cdef double CHEAP_DISTANCE = 0.5
+cdef double AFFORDABLE_PASS = 1e8
+cdef double AFFORDABLE_MATRIX = 6e10  # it is computed only once
+cdef double ROW_NANOSECONDS = 1500    # in one run of the sample method, beside its distances
+cdef double RESTART_BUDGET = 1.5e8    # about half of the longest swap search that "auto" takes
 
-cdef double LEAST_GAIN = 1.5e-3  # of the loss
+
+cdef intp start_size(intp k, double nanoseconds) noexcept nogil:
+    """How many rows may have all their pairs measured, as a small part of a large job."""
+    cdef double rows = min(<double>START_ROWS, sqrt(START_BUDGET / (nanoseconds + PAIR_OVERHEAD)))
+    return max(<intp>rows, <intp>FEWEST_START_ROWS, START_ROWS_PER_MEDOID * k)
 
 
-cdef Effort plan_effort(intp n, intp k, double nanoseconds) noexcept nogil:
-    cdef double pair = nanoseconds + PAIR_OVERHEAD, assignment = <double>n * k
-    cdef double allowance = max(SEARCH_BUDGET, SEARCH_BUDGET_PER_ROW * n)
-    cdef double affordable = max(allowance / pair, assignment / 4)  # pairs in a round's search
-    cdef double rows = min(n, max(<intp>SAMPLE_ROWS, SAMPLE_ROWS_PER_MEDOID * k))
-    cdef double outsiders = max(<intp>OUTSIDERS, DEPTH * k)
-    cdef double candidates = DEPTH * k + outsiders
-    cdef double share = min(1.0, affordable / (rows * candidates))
-    cdef Effort effort
-    # Candidates are given up first: later rounds bring others, but too few rows choose badly.
-    effort.depth = max(<intp>(DEPTH * share + 0.5), 1)
-    effort.outsiders = <intp>(outsiders * effort.depth / DEPTH)
-    effort.pilot = <intp>min(<double>PILOT_ROWS, sqrt(affordable))
-    effort.pilot = min(n, max(effort.pilot, <intp>LEAST_PILOT_ROWS, PILOT_ROWS_PER_MEDOID * k))
-    if share * DEPTH < 1:
-        rows *= share * DEPTH
-    effort.sample = max(<intp>rows, effort.pilot)
-    effort.sampled = effort.sample < n
-    return effort
+cdef intp pilot_size(intp n, intp k, double nanoseconds, bint is_warm_up) noexcept nogil:
+    """A pilot that only improves a random start is small beside the data, or else 0."""
+    cdef intp size = start_size(k, nanoseconds)
+    if not is_warm_up:
+        return min(size, n)
+    size = min(max(size // 2, PILOT_ROWS_PER_MEDOID * k), n // ROWS_PER_PILOT_ROW)
+    return size if size >= START_ROWS_PER_MEDOID * k else 0
+
+
+cdef intp sample_size(intp n, intp k) noexcept nogil:
+    """The points that judge a round: all, unless a sample has a third fewer."""
+    cdef intp size = max(
+        min(n // ROWS_PER_SAMPLE_ROW, MOST_SAMPLE_ROWS_PER_MEDOID * k),
+        FEWEST_SAMPLE_ROWS_PER_MEDOID * k, <intp>FEWEST_SAMPLE_ROWS,
+    )
+    size = min(size, NO_INDEX // (2 * MOST_SAMPLES_ROUNDED))  # a link must hold a row's number
+    return n if 2 * n <= 3 * size else size
+
+
+cdef bint is_searched_in_place(const Source* source, intp k) noexcept nogil:
+    """Whether the local search takes all the rows, rather than a sample and some nominees."""
+    cdef intp n_samples = MOST_SAMPLES_ROUNDED if has_coarse_form(source) else 1
+    return source.same_points and source.n_points <= n_samples * sample_size(source.n_points, k)
 
 
 cdef bint is_too_small_to_sample(const Source* source, intp k) noexcept nogil:
-    return source.n_points <= 2 * plan_effort(source.n_points, k, source.nanoseconds).pilot
+    """That is, no larger than a start's rows and the medoids that join them."""
+    return source.n_points <= start_size(k, source.nanoseconds) + k
 
 
 cdef bint swap_is_affordable(const Source* source, intp k) noexcept nogil:
     """What "auto" asks. A stored matrix always is: the search only reads it a few times."""
-    cdef double n = source.n_points
-    cdef bint is_stored = n <= FEW_ROWS and is_kept_unasked(source, k)
-    cdef double affordable = AFFORDABLE_PASS_OVER_FEW_ROWS if is_stored else AFFORDABLE_PASS
-    return (
-        source.kind == MATRIX
-        or source.kind == CONDENSED
-        or n * n * (source.nanoseconds + PAIR_OVERHEAD) <= affordable
-        or n <= SMALL_CLUSTER * k
-        or is_too_small_to_sample(source, k)
+    cdef double one_pass = <double>source.n_points * source.n_points * source.nanoseconds
+    if source.kind == MATRIX or source.kind == CONDENSED or is_too_small_to_sample(source, k):
+        return True
+    return source.n_points <= FEW_ROWS and (
+        source.nanoseconds <= CHEAP_DISTANCE
+        or one_pass <= (AFFORDABLE_MATRIX if is_kept_unasked(source, k) else AFFORDABLE_PASS)
     )
 
 
-cdef Round next_round(
-    Effort effort, Round last, intp n_done, intp max_iter, double before, double after
-) noexcept nogil:
-    """What follows a round that took the loss from `before` to `after`.
+cdef double run_nanoseconds(const Source* source, intp k) noexcept nogil:
+    return source.n_points * (ROW_NANOSECONDS + (PAIRS_PER_ROW + PASSES * k) * source.nanoseconds)
 
-    A search on a sample leaves some noise, so centring, which sees every row, has the last word.
-    """
-    cdef bint gained = before - after > LEAST_GAIN * before
-    cdef bint noisy = last == SEARCH and effort.sampled
-    if after > 0 and noisy and not gained:
-        return CENTRE
-    if after == 0:
-        return FINISHED
-    if noisy:
-        return CENTRE if n_done == max_iter - 1 else SEARCH
-    return last if gained else FINISHED
+
+cdef bint is_round_cheap(const Source* source, intp k) noexcept nogil:
+    """It is with few features, where gains also fall most slowly."""
+    return source.nanoseconds <= CHEAP_DISTANCE and run_nanoseconds(source, k) <= RESTART_BUDGET
+
+
+cdef intp affordable_runs(const Source* source, intp k) noexcept nogil:
+    """A job that is just too large for the swap search spends some saved time on restarts."""
+    return max(1, <intp>(RESTART_BUDGET / run_nanoseconds(source, k)))
 
 
 def affords_swap(Distances distances, intp k):
     return swap_is_affordable(&distances.source, k)
 
 
-def effort_for(intp n, intp k, Distances some_rows):
-    """The plan for n rows that are like those given; for None, as if distances were free."""
-    return plan_effort(n, k, 0 if some_rows is None else some_rows.source.nanoseconds)
+def pilot_rows(intp n, intp k, double nanoseconds, bint is_warm_up):
+    return pilot_size(n, k, nanoseconds, is_warm_up)
 
 
-def round_after(Effort effort, str last, intp n_done, intp max_iter, double before, double after):
-    """`next_round`, for the rounds "search" and "centre". None is the end."""
-    cdef Round step = SEARCH if last == "search" else CENTRE
-    return (None, "search", "centre")[next_round(effort, step, n_done, max_iter, before, after)]
+def sample_rows(intp n, intp k):
+    return sample_size(n, k)

@@ -1,46 +1,73 @@
-"""The swap search for many points: on a pilot sample first, then in rounds that see them all.
+"""The sample method on one machine.
 
-A round moves each medoid to its cluster's centre, and lets the swap search choose among the most
-central points and some badly served ones. It judges them by a sample of which one half is drawn by
-weight and one half by cost, so that small, remote groups are in it.
+Unless its clusters are very large, the local search takes all the rows. Otherwise each round runs
+it on a new sample and on the nominees of all the rows, as on Dask.
 """
 
 from libc.math cimport INFINITY, NAN
 from libc.stdint cimport int64_t
-from libc.string cimport memcpy, memset
 
-from cymedoids._core.assignment cimport find_nearest, reassign, settle_labels
-from cymedoids._core.runtime.ordering cimport Ranked, position_of, sort_indices, tie_width
+from cymedoids._core.assignment cimport assign, find_nearest, settle_labels
+from cymedoids._core.runtime.call cimport Call
+from cymedoids._core.runtime.ordering cimport Groups, position_of
 from cymedoids._core.runtime.rng cimport random_bits
 from cymedoids._core.runtime.team cimport (
     OUT_OF_TIME,
     SUCCESS,
-    allocate,
-    allocate_zeros,
     memory_mark,
     release_since,
     report,
+    set_time_limit,
 )
-from cymedoids._core.runtime.views cimport flag, view
-from cymedoids._core.simd.table cimport Picks, listing, pick, span
+from cymedoids._core.runtime.views cimport (
+    address,
+    copy,
+    flag,
+    new_doubles,
+    new_flags,
+    new_indices,
+    view,
+)
+from cymedoids._core.simd.table cimport Picks, pick
 from cymedoids._core.solvers.clustering cimport RANDOM
-from cymedoids._core.solvers.sample.draw cimport Draw, Rows, draw, weigh_sample
-from cymedoids._core.solvers.sample.nearby cimport assign_nearby, can_look_nearby
-from cymedoids._core.solvers.sample.plan cimport (
-    FINISHED,
-    SEARCH,
-    Effort,
-    Round,
-    next_round,
-    plan_effort,
+from cymedoids._core.solvers.sample.draw cimport draw_pilot, draw_sample
+from cymedoids._core.solvers.sample.local cimport search_locally
+from cymedoids._core.solvers.sample.neighbours cimport (
+    Neighbours,
+    find_nearest_few,
+    link_back,
+    new_nearest,
 )
-from cymedoids._core.solvers.sample.shortlist cimport shortlist
+from cymedoids._core.solvers.sample.nominate cimport MOST_NOMINEES, nominate
+from cymedoids._core.solvers.sample.plan cimport (
+    is_searched_in_place,
+    is_too_small_to_sample,
+    pilot_size,
+    sample_size,
+)
+from cymedoids._core.solvers.sample.rounds cimport (
+    Passes,
+    Snapshot,
+    open_snapshot,
+    restore,
+    run_rounds,
+    take_snapshot,
+)
 from cymedoids._core.solvers.starts cimport choose_start
 from cymedoids._core.solvers.swap.search cimport swap_search
-from cymedoids._core.source.base cimport CONDENSED, MATRIX, subset, weight_of
-from cymedoids._core.source.matrix cimport keep_if_expensive
-from cymedoids._core.update cimport update_medoids
+from cymedoids._core.source.base cimport (
+    CONDENSED,
+    MATRIX,
+    all_candidates,
+    all_points,
+    picks_of,
+    subset,
+)
+from cymedoids._core.source.coarse cimport has_coarse_form
+from cymedoids._core.source.handle cimport Distances
+from cymedoids._core.source.matrix cimport is_kept_unasked, keep_if_expensive
 
+cdef double GATHER_NANOSECONDS = 2.0  # for scattered cells of a matrix
 
 cdef struct Job:
     Team* team
@@ -48,181 +75,190 @@ cdef struct Job:
     const Options* options
     Clustering* result
     uint64_t* seed
-    intp k
-    Effort effort
-    double* costs   # by point, with the labels
-    intp* assigned  # the medoids that those refer to
+    double* costs   # by point, with the result's labels
+    Snapshot snapshot
+    bint is_undone  # the labels are those of a proposal that was not kept
 
 
-include "subsearch.pxi"
+cdef inline intp[::1] medoids_of(const Job* job) noexcept nogil:
+    return view(job.result.medoids, job.options.n_clusters)
 
 
-cdef Draw draw_points(Job* job, intp size, const double* costs) noexcept nogil:
-    cdef Rows rows = Rows(job.source.n_points, job.source.weights, NULL, costs)
-    return draw(job.team, rows, 0, size, INFINITY, random_bits(job.seed))
+cdef void search_sample(
+    Team* team, Source* source, const Options* options, uint64_t* seed, Clustering* result
+) noexcept nogil:
+    """Complete the given medoids by the options' start. Unless `max_iter` is 0, improve them."""
+    cdef intp k = options.n_clusters
+    cdef bint is_local = source.same_points and not is_too_small_to_sample(source, k)
+    cdef Options endless = options[0]
+    endless.max_iter, result.n_iter, result.converged = -1, 0, False
+    result.labels = address(new_indices(team, source.n_points))
+    if options.max_iter != 0 and not is_local and is_kept_unasked(source, k):
+        keep_if_expensive(team, source)
+    team.keep_progress = True  # a sample's loss would be taken for the whole
+    choose_start(team, source, options.start, view(result.medoids, k), options.n_given, seed)
+    if options.max_iter != 0 and not team.status:
+        if is_local:
+            search_locally(team, source, &endless, seed, result)
+        else:
+            swap_search(team, source, &endless, result)
+    team.keep_progress = False
+
+
+cdef Source select_points(
+    Job* job, const double[::1] weights, const intp[::1] also, bint as_candidates, Picks* chosen
+) noexcept nogil:
+    """The points of some weight and a few others, in ascending order."""
+    cdef Team* team = job.team
+    cdef intp n = job.source.n_points, count = 0, p, point
+    cdef flag[::1] is_chosen = new_flags(team, n)
+    if team.status:
+        return job.source[0]
+    for p in range(also.shape[0]):
+        is_chosen[also[p]] = True
+    for point in range(n):
+        is_chosen[point] |= weights[point] > 0
+        count += is_chosen[point]
+    cdef intp[::1] points = new_indices(team, count + 1)
+    cdef double[::1] own_weights = new_doubles(team, count)
+    if team.status:
+        return job.source[0]
+    p = 0
+    for point in range(n):
+        points[p] = point
+        p += is_chosen[point]
+    for p in range(count):
+        own_weights[p] = weights[points[p]]
+    chosen[0] = picks_of(points[:count]) if as_candidates else all_candidates(job.source)
+    cdef Source result = subset(team, job.source, picks_of(points[:count]), chosen[0])
+    result.weights = address(own_weights)
+    return result
+
+
+cdef double search_among(
+    Job* job, const double[::1] weights, const intp[::1] also, Start start, intp n_given
+) noexcept nogil:
+    """`search_sample` on the points of some weight. Returns the loss on them.
+
+    The candidates are those points and `also`, which holds the given medoids; or all the sites.
+    """
+    cdef Team* team = job.team
+    cdef bint same_points = job.source.same_points
+    cdef Picks candidates
+    cdef Source sample = select_points(
+        job, weights, also if same_points else also[:0], same_points, &candidates
+    )
+    cdef intp[::1] medoids = medoids_of(job), positions = new_indices(team, medoids.shape[0])
+    cdef Options options = job.options[0]
+    cdef Clustering found = job.result[0]
+    cdef intp c
+    if team.status:
+        return NAN
+    options.start, options.n_given, found.medoids = start, n_given, address(positions)
+    if same_points and (sample.kind == MATRIX or sample.kind == CONDENSED):
+        sample.nanoseconds = GATHER_NANOSECONDS
+    for c in range(n_given):
+        positions[c] = position_of(candidates, medoids[c])
+    search_sample(team, &sample, &options, job.seed, &found)
+    if team.status == SUCCESS or team.status == OUT_OF_TIME:
+        for c in range(medoids.shape[0]):
+            medoids[c] = pick(candidates, positions[c])
+        job.result.n_swaps = found.n_swaps
+    return found.loss
 
 
 cdef void search_pilot(Job* job, Start start, intp n_given) noexcept nogil:
+    """The medoids, random so far, join the pilot, so that it has enough candidates."""
     cdef const Source* source = job.source
-    cdef Draw drawn = draw_points(job, job.effort.pilot, NULL)
-    cdef intp n_added = n_given if drawn.count >= job.k and source.eligible == NULL else job.k, p
-    cdef Picks rows = union_of(job, drawn, Draw(NULL, 0, 0), n_added if source.same_points else 0)
-    cdef double* weights = <double*>allocate(job.team, rows.count, sizeof(double))
-    if job.team.status:
-        return
-    for p in range(rows.count):
-        weights[p] = max(weight_of(source, rows.listed[p]), 1 / drawn.limit)
-    search_among(
-        job, rows, weights, rows if source.same_points else span(0, source.n_candidates),
-        start, n_given, job.options.max_iter != 0,
+    cdef int64_t mark = memory_mark(job.team)
+    cdef intp size = pilot_size(
+        source.n_points, job.options.n_clusters, source.nanoseconds,
+        start == RANDOM and job.options.max_iter != 0,
     )
+    if size:
+        report(job.team, "sample", 0, 0, NAN)
+        search_among(
+            job, draw_pilot(job.team, source, size, random_bits(job.seed)), medoids_of(job),
+            start, n_given,
+        )
+    release_since(job.team, mark)
 
 
-cdef Draw move_to_centres(Job* job, intp depth) noexcept nogil:
-    """The medoid update. Returns each cluster's `depth` most central points."""
+cdef intp[::1] medoids_and_nominees(Job* job, const double[::1] weights) noexcept nogil:
+    """Every eligible row takes part, and the points of some weight judge."""
     cdef Team* team = job.team
-    cdef const Source* source = job.source
-    cdef Clustering* result = job.result
-    cdef intp k = job.k, point, c
-    cdef Ranked* central = <Ranked*>allocate(team, k * depth, sizeof(Ranked))
-    cdef double* totals = <double*>allocate_zeros(team, k, sizeof(double))
-    cdef char* free = <char*>allocate_zeros(team, k, 1)
-    if team.status:
-        return Draw(NULL, 0, 0)
-    memset(free + job.options.n_fixed, True, k - job.options.n_fixed)
-    if not source.same_points:
-        result.n_swaps += update_medoids(
-            team, source, view(result.labels, source.n_points), view(result.medoids, k),
-            view(<flag*>free, k),
-        )
-        return Draw(NULL, 0, 0)
-
-    shortlist(team, source, result.labels, result.labels, k, depth, random_bits(job.seed), central)
-    if team.status:
-        return Draw(NULL, 0, 0)
-    for point in range(source.n_points):
-        totals[result.labels[point]] += weight_of(source, point) * job.costs[point]
-    for c in range(job.options.n_fixed, k):
-        if central[c * depth].key < totals[c] - tie_width(totals[c]):
-            result.n_swaps += result.medoids[c] != central[c * depth].index
-            result.medoids[c] = central[c * depth].index
-    return Draw(central, k * depth, 0)
-
-
-cdef const double* draw_sample(Job* job, Picks* points) noexcept nogil:
-    """Choose the points that judge a search, and return their weights."""
-    cdef Team* team = job.team
-    cdef const Source* source = job.source
-    cdef Draw heavy = draw_points(job, job.effort.sample // 2, NULL)
-    cdef Draw costly = draw_points(job, job.effort.sample // 2, job.costs)
-    cdef Picks rows = union_of(job, heavy, costly, 0)
-    cdef double* cluster_weights = <double*>allocate_zeros(team, 2 * job.k, sizeof(double))
-    cdef double* weights = <double*>allocate(team, rows.count, sizeof(double))
-    cdef double* costs = <double*>allocate(team, rows.count, sizeof(double))
-    cdef intp* labels = <intp*>allocate(team, rows.count, sizeof(intp))
-    cdef double* out = <double*>allocate(team, rows.count + job.k, sizeof(double))
-    cdef intp p, row
-    if team.status:
-        return NULL
-    for row in range(source.n_points):
-        cluster_weights[job.result.labels[row]] += weight_of(source, row)
-    for p in range(rows.count):
-        row = rows.listed[p]
-        weights[p], labels[p] = weight_of(source, row), job.result.labels[row]
-        costs[p] = job.costs[row]
-    weigh_sample(
-        Rows(rows.count, weights, labels, costs), heavy.limit, costly.limit,
-        cluster_weights, job.k, out, cluster_weights + job.k,
-    )
-    if source.same_points:
-        memcpy(<intp*>rows.listed + rows.count, job.result.medoids, job.k * sizeof(intp))
-        rows.count += job.k
-    points[0] = rows
-    return out
-
-
-cdef void search_shortlist(Job* job, Draw central) noexcept nogil:
-    cdef const Source* source = job.source
-    cdef Picks points = span(0, source.n_points), candidates = span(0, source.n_candidates)
-    cdef const double* weights = draw_sample(job, &points) if job.effort.sampled else source.weights
-    if source.same_points:
-        candidates = union_of(
-            job, central, draw_points(job, job.effort.outsiders, job.costs), job.k
-        )
-    if not job.team.status:
-        search_among(job, points, weights, candidates, RANDOM, job.k, True)
-
-
-cdef void catch_up_labels(Job* job) noexcept nogil:
-    """Bring labels, costs and loss up to date. A medoid that stayed keeps its cluster's number."""
-    cdef Team* team = job.team
-    cdef intp* medoids = job.result.medoids
-    cdef intp k = job.k, n_moved = 0, c, p = 0
-    cdef char* moved = <char*>allocate(team, k, 1)
-    cdef char* is_new = <char*>allocate_zeros(team, job.source.n_candidates, 1)
-    cdef intp* old = <intp*>allocate(team, k, sizeof(intp))
-    if team.status:
-        return
-    memcpy(old, job.assigned, k * sizeof(intp))
-    for c in range(k):
-        is_new[medoids[c]] = True
-    for c in range(k):
-        moved[c] = job.assigned[c] < 0 or not is_new[job.assigned[c]]
-        n_moved += moved[c]
-        if not moved[c]:
-            is_new[job.assigned[c]] = False
-    for c in range(k):
-        if moved[c]:
-            while not is_new[medoids[p]]:
-                p += 1
-            job.assigned[c], p = medoids[p], p + 1
-    memcpy(medoids, job.assigned, k * sizeof(intp))
-
-    if old[0] >= 0 and 8 * n_moved >= k and can_look_nearby(job.source, k):
-        assign_nearby(team, job.source, old, listing(medoids, k), job.result.labels, job.costs)
-    elif 2 * n_moved >= k:
-        find_nearest(
-            team, job.source, span(0, job.source.n_points), listing(medoids, k),
-            view(job.result.labels, job.source.n_points), view(job.costs, job.source.n_points),
-        )
-    elif n_moved:
-        reassign(
-            team, job.source, listing(medoids, k), view(<flag*>moved, k),
-            view(job.result.labels, job.source.n_points), view(job.costs, job.source.n_points),
-        )
+    cdef intp k = job.options.n_clusters
+    cdef intp[::1] medoids = medoids_of(job), rows = new_indices(team, k * (1 + MOST_NOMINEES))
+    cdef Picks candidates
+    cdef Source judged = select_points(job, weights, medoids[:0], False, &candidates)
+    cdef uint64_t[:, ::1] nearest = new_nearest(team, judged.n_points)
+    cdef Neighbours neighbours
+    cdef Groups nominees
     if not team.status:
-        job.result.loss = settle_labels(
-            job.source, listing(medoids, k), view(job.result.labels, job.source.n_points),
-            view(job.costs, job.source.n_points),
+        find_nearest_few(team, &judged, medoids, nearest)
+        neighbours = link_back(team, &judged, nearest, k)
+    if not team.status:
+        nominees = nominate(
+            team, &judged, &neighbours, view(job.result.labels, candidates.count),
+            random_bits(job.seed),
         )
+    if team.status:
+        return medoids
+    copy(rows, medoids)
+    copy(rows[k:], view(nominees.members, nominees.starts[k]))
+    return rows[:k + nominees.starts[k]]
 
 
-cdef void refine(Job* job) noexcept nogil:
-    cdef Team* team = job.team
-    cdef Clustering* result = job.result
-    cdef intp* previous = <intp*>allocate(team, job.k, sizeof(intp))
-    cdef int64_t mark = memory_mark(team)
-    cdef Round step = SEARCH if result.loss > 0 and job.options.n_fixed < job.k else FINISHED
-    cdef double before
-    while step != FINISHED and result.n_iter != job.options.max_iter and not team.status:
-        report(team, "refine", result.n_iter, 0, result.loss)
-        before = result.loss
-        memcpy(previous, result.medoids, job.k * sizeof(intp))
-        if step == SEARCH:
-            search_shortlist(job, move_to_centres(job, job.effort.depth))
-        else:
-            move_to_centres(job, 1)
-        release_since(team, mark)
-        catch_up_labels(job)
-        if team.status or result.loss > before:  # only a loss on all the points is believed
-            memcpy(result.medoids, previous, job.k * sizeof(intp))
-            catch_up_labels(job)
-        if not team.status:
-            result.n_iter += 1
-            step = next_round(
-                job.effort, step, result.n_iter, job.options.max_iter, before, result.loss
-            )
-    result.converged = step == FINISHED
+cdef double survey(void* context) noexcept nogil:
+    cdef Job* job = <Job*>context
+    cdef intp[::1] labels = view(job.result.labels, job.source.n_points)
+    cdef double[::1] costs = view(job.costs, job.source.n_points)
+    cdef Picks medoids = picks_of(medoids_of(job))
+    find_nearest(job.team, job.source, all_points(job.source), medoids, labels, costs)
+    return NAN if job.team.status else settle_labels(job.source, medoids, labels, costs)
+
+
+cdef double propose(void* context) noexcept nogil:
+    cdef Job* job = <Job*>context
+    cdef int64_t mark = memory_mark(job.team)
+    cdef intp n = job.source.n_points, k = job.options.n_clusters
+    cdef intp[::1] rows = medoids_of(job)
+    cdef const double[::1] weights = draw_sample(
+        job.team, job.source, rows, view(job.result.labels, n), view(job.costs, n),
+        sample_size(n, k), random_bits(job.seed),
+    )
+    take_snapshot(&job.snapshot)
+    if job.source.same_points:
+        rows = medoids_and_nominees(job, weights)
+    cdef double loss = search_among(job, weights, rows, RANDOM, k)
+    release_since(job.team, mark)
+    return loss
+
+
+cdef void undo(void* context) noexcept nogil:
+    cdef Job* job = <Job*>context
+    restore(&job.snapshot)
+    job.is_undone = True
+
+
+cdef void label_points(Job* job) noexcept nogil:
+    job.result.loss = assign(
+        job.team, job.source, picks_of(medoids_of(job)),
+        view(job.result.labels, job.source.n_points),
+    )
+
+
+cdef void search_in_place(Job* job, bint is_given) noexcept nogil:
+    """The search may trust coarse distances, so exact ones check that a given start gained."""
+    cdef double given_loss = INFINITY
+    if is_given and has_coarse_form(job.source):
+        label_points(job)
+        take_snapshot(&job.snapshot)
+        given_loss = job.result.loss
+    search_locally(job.team, job.source, job.options, job.seed, job.result)
+    label_points(job)
+    if job.result.loss > given_loss and not job.team.status:
+        undo(job)
 
 
 cdef void sample_search(
@@ -232,21 +268,32 @@ cdef void sample_search(
     """Complete and improve the given medoids. Fills in labels and loss unless `max_iter` is 0."""
     cdef int64_t mark = memory_mark(team)
     cdef intp n = source.n_points, k = options.n_clusters
-    cdef Job job
-    job.team, job.source, job.options, job.result = team, source, options, result
-    job.seed, job.k, job.effort = seed, k, plan_effort(n, k, source.nanoseconds)
+    cdef Job job = Job(
+        team, source, options, result, seed, NULL, open_snapshot(team, result, k), False
+    )
     # The time limit needs an answer from now on.
-    choose_start(team, source, RANDOM, view(result.medoids, k), n_given, seed)
+    choose_start(team, source, RANDOM, medoids_of(&job), n_given, seed)
     if n_given < k:
-        report(team, "sample", 0, 0, NAN)
         search_pilot(&job, start, n_given)
-        release_since(team, mark)
-    if options.max_iter != 0:
-        job.costs = <double*>allocate(team, n, sizeof(double))
-        job.assigned = <intp*>allocate(team, k, sizeof(intp))
-        report(team, "assign", 0, 0, NAN)
     if options.max_iter != 0 and not team.status:
-        memset(job.assigned, -1, k * sizeof(intp))
-        catch_up_labels(&job)
-        refine(&job)
+        if is_searched_in_place(source, k):
+            search_in_place(&job, n_given == k)
+        else:
+            job.costs = address(new_doubles(team, n))
+            if not team.status:
+                run_rounds(team, Passes(&job, survey, propose, undo, False), options, result)
+        if job.is_undone:
+            label_points(&job)
     release_since(team, mark)
+
+
+def search_rows(Call call, Distances distances, Options options, intp[::1] medoids):
+    """`search_sample`. Returns the loss, or NaN if there was no search."""
+    cdef Source source = distances.source
+    cdef Clustering result
+    result.medoids, result.n_medoids = &medoids[0], medoids.shape[0]
+    result.loss, result.n_swaps = NAN, 0
+    with call, nogil:
+        set_time_limit(&call.team, options.time_limit)
+        search_sample(&call.team, &source, &options, &options.seed, &result)
+    return result.loss

@@ -4,12 +4,11 @@ from numpy.typing import NDArray
 from cymedoids._core.runtime.call import Call
 from cymedoids._core.source.handle import Distances
 
-def fill_shortlist(
+def nominees(
     call: Call,
     distances: Distances,
-    point_labels: NDArray[np.intp],
-    candidate_labels: NDArray[np.intp],
+    nearest: NDArray[np.uint64],
+    homes: NDArray[np.intp],
+    k: int,
     seed: int,
-    indices: NDArray[np.intp],
-    totals: NDArray[np.float64],
-) -> None: ...
+) -> NDArray[np.intp]: ...

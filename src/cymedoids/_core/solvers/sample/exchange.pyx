@@ -1,0 +1,283 @@
+"""FasterPAM's eager exchanges (Schubert and Rousseeuw 2021), on lists that may be incomplete.
+
+Unlike the swap search, this measures nothing more and proves nothing. A point is served by the
+nearest medoid that it knows of, so the loss is an upper bound, and every exchange lowers it.
+"""
+
+from libc.math cimport INFINITY, NAN
+from libc.stdint cimport int64_t
+
+from cymedoids._core.runtime.ordering cimport Ranked, sort_ranked
+from cymedoids._core.runtime.platform cimport ceil_div
+from cymedoids._core.runtime.team cimport (
+    TASK_BUFFER,
+    Worker,
+    allocate,
+    memory_mark,
+    release,
+    release_since,
+    run,
+    scratch,
+    stopped,
+)
+from cymedoids._core.runtime.views cimport (
+    address,
+    copy,
+    fill,
+    flag,
+    new_doubles,
+    new_flags,
+    new_indices,
+    new_zeros,
+    view,
+    view_2d,
+)
+from cymedoids._core.simd.dispatch cimport kernels
+from cymedoids._core.solvers.sample.lists cimport List, links_of
+from cymedoids._core.solvers.sample.neighbours cimport (
+    N_NEAREST,
+    distance_of,
+    fetch_ahead,
+    index_of,
+    insert_link,
+    link_to,
+    no_link,
+)
+from cymedoids._core.solvers.sample.rounds cimport LEAST_GAIN
+from cymedoids._core.source.base cimport weight_of
+
+cdef enum:
+    LISTS_PER_TASK = 256
+    TRIES_BETWEEN_CHECKS = 64  # for Ctrl-C
+
+cdef double LEAST_PROFIT = 1e-5  # of a cluster's mean loss; well above the rounding of links
+cdef double SAVED_BY_CENTRING = 0.6  # at most, of a removal loss; measured on normal groups
+cdef double REMOTENESS = 4  # a remote group's medoid saves so many times what its points then cost
+cdef double LINK_NANOSECONDS = 2
+
+cdef struct Offer:
+    double gain    # what a candidate saves as one more medoid
+    double profit  # and in its best exchange
+    intp slot      # whose place it takes in that
+
+cdef struct State:
+    const Source* source
+    Lists lists
+    intp k
+    uint64_t* nearest
+    intp* medoids
+    intp* list_in_slot
+    flag* is_medoid     # by candidate
+    double* removal     # by slot: how much the loss rises without this medoid
+    intp cheapest_slot  # to remove
+    double forbidding   # a rise that no exchange can make up for: the loss at the start
+    Offer* offers       # by list, as of the last screening
+
+
+cdef inline uint64_t[:, ::1] nearest_in(const State* state) noexcept nogil:
+    return view_2d(state.nearest, state.source.n_points, N_NEAREST)
+
+
+cdef inline double fallback(
+    const State* state, const uint64_t[::1] nearest, double weight
+) noexcept nogil:
+    """What the point's cost rises by without its medoid. It may know of no other."""
+    return min(weight * (distance_of(nearest[1]) - distance_of(nearest[0])), state.forbidding)
+
+
+cdef Offer weigh(const State* state, intp number, double[::1] removal) noexcept nogil:
+    """A list's best exchange. `removal` is a copy of the state's, and is left as it was."""
+    cdef const uint64_t[::1] links = links_of(state.lists.of[number])
+    cdef const uint64_t[:, ::1] nearest = nearest_in(state)
+    cdef const double[::1] unchanged = view(state.removal, state.k)
+    cdef double gain = 0, cheapest = removal[state.cheapest_slot]
+    cdef double weight, offered, first, second, served, left
+    cdef intp best = state.cheapest_slot, p, point, slot
+    for p in range(links.shape[0]):
+        fetch_ahead(nearest, links, p)
+        point = index_of(links[p])
+        weight, slot = weight_of(state.source, point), index_of(nearest[point, 0])
+        offered, first = weight * distance_of(links[p]), weight * distance_of(nearest[point, 0])
+        second = first + fallback(state, nearest[point], weight)
+        served = max(offered, first)
+        gain += served - offered
+        left = removal[slot] - (second - min(served, second))
+        removal[slot] = left
+        best = slot if left < cheapest else best
+        cheapest = min(left, cheapest)
+    if state.k < 4 * links.shape[0]:  # a copy is about four times as quick for each value
+        copy(removal, unchanged)
+    else:
+        for p in range(links.shape[0]):
+            slot = index_of(nearest[index_of(links[p]), 0])
+            removal[slot] = unchanged[slot]
+    return Offer(gain, gain - cheapest, best)
+
+
+cdef void screen_some(void* job, intp task, Worker* worker) noexcept nogil:
+    cdef const State* state = <State*>job
+    cdef double[::1] removal = view(
+        <double*>scratch(worker, TASK_BUFFER, state.k * sizeof(double)), state.k
+    )
+    cdef intp first = task * LISTS_PER_TASK, number
+    if stopped(worker):
+        return
+    copy(removal, view(state.removal, state.k))
+    for number in range(first, min(first + LISTS_PER_TASK, state.lists.count)):
+        if state.is_medoid[state.lists.of[number].candidate]:
+            state.offers[number] = Offer(0, 0, 0)
+        else:
+            state.offers[number] = weigh(state, number, removal)
+
+
+cdef inline void count_point(State* state, intp point, double sign) noexcept nogil:
+    """Add its share to its medoid's removal loss, or take it away."""
+    cdef const uint64_t[::1] nearest = nearest_in(state)[point]
+    state.removal[index_of(nearest[0])] += sign * fallback(
+        state, nearest, weight_of(state.source, point)
+    )
+
+
+cdef void exchange(State* state, intp number, intp slot) noexcept nogil:
+    cdef List entering = state.lists.of[number], leaving = state.lists.of[state.list_in_slot[slot]]
+    cdef const uint64_t[::1] gained = links_of(entering), lost = links_of(leaving)
+    cdef uint64_t[:, ::1] nearest = nearest_in(state)
+    cdef intp p, point, rank
+    cdef bint has_passed
+    for p in range(lost.shape[0]):
+        fetch_ahead(nearest, lost, p)
+        point = index_of(lost[p])
+        count_point(state, point, -1)
+        has_passed = False
+        for rank in range(N_NEAREST - 1):
+            has_passed |= index_of(nearest[point, rank]) == slot
+            nearest[point, rank] = nearest[point, rank + has_passed]
+        has_passed |= index_of(nearest[point, N_NEAREST - 1]) == slot
+        nearest[point, N_NEAREST - 1] = no_link() if has_passed else nearest[point, N_NEAREST - 1]
+        if nearest[point, 0] != no_link():
+            count_point(state, point, 1)
+    state.removal[slot] = 0  # free of what rounding has left
+    for p in range(gained.shape[0]):
+        fetch_ahead(nearest, gained, p)
+        point = index_of(gained[p])
+        if nearest[point, 0] != no_link():
+            count_point(state, point, -1)
+        insert_link(nearest[point], link_to(slot, distance_of(gained[p])))
+        count_point(state, point, 1)
+    state.is_medoid[leaving.candidate], state.is_medoid[entering.candidate] = False, True
+    state.medoids[slot], state.list_in_slot[slot] = entering.candidate, number
+    state.cheapest_slot = kernels.first_smallest(state.removal, False, state.k)
+
+
+cdef double sum_costs(const State* state, double[::1] losses) noexcept nogil:
+    """Fill in each cluster's loss, and return the whole."""
+    cdef const uint64_t[:, ::1] nearest = nearest_in(state)
+    cdef double loss = 0, cost
+    cdef intp point
+    fill(losses, 0)
+    for point in range(nearest.shape[0]):
+        if weight_of(state.source, point) > 0:
+            cost = weight_of(state.source, point) * distance_of(nearest[point, 0])
+            losses[index_of(nearest[point, 0])] += cost
+            loss += cost
+    return loss
+
+
+cdef double descend(Team* team, State* state) noexcept nogil:
+    """The threads screen all the lists, and the helpful ones are tried, the best first.
+
+    Returns what the exchanges saved.
+    """
+    cdef double[::1] removal = new_doubles(team, state.k)
+    cdef Ranked* helpful = <Ranked*>allocate(team, state.lists.count, sizeof(Ranked))
+    cdef double least = LEAST_PROFIT * state.forbidding / state.k, saved = 0
+    cdef intp n_helpful = 0, number, p
+    cdef Offer offer
+    run(
+        team, screen_some, state, ceil_div(state.lists.count, LISTS_PER_TASK),
+        state.lists.n_links * LINK_NANOSECONDS,
+    )
+    if team.status:
+        return 0
+    for number in range(state.lists.count):
+        helpful[n_helpful] = Ranked(-state.offers[number].profit, number)
+        n_helpful += state.offers[number].profit > least
+    sort_ranked(helpful, n_helpful)
+    copy(removal, view(state.removal, state.k))
+    for p in range(n_helpful):
+        offer = weigh(state, helpful[p].index, removal)
+        if offer.profit > least:
+            exchange(state, helpful[p].index, offer.slot)
+            copy(removal, view(state.removal, state.k))
+            saved += offer.profit
+        if p % TRIES_BETWEEN_CHECKS == 0 and stopped(team.caller):
+            break
+    release(team, helpful)
+    release(team, address(removal))
+    return saved
+
+
+cdef Move find_gamble(const State* state, const double[::1] losses, double loss) noexcept nogil:
+    """An exchange that does not help by itself, but may together with the next round's.
+
+    Where two medoids share a large group, neither can leave for a remote group that has none,
+    unless the other then moves to the middle.
+    """
+    cdef const double[::1] removal = view(state.removal, state.k)
+    cdef const uint64_t[:, ::1] nearest = nearest_in(state)
+    cdef double cheapest = INFINITY, cost, gain = 0, left = 0, first
+    cdef intp best = 0, leaving = NO_SLOT, number, slot, p, point
+    for slot in range(state.k):
+        cost = removal[slot] - SAVED_BY_CENTRING * min(removal[slot], losses[slot])
+        if cost < cheapest:
+            cheapest, leaving = cost, slot
+    for number in range(state.lists.count):
+        if state.offers[number].gain > state.offers[best].gain:
+            best = number
+    cdef const uint64_t[::1] links = links_of(state.lists.of[best])
+    for p in range(links.shape[0]):
+        point = index_of(links[p])
+        first = distance_of(nearest[point, 0])
+        if distance_of(links[p]) < first:
+            gain += weight_of(state.source, point) * (first - distance_of(links[p]))
+            left += weight_of(state.source, point) * distance_of(links[p])
+    if gain <= max(cheapest, LEAST_GAIN * loss, REMOTENESS * left):
+        leaving = NO_SLOT
+    return Move(leaving, state.lists.of[best].candidate)
+
+
+cdef double exchange_on_lists(
+    Team* team, const Source* source, Lists lists, uint64_t[:, ::1] nearest, intp[::1] medoids,
+    intp n_fixed, intp* n_swaps, Move* gamble,
+) noexcept nogil:
+    """Improve the medoids until few exchanges help, and return the bound on their loss."""
+    cdef int64_t mark = memory_mark(team)
+    cdef intp k = medoids.shape[0], slot, point
+    cdef double[::1] removal = new_zeros(team, k), losses = new_doubles(team, k)
+    cdef intp[::1] list_in_slot = new_indices(team, k)
+    cdef flag[::1] is_medoid = new_flags(team, source.n_candidates)
+    cdef State state = State(
+        source, lists, k, &nearest[0, 0], address(medoids), address(list_in_slot),
+        address(is_medoid), address(removal), 0, 0,
+        <Offer*>allocate(team, lists.count, sizeof(Offer)),
+    )
+    if team.status:
+        return NAN
+    state.forbidding = sum_costs(&state, losses)
+    for slot in range(k):
+        list_in_slot[slot], is_medoid[medoids[slot]] = slot, True
+        removal[slot] = INFINITY if slot < n_fixed else 0
+    for point in range(source.n_points):
+        if weight_of(source, point) > 0:
+            count_point(&state, point, 1)
+    state.cheapest_slot = kernels.first_smallest(state.removal, False, k)
+
+    while descend(team, &state) > LEAST_GAIN * state.forbidding:
+        pass
+    for slot in range(k):
+        n_swaps[0] += list_in_slot[slot] >= k
+    cdef double loss = sum_costs(&state, losses)
+    if not team.status:
+        gamble[0] = find_gamble(&state, losses, loss)
+    release_since(team, mark)
+    return loss

@@ -1,0 +1,29 @@
+from libc.stdint cimport uint64_t
+
+from cymedoids._core.runtime.ordering cimport Groups
+from cymedoids._core.runtime.platform cimport intp
+from cymedoids._core.runtime.team cimport Team
+from cymedoids._core.runtime.views cimport view
+from cymedoids._core.solvers.sample.neighbours cimport Neighbours
+from cymedoids._core.source.base cimport Source
+
+# A candidate, and links to the points that it may serve.
+cdef struct List:
+    intp candidate
+    uint64_t* links
+    intp count
+
+# The first k are those of the medoids, by slot.
+cdef struct Lists:
+    List* of
+    intp count
+    intp n_links
+
+cdef Lists load_lists(
+    Team* team, const Source* source, const Neighbours* neighbours, const intp[::1] medoids,
+    Groups nominees, uint64_t seed,
+) noexcept nogil
+
+
+cdef inline uint64_t[::1] links_of(List each) noexcept nogil:
+    return view(each.links, each.count)

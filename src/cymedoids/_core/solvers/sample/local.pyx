@@ -1,0 +1,151 @@
+"""Rounds of exchanges among all the rows of a source, each judged only by the points near it."""
+
+from libc.math cimport INFINITY
+from libc.stdint cimport int64_t
+
+from cymedoids._core.runtime.ordering cimport Groups
+from cymedoids._core.runtime.platform cimport intp
+from cymedoids._core.runtime.rng cimport random_bits
+from cymedoids._core.runtime.team cimport allocate, memory_mark, release_since
+from cymedoids._core.runtime.views cimport address, new_doubles, new_indices, view, view_2d
+from cymedoids._core.simd.table cimport SQUARES
+from cymedoids._core.solvers.sample.draw cimport draw_sample
+from cymedoids._core.solvers.sample.exchange cimport NO_SLOT, Move, exchange_on_lists
+from cymedoids._core.solvers.sample.lists cimport Lists, load_lists
+from cymedoids._core.solvers.sample.neighbours cimport (
+    N_NEAREST,
+    Neighbours,
+    distance_of,
+    find_nearest_few,
+    index_of,
+    link_back,
+)
+from cymedoids._core.solvers.sample.nominate cimport nominate
+from cymedoids._core.solvers.sample.plan cimport is_round_cheap, sample_size
+from cymedoids._core.solvers.sample.rounds cimport (
+    Passes,
+    Snapshot,
+    open_snapshot,
+    restore,
+    run_rounds,
+    take_snapshot,
+)
+from cymedoids._core.source.base cimport weight_of
+from cymedoids._core.source.coarse cimport coarse
+
+cdef double MOST_ROUNDING = 0.1  # of a typical point's distance from its medoid
+cdef double GAIN_WITHOUT_GAMBLE = 0.01  # after a larger gain, more rounds follow anyway
+
+cdef struct LocalSearch:
+    Team* team
+    const Source* source  # the exact one, or its coarse form
+    const Source* exact
+    double rounding       # of the coarse one
+    const Options* options
+    uint64_t* seed
+    Clustering* result
+    uint64_t* nearest
+    Snapshot snapshot
+
+
+cdef double survey(void* job) noexcept nogil:
+    """Goes over to exact distances for good once the coarse ones cannot tell the costs."""
+    cdef LocalSearch* search = <LocalSearch*>job
+    cdef const Source* source = search.source
+    cdef uint64_t[:, ::1] nearest = view_2d(search.nearest, source.n_points, N_NEAREST)
+    cdef const intp[::1] medoids = view(search.result.medoids, search.options.n_clusters)
+    cdef double most_rounding = MOST_ROUNDING ** (2 if source.metric.kernel == SQUARES else 1)
+    cdef double loss = 0, weight = 0
+    cdef intp point
+    find_nearest_few(search.team, source, medoids, nearest)
+    if not search.team.status:
+        for point in range(source.n_points):
+            loss += weight_of(source, point) * distance_of(nearest[point, 0])
+            weight += weight_of(source, point)
+    if search.rounding * weight > most_rounding * loss:
+        search.source, search.rounding = search.exact, 0
+        return survey(job)
+    return loss
+
+
+cdef double make_exchanges(LocalSearch* search, Move* gamble) noexcept nogil:
+    """After a survey. Returns the loss that the lists promise."""
+    cdef Team* team = search.team
+    cdef int64_t mark = memory_mark(team)
+    cdef Source judged = search.source[0]  # with the weights of this round's sample
+    cdef intp n = judged.n_points, k = search.options.n_clusters, point, slot
+    cdef uint64_t[:, ::1] nearest = view_2d(search.nearest, n, N_NEAREST)
+    cdef intp[::1] medoids = view(search.result.medoids, k), homes = new_indices(team, n)
+    cdef double[::1] costs = new_doubles(team, n)
+    cdef double loss = search.result.loss
+    cdef Neighbours neighbours
+    cdef Groups nominees
+    cdef Lists lists
+    if team.status:
+        return loss
+    for point in range(n):
+        homes[point], costs[point] = index_of(nearest[point, 0]), distance_of(nearest[point, 0])
+    if sample_size(n, k) < n:
+        judged.weights = address(draw_sample(
+            team, search.source, medoids, homes, costs, sample_size(n, k), random_bits(search.seed)
+        ))
+    for slot in range(k):
+        homes[medoids[slot]] = k
+    neighbours = link_back(team, &judged, nearest, k)
+    if not team.status:
+        nominees = nominate(team, &judged, &neighbours, homes, random_bits(search.seed))
+    if not team.status:
+        lists = load_lists(team, &judged, &neighbours, medoids, nominees, random_bits(search.seed))
+    if not team.status:
+        loss = exchange_on_lists(
+            team, &judged, lists, nearest, medoids, search.options.n_fixed,
+            &search.result.n_swaps, gamble,
+        )
+    release_since(team, mark)
+    return loss
+
+
+cdef double propose(void* job) noexcept nogil:
+    cdef LocalSearch* search = <LocalSearch*>job
+    cdef Team* team = search.team
+    cdef Move gamble = Move(NO_SLOT, 0)
+    take_snapshot(&search.snapshot)
+    cdef double loss = make_exchanges(search, &gamble), trial = INFINITY
+    if gamble.slot == NO_SLOT or loss < (1 - GAIN_WITHOUT_GAMBLE) * search.result.loss:
+        return loss
+    cdef Snapshot safe = open_snapshot(team, search.result, search.options.n_clusters)
+    if team.status:
+        return loss
+    take_snapshot(&safe)
+    search.result.medoids[gamble.slot] = gamble.candidate
+    survey(job)
+    if not team.status:
+        trial = make_exchanges(search, &gamble)
+    if team.status or trial >= loss:
+        restore(&safe)
+    return min(loss, trial)
+
+
+cdef void undo(void* job) noexcept nogil:
+    restore(&(<LocalSearch*>job).snapshot)
+
+
+cdef void search_locally(
+    Team* team, const Source* source, const Options* options, uint64_t* seed, Clustering* result
+) noexcept nogil:
+    """Improve the medoids of a source whose candidates are its points. It leaves no labels."""
+    cdef int64_t mark = memory_mark(team)
+    cdef intp k = options.n_clusters
+    cdef double rounding
+    cdef Source rough = coarse(team, source, &rounding)
+    cdef LocalSearch search = LocalSearch(
+        team, &rough, source, rounding, options, seed, result,
+        <uint64_t*>allocate(team, source.n_points * N_NEAREST, sizeof(uint64_t)),
+        open_snapshot(team, result, k),
+    )
+    cdef Passes passes = Passes(&search, survey, propose, undo, is_round_cheap(source, k))
+    if sample_size(source.n_points, k) == source.n_points:
+        passes.undo = NULL
+    if not team.status:
+        run_rounds(team, passes, options, result)
+    release_since(team, mark)
