@@ -101,6 +101,7 @@ def test_an_error_names_the_option_that_reads_the_file(read, content, cause, opt
         ("x,y\n1,2\nPart two\n3,4\n", "line 3 has 1 cell"),
         ("n,x\nAl,oops\nBo,1\nCy,2\nDi,4\n", "line 2, column 'x' holds 'oops'"),
         ("n,x\nAl,1,5\nBo,2,5\n", "decimal commas"),
+        ("x age\n9 12 years\n11 16 years\n", "line 2 has 3 cells, but the header has 2"),
         ("x,y\n5%,1\n0.07,2\n9%,3\n", "other cells are in %"),
         ("x,y\n$5,1\n€7,2\n$9,3\n", "one unit"),
         ("x;y\n1.5;1\n2,5;2\n", "the decimal mark is '.'"),

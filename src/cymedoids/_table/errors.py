@@ -16,8 +16,7 @@ class TableError(ValueError):
 
     def __init__(self, cause: str, option: tuple[str, object] | None = None) -> None:
         super().__init__(cause if option is None else f"{cause} {option[0]}={option[1]!r}")
-        self.cause = cause
-        self.option = option
+        self.cause, self.option = cause, option
 
 
 def check_size(name: str, n_rows: int, n_columns: int) -> None:

@@ -42,6 +42,7 @@ def find_table(
     header = rows[top] if any(rows[top][shape.width :]) else rows[top][: shape.width]
     if _lacks_corner(header, head[below:], shape):
         header, has_header = ["", *header], has_header is not False
+        heading.notes.append("the header is one cell short, so the first column names the rows")
     if has_header is None and (has_header := is_header(header, rows[below:], shape)) is None:
         cause = f"{heading.place(head[top][0])} could be names or data"
         raise TableError(
@@ -88,7 +89,7 @@ def _lacks_corner(header: Row, below: Sequence[Record], shape: Shape) -> bool:
     names = [cells[0] for cells in rows]
     if len(set(names)) < len(names) or not any(cells[-1] for cells in rows):
         return False
-    is_counted = all(map(str.isdecimal, names)) and names == sorted(names, key=int)
+    is_counted = names == [str(row + 1) for row in range(len(names))]
     may_be_decimal = all(re.search(r",-?\d+,\d+\s*$", text) for _, _, text in below)
     is_quoted = below[0][2].startswith('"')
     return is_quoted or (not may_be_decimal and (is_counted or 0 not in shape.measured))
@@ -146,7 +147,8 @@ def _fitted(record: Record, heading: Heading) -> Record:
         return record if len(cells) == width else (line, cells[:width], "")
     cause = "Remove notes between the rows, and keep the separators of empty cells"
     if len(cells) > width:
-        cause = f"Quote cells that hold {heading.delimiter!r}, as decimal commas may"
+        cause = f"Quote cells that hold {heading.delimiter!r}"
+        cause += ", as decimal commas do" if heading.delimiter == "," else ""
     raise TableError(
         f"{heading.place(line)} has {len(cells)} cell{'s' * (len(cells) > 1)}, but the "
         f"{'header' if heading.header else 'first row'} has {width}. {cause}"

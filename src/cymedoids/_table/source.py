@@ -44,8 +44,7 @@ _NOT_READ = {
     "a Zstandard or 7-Zip file": rb"\x28\xb5\x2f\xfd|7z\xbc\xaf",
     "a tar archive": rb"(?s).{257}ustar[\0 ]",
 }
-_SIGNATURE_BYTES = 1 << 16  # an ARFF file can start with pages of comments
-_CHUNK_BYTES = 1 << 20
+_CHUNK_BYTES = 1 << 16  # which also covers the pages of comments that an ARFF file can start with
 _MOST_BYTES_IN_MEMORY = 1 << 26
 
 
@@ -69,7 +68,7 @@ def open_source(path: str, name: str, stack: ExitStack) -> tuple[IO[bytes], str]
 
 def _format_of(stream: IO[bytes], name: str) -> str:
     stream.seek(0)
-    start = stream.read(_SIGNATURE_BYTES)
+    start = stream.read(_CHUNK_BYTES)
     stream.seek(0)
     for description, signature in _NOT_READ.items():
         if re.match(signature, start):

@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -41,9 +40,7 @@ class Table:
         self._assumed = defaultdict[str, dict[str, None]](dict)  # each remark's columns
         self._kinds: dict[str, Kind] = {}
         self.blocks: list[Block] = []
-        if (first := next(blocks := iter(blocks), None)) is None:
-            raise TableError(f"{self.source_name} has no rows")
-        self.columns = self._gather(chain([first], blocks))
+        self.columns = self._gather(blocks)
         self._lines = np.concatenate([block.lines for block in self.blocks])
         self.positions = np.arange(len(self._lines))
         self._whole: Table | None = None
@@ -129,7 +126,7 @@ class Table:
 
     def _gather(self, blocks: Iterable[Block]) -> dict[str, NDArray[Any] | Words]:
         """A column is numbers until a block shows otherwise."""
-        numbers: dict[str, list[NDArray[Any]]] = {name: [] for name in self.names}
+        numbers = defaultdict[str, list[NDArray[Any]]](list)
         words: dict[str, WordGatherer] = {}
         n_rows = 0
         for block in blocks:
@@ -147,6 +144,8 @@ class Table:
             for name, column in texts.items():
                 words[name].add(column)
             self.blocks.append(block)
+        if not self.blocks:
+            raise TableError(f"{self.source_name} has no rows")
         return {
             name: words[name].words() if name in words else self._joined(numbers.pop(name))
             for name in self.names
@@ -174,8 +173,7 @@ class Table:
 
     def _gather_words(self, names: Sequence[str]) -> dict[str, WordGatherer]:
         gatherers = {name: WordGatherer() for name in names}
-        if gatherers:
-            positions = [i for i, name in enumerate(self.names) if name in gatherers]
+        if positions := [i for i, name in enumerate(self.names) if name in gatherers]:
             for block in self.blocks:
                 for position, column in zip(positions, block.written(positions), strict=True):
                     gatherers[self.names[position]].add(column)

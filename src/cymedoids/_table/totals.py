@@ -21,12 +21,9 @@ def without_totals(table: Table) -> Table:
     """A first or last row that adds up the others would become a cluster of its own."""
     for row in (0, table.n_rows - 1):
         labels = [values[row] for values in table.columns.values() if isinstance(values, Words)]
-        if any(map(_TOTAL.fullmatch, labels)):
-            is_total = any(_sums(table, row))
-        else:
-            is_long = table.n_rows >= _FEWEST_ROWS_WITHOUT_LABEL
-            is_total = is_long and all(_sums(table, row)) and sum(_sums(table, row)) > 1
-        if is_total:
+        is_labelled = any(map(_TOTAL.fullmatch, labels)) and any(_sums(table, row))
+        is_long = table.n_rows >= _FEWEST_ROWS_WITHOUT_LABEL
+        if is_labelled or (is_long and all(_sums(table, row)) and sum(_sums(table, row)) > 1):
             table.heading.notes.append(f"left out {table.locate(row)}, a total of the other rows")
             return table.take(np.delete(np.arange(table.n_rows), row))
     return table
