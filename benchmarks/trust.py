@@ -51,11 +51,7 @@ NOISE = {
 
 
 def noise():
-    runs = (
-        {200: 40, 2000: 10, 20_000: 3, 100_000: 1}
-        if QUICK
-        else {200: 100, 2000: 40, 20_000: 10, 100_000: 4}
-    )
+    runs = {200: 20, 2000: 4} if QUICK else {200: 100, 2000: 20, 20_000: 4, 100_000: 2}
     print("Runs in which has_groups is wrongly true.")
     header("Data", *(f"{n:,} rows" for n in runs))
     for name, (make, options) in NOISE.items():

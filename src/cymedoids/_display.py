@@ -52,13 +52,15 @@ class TextTable:
             columns.append([cell + pad if is_left else pad + cell for cell, pad in pads])
         return columns
 
-    def text(self, max_rows: int | None = None, width: int | None = None, rest: str = "") -> str:
-        """Columns beyond `width` are left out, and a last line says to find them in `rest`."""
+    def text(
+        self, max_rows: int | None = None, width: int | None = None, rest: str = "", n_kept: int = 1
+    ) -> str:
+        """Columns beyond both `width` and `n_kept` are left out; a last line points to `rest`."""
         columns = self._padded_columns(max_rows)
         n_shown, used = 1, _width(columns[0][0])
         for column in columns[1:]:
             used += len(GUTTER) + _width(column[0])
-            n_shown += width is None or used <= width
+            n_shown += width is None or used <= width or n_shown < n_kept
         lines = self._wrapped("", printable(self.title)) if self.title else []
         for *first, last in zip(*columns[:n_shown], strict=True):
             lines += self._wrapped("".join(cell + GUTTER for cell in first), last.rstrip())

@@ -44,6 +44,8 @@ class Clustering(Stored):
         method: The method that ran.
         n_iter: Its number of rounds.
         n_swaps: How often it replaced a medoid.
+        reading: If the command made it, the "columns" that it read, those of "dates" among
+            them, and its marks for "missing" cells.
         converged: False if `max_iter` or `time_limit` stopped it. For "exact", True means that
             the loss is proven to be the lowest.
         lower_bound: A proven bound on the lowest possible loss, or None.
@@ -58,6 +60,7 @@ class Clustering(Stored):
     method: str
     n_iter: int
     n_swaps: int
+    reading: dict[str, list[str]] | None = None
     converged: bool
     lower_bound: float | None
     outlier_distance: float | None = None

@@ -204,7 +204,7 @@ def test_rows_are_counted_in_the_file_though_some_have_no_cluster(command):
     write("t.csv", who=list("pqrstu"), a=["", 1, 2, 3, 50, 51])
     fields = command.json("cluster t.csv -k 2 --fixed 1 --candidates 5 -o out.csv")
     assert (fields["medoids"], fields["labels"]) == ([1, 5], [-1, 0, 0, 0, 1, 1])
-    assert read("out.csv")[1:3] == [["p", "", "", "0"], ["q", "1", "0", "1"]]
+    assert read("out.csv")[1:3] == [["p", "", "", "0", ""], ["q", "1", "0", "1", "0.0"]]
     assert "row 0 is not among" in command.error("cluster t.csv -k 2 --fixed 0")
 
 
@@ -344,7 +344,7 @@ def test_output_keeps_every_cell(command, name, delimiter):
     write("t.csv", note=TEXT, cluster=[f"{v:.2f}" for v in POINTS[:8, 0]])
     fields = command.json(f"cluster t.csv -k 2 --columns cluster -o {name}")
     header, *rows = read(name, delimiter=delimiter)
-    assert header == ["note", "cluster", "cluster_2", "is_medoid"]
+    assert header == ["note", "cluster", "cluster_2", "is_medoid", "distance"]
     assert [row[:2] for row in rows] == read("t.csv")[1:]
     assert [int(row[2]) for row in rows] == fields["labels"]
     assert [i for i, row in enumerate(rows) if row[3] == "1"] == sorted(fields["medoids"])
@@ -352,7 +352,7 @@ def test_output_keeps_every_cell(command, name, delimiter):
 
 def test_output_can_be_clustered_again(command):
     first = command.json("cluster points.csv -k 3 -o out.csv.gz")
-    assert gzip.decompress(Path("out.csv.gz").read_bytes()).startswith(b"a,b,cluster,is_medoid\n")
+    assert gzip.decompress(Path("out.csv.gz").read_bytes()).startswith(b"a,b,cluster,is_medoid,")
     assert command.json("cluster out.csv.gz -k 3")["loss"] == first["loss"]
 
 
@@ -366,7 +366,7 @@ def test_parquet_in_and_out(command):
     assert list(map(str, saved.schema.types[2:4])) == ["int64", "double"]
     assert saved["cluster"].to_pylist() == fields["labels"]
     assert command.json("cluster t.parquet -k 2 --columns a -o u.parquet")["loss"] == fields["loss"]
-    assert parquet.read_table("u.parquet").select(range(6)).equals(saved)
+    assert parquet.read_table("u.parquet").select(range(7)).equals(saved)
     command.text("cluster t.parquet -k 2 --columns a -o u.csv")
     assert [row[0] for row in read("u.csv")[1:]] == [TEXT[0], "'=1+1", *TEXT[2:]]
 
@@ -434,8 +434,8 @@ def test_output_keeps_quotes_spaces_and_totals(command):
     Path("t.csv").write_text("\n".join(lines))
     command.text("cluster t.csv -k 2 -o out.csv")
     written = Path("out.csv").read_text().splitlines()
-    assert [line.rsplit(",", 2)[0] for line in written] == lines
-    assert written[-1] == "Total,56,,0"
+    assert [line.rsplit(",", 3)[0] for line in written] == lines
+    assert written[-1] == "Total,56,,0,"
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs links and modes")
@@ -462,7 +462,7 @@ def test_a_pipeline_needs_numpy_alone(command):
         text=True,
     )
     assert "60 rows from standard input" in done.stderr
-    assert done.stdout.startswith("colour,a,b,cluster,is_medoid\n")
+    assert done.stdout.startswith("colour,a,b,cluster,is_medoid,distance\n")
     assert done.stdout.count("\n") == 61
 
 

@@ -101,7 +101,7 @@ def test_bare_numbers(command):
 def test_a_list_of_pairs_is_saved_as_its_points(command):
     Path("m.csv").write_text(FORMS["each pair once"](NAMINGS["words"]))
     command.text("cluster m.csv -k 1 --metric precomputed --candidates index -o out.csv")
-    assert Path("out.csv").read_text().startswith("name,cluster,is_medoid\nid,0,0\nindex,0,1\n")
+    assert Path("out.csv").read_text().startswith("name,cluster,is_medoid,distance\nid,0,0,5.31\n")
 
 
 @pytest.mark.parametrize(
@@ -124,7 +124,7 @@ def test_a_site_is_never_dropped_for_its_name(command, site):
     Path("c.csv").write_text(f"town,{site},BILBAO\n{rows}")
     fields = command.json("cluster c.csv -k 1 --metric costs -o out.csv")
     assert (fields["representatives"], fields["loss"]) == ([{"site": site}], 447)
-    assert Path("out.csv").read_text().startswith(f"town,{site},BILBAO,cluster\n")
+    assert Path("out.csv").read_text().startswith(f"town,{site},BILBAO,cluster,distance\n")
 
 
 def test_a_label_is_never_a_site(command):

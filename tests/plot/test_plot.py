@@ -117,7 +117,7 @@ def test_estimators_and_column_names(ax, flat):
     np.testing.assert_array_equal(offsets(ax, 1), flat[model.medoid_indices_, ::-1])
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("b", "a")
     plot.silhouettes(cm.silhouette(table, model), model, ax=ax)
-    assert plot.k_curve(model, ax=ax).get_title("left") == model.choice_.verdict().capitalize()
+    assert plot.k_curve(model, ax=ax).lines[-1].get_xdata().tolist() == model.choice_.ks.tolist()
 
 
 def test_scaled_features_keep_their_units(ax, flat):

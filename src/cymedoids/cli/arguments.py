@@ -38,21 +38,27 @@ def build_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, purpose, add_options in (
         ("cluster", "group the rows of a table around representative rows", _add_cluster_options),
+        ("predict", "assign new rows to the clusters of a saved model", None),
         ("summarize", "summarize interval patterns, mined or given", _add_summarize_options),
     ):
         command = commands.add_parser(
             name,
             help=purpose,
             description=f"{purpose.capitalize()}.",
-            usage="%(prog)s FILE [options]",
+            usage=f"%(prog)s {'' if add_options else 'MODEL '}FILE [options]",
         )
+        if add_options is None:
+            command.add_argument(
+                "model", metavar="MODEL", help="from cluster --save, or from save in Python"
+            )
         command.add_argument(
             "file",
             metavar="FILE",
             help="CSV, a workbook, Parquet, Feather, JSON or .npy; - is standard input",
         )
-        add_options(command)
-        _add_shared_options(command)
+        if add_options is not None:
+            add_options(command)
+        _add_shared_options(command, searches=add_options is not None)
     return parser
 
 
@@ -67,8 +73,9 @@ def spell_option(name: str, value: object) -> str:
 
 def _add_cluster_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("-k", type=_k, help="the number of clusters, or a range to choose from (default: 2-20)")
+    add("-k", type=_k, help="the number of clusters, or a range to choose from (default: 2 on)")
     add("--min-size", type=float, metavar="N", help="in choosing k, smaller clusters are outliers")
+    add("--save", metavar="MODEL", help="keep the result in this file, for cymedoids predict")
 
     add = parser.add_argument_group("columns (names, lists such as a,b or wildcards)").add_argument
     for option, purpose in (
@@ -168,9 +175,10 @@ def _add_summarize_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _add_shared_options(parser: argparse.ArgumentParser) -> None:
+def _add_shared_options(parser: argparse.ArgumentParser, searches: bool) -> None:
     add = parser.add_argument
-    add("--seed", type=int, default=0, help="(default: 0, so a run repeats)")
+    if searches:
+        add("--seed", type=int, default=0, help="(default: 0, so a run repeats)")
     add("--threads", type=int, metavar="N", help="(default: every core)")
 
     add = parser.add_argument_group("output").add_argument
@@ -182,7 +190,8 @@ def _add_shared_options(parser: argparse.ArgumentParser) -> None:
         help="write a .csv, .tsv or .parquet file; - prints CSV",
     )
     add("--json", action="store_true", help="print one JSON object in place of the report")
-    add("--plot", metavar="IMAGE", help="draw the result into a .png, .svg or .pdf file")
+    if searches:
+        add("--plot", metavar="IMAGE", help="draw the result into a .png, .svg or .pdf file")
 
     add = parser.add_argument_group("reading").add_argument
     add(

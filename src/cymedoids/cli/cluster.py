@@ -9,8 +9,12 @@ from typing import Any
 import numpy as np
 
 from .. import Clustering, KChoice, certify, choose_k, kmedoids, plot
+from .._metrics.gower import GowerMetric
+from .._metrics.gower_types import Nominal
+from .._metrics.matrices import MatrixMetric
 from .._progress import ProgressLike
 from . import job
+from .destination import cleaning_up_when_ended
 from .outcome import Outcome
 from .pictures import picture
 from .problem import Problem, pose
@@ -29,11 +33,14 @@ def run(arguments: Namespace) -> None:
     if arguments.plot:
         _draw(arguments.plot, outcome)
     if arguments.output:
-        added = {"cluster": outcome.labels}
+        added: dict[str, Any] = {"cluster": outcome.labels}
         if problem.metric != "costs":
             added["is_medoid"] = np.zeros(len(outcome.labels), np.intp)
             added["is_medoid"][outcome.medoids] = 1
-        save_rows(arguments.output, problem.table, added)
+        added["distance"] = outcome.distances
+        save_rows(arguments.output, [(problem.table, added)])
+    if arguments.save:
+        _save_model(arguments.save, outcome)
     job.print_result(arguments, outcome.fields, outcome.report)
 
 
@@ -79,6 +86,23 @@ def _solve(problem: Problem, arguments: Namespace, progress: ProgressLike) -> Ou
         certificate = certify(problem.data, result, **common(), **gap)
         bound, optimal = certificate.lower_bound, certificate.optimal
     return Outcome(problem, result, choice, bound, optimal)
+
+
+def _save_model(path: str, outcome: Outcome) -> None:
+    """With what the command knew of the columns, and the library did not."""
+    problem, result = outcome.problem, outcome.result
+    metric, features = result._metric, problem.features
+    result.reading = {"missing": sorted(problem.table.missing), "dates": features.of_type("date")}
+    if isinstance(metric, MatrixMetric):
+        metric.names = problem.names
+    elif isinstance(metric, GowerMetric):
+        for name, respelt in features.respelt.items():
+            if isinstance(kind := metric.types.get(name), Nominal):
+                kind.code_of |= {word: kind.code_of[usual] for word, usual in respelt.items()}
+    else:
+        result.reading["columns"] = list(features.values)
+    with cleaning_up_when_ended():
+        result.save(path)
 
 
 def _draw(path: str, outcome: Outcome) -> None:

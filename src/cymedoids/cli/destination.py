@@ -6,7 +6,7 @@ import os
 import signal
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from threading import current_thread, main_thread
 from typing import IO
@@ -14,13 +14,14 @@ from typing import IO
 from .._replace import check_writable, replacing
 
 
-def check_destinations(source: str, output: str | None, plot: str | None) -> None:
+def check_destinations(source: str, path_by_option: Mapping[str, str | None]) -> None:
     """Refuse, before any work is done, a destination that is unsafe or cannot be written."""
-    if output and plot and os.path.realpath(output) == os.path.realpath(plot):
-        raise ValueError(f"-o and --plot both name {output}; give each its own file")
-    for option, path in (("-o", output), ("--plot", plot)):
+    option_by_place: dict[str, str] = {}
+    for option, path in path_by_option.items():
         if path is None or path == "-":
             continue
+        if (other := option_by_place.setdefault(os.path.realpath(path), option)) != option:
+            raise ValueError(f"{other} and {option} both name {path}; give each its own file")
         if _is_source(path, source):
             raise ValueError(f"{option} {path} is the input file; choose another name")
         if os.path.isdir(path) or not os.path.basename(path):
@@ -35,12 +36,12 @@ def open_destination(path: str) -> Iterator[IO[bytes]]:
     if path == "-":
         yield sys.stdout.buffer
     else:
-        with _cleaning_up_when_ended(), replacing(path) as stream:
+        with cleaning_up_when_ended(), replacing(path) as stream:
             yield stream
 
 
 @contextmanager
-def _cleaning_up_when_ended() -> Iterator[None]:
+def cleaning_up_when_ended() -> Iterator[None]:
     """By default these signals end Python at once, which would leave the draft behind."""
     endings = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
     with ExitStack() as stack:

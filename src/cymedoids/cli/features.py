@@ -27,16 +27,22 @@ class Features:
     values: dict[str, NDArray[Any]] = field(default_factory=dict)
     types: dict[str, str] = field(default_factory=dict)
     left_out: dict[str, str] = field(default_factory=dict)  # with the reason
+    respelt: dict[str, dict[str, str]] = field(
+        default_factory=dict
+    )  # each column's rarer spellings
     notes: list[str] = field(default_factory=list)
 
     def of_type(self, kind: str) -> list[str]:
         return [name for name, its_kind in self.types.items() if its_kind == kind]
 
     def gaps(self, name: str) -> NDArray[np.bool_]:
-        values = self.values[name]
-        if values.dtype == object:
-            return np.asarray(values == None)  # noqa: E711
-        return np.ma.getmaskarray(values) if values.dtype == bool else np.isnan(values)
+        return gaps_in(self.values[name])
+
+
+def gaps_in(values: NDArray[Any]) -> NDArray[np.bool_]:
+    if values.dtype == object:
+        return np.asarray(values == None)  # noqa: E711
+    return np.ma.getmaskarray(values) if values.dtype == bool else np.isnan(values)
 
 
 def find_columns(table: Table, written: Sequence[str], option: str) -> list[str]:
@@ -86,11 +92,11 @@ def choose_features(
     texts = table.texts(features.of_type("category"))
     for name, its_type in features.types.items():
         if name not in texts:
-            features.values[name] = _measure(table, name, its_type)
+            features.values[name] = measure(table, name, its_type)
         elif name in categorical or name in table.heading.levels:
             features.values[name] = _categories(texts[name])
         else:
-            features.values[name] = _categories(_merge_spellings(texts[name], name, features.notes))
+            features.values[name] = _categories(_merge_spellings(texts[name], name, features))
             _note_words_among_numbers(texts[name], name, features.notes)
     for name in categorical:
         if name not in features.values:
@@ -140,20 +146,25 @@ def _categories(words: Words) -> NDArray[Any]:
     return words.to_array()
 
 
-def _merge_spellings(words: Words, name: str, notes: list[str]) -> Words:
-    """Cells that differ in letter case, spaces or a last point get their commonest spelling."""
-    plain = {
-        word: " ".join(unicodedata.normalize("NFKC", word).casefold().split()).rstrip(".") or word
-        for word in words.distinct
-    }
+def plain_spelling(word: str) -> str:
+    """Without the differences of letter case, spaces and a last point."""
+    return " ".join(unicodedata.normalize("NFKC", word).casefold().split()).rstrip(".") or word
+
+
+def _merge_spellings(words: Words, name: str, features: Features) -> Words:
+    """Cells with one plain spelling get their commonest one."""
+    plain = {word: plain_spelling(word) for word in words.distinct}
     if len(set(plain.values()) - {""}) == 1:
         return words  # the spelling is all that the column says, as in the genotypes AA, Aa and aa
     usual: dict[str, str] = {}
     for code in np.argsort(-np.bincount(words.codes), kind="stable"):
         usual.setdefault(plain[words.distinct[code]], words.distinct[code])
-    merged = [f"{word!r} as {usual[key]!r}" for word, key in plain.items() if usual[key] != word]
-    if merged:
-        notes.append(f"{name} has two spellings: read {list_names(merged)} (see --categorical)")
+    if respelt := {word: usual[key] for word, key in plain.items() if usual[key] != word}:
+        features.respelt[name] = respelt
+        merged = [f"{word!r} as {other!r}" for word, other in respelt.items()]
+        features.notes.append(
+            f"{name} has two spellings: read {list_names(merged)} (see --categorical)"
+        )
     return words.respelt(usual[key] for key in plain.values())
 
 
@@ -183,6 +194,10 @@ def _days(table: Table, name: str) -> NDArray[np.float64]:
     return days[words.codes]
 
 
+def moments(days: NDArray[np.float64]) -> NDArray[np.datetime64]:
+    return np.round(days * 86400e6).astype("M8[us]")
+
+
 def _exact_numbers(table: Table, name: str) -> NDArray[Any]:
     """Floats, or Python's integers and None where float64 would round the column."""
     if is_wide(values := table.numbers(name)):
@@ -193,7 +208,7 @@ def _exact_numbers(table: Table, name: str) -> NDArray[Any]:
     return values
 
 
-def _measure(table: Table, name: str, kind: str) -> NDArray[Any]:
+def measure(table: Table, name: str, kind: str) -> NDArray[Any]:
     try:
         return _days(table, name) if kind == "date" else _exact_numbers(table, name)
     except TableError as error:

@@ -1,4 +1,4 @@
-"""The steps that both commands take around their own work."""
+"""The steps that the commands take around their own work."""
 
 from __future__ import annotations
 
@@ -16,25 +16,29 @@ from .saving import check_format
 
 
 def start(arguments: Namespace, progress: ProgressLike) -> Table:
-    """Check everything that could make finished work unsaveable, then read the table."""
+    check_outputs(arguments)
+    return read_table(arguments.file, **reading_options(arguments, progress))
+
+
+def check_outputs(arguments: Namespace, *other_inputs: str) -> None:
+    """Check everything that could make finished work unsaveable."""
+    plot, model = getattr(arguments, "plot", None), getattr(arguments, "save", None)
     if arguments.json and arguments.output == "-":
         raise ValueError("--json and -o - both print to standard output; give -o a file")
-    check_destinations(arguments.file, arguments.output, arguments.plot)
+    if model == "-":
+        raise ValueError("--save needs the name of a file")
+    for source in (arguments.file, *other_inputs):
+        check_destinations(source, {"-o": arguments.output, "--plot": plot, "--save": model})
     if arguments.output:
         check_format(arguments.output)
-    if arguments.plot:
-        check_picture(arguments.plot)
-    return read_table(
-        arguments.file,
-        delimiter=arguments.delimiter,
-        decimal=arguments.decimal,
-        header=arguments.header,
-        skip=arguments.skip,
-        encoding=arguments.encoding,
-        missing=arguments.missing or (),
-        sheet=arguments.sheet,
-        reporter=make_reporter(progress),
-    )
+    if plot:
+        check_picture(plot)
+
+
+def reading_options(arguments: Namespace, progress: ProgressLike) -> dict[str, Any]:
+    names = ("delimiter", "decimal", "header", "skip", "encoding", "sheet")
+    options = {name: getattr(arguments, name) for name in names}
+    return options | {"missing": arguments.missing or (), "reporter": make_reporter(progress)}
 
 
 def print_result(

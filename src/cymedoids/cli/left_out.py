@@ -22,7 +22,7 @@ from .._table import Table, Words
 ONE_WORD_REASONS = ("constant", "one word or empty")
 _DATE = re.compile(r"(?!.+[ _.-]to[ _.-]date$)(.*[ _.-])?(date|datetime|timestamp)", re.IGNORECASE)
 _PADDED_CODE = re.compile(r"0\d{3,}")
-_OWN_OUTPUT = re.compile(r"(cluster|is_medoid)(_\d+)?")
+_OWN_OUTPUT = re.compile(r"(cluster|is_medoid|distance)(_\d+)?")
 _SPREADSHEET_DAYS = 40_179, 47_849  # 2010 to 2030, as they are saved without their format
 _MOST_CATEGORIES = 20  # beyond which text that seldom repeats is taken for names
 
@@ -40,7 +40,14 @@ def is_row_names(table: Table, name: str) -> bool:
 
 
 def is_earlier_result(table: Table, name: str) -> bool:
-    return bool(_OWN_OUTPUT.fullmatch(name)) and "is_medoid" in table.columns
+    """Whether -o added the column: `cluster`, then `is_medoid` or `distance` or both."""
+    if not _OWN_OUTPUT.fullmatch(name):
+        return False
+    stems = [match and match[1] for match in map(_OWN_OUTPUT.fullmatch, ["", *table.names, ""])]
+    before, stem, after = stems[(at := table.names.index(name)) : at + 3]
+    if stem == "distance":
+        return before in ("cluster", "is_medoid")
+    return "is_medoid" in stems or after == "distance"
 
 
 def is_named_as_identifier(name: str) -> bool:

@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import Clustering, KChoice
+from .._describe.description import Description
 from .._display import TextTable, count, shorten
 from .._result import relative_gap
 from ..plot._clusters import IN_OWN_UNITS
 from .problem import MATRICES, Problem
-from .terminal import list_names, list_reasons, table_width
+from .terminal import align_facts, list_names, list_reasons, table_width
 
 _PLURAL = {"number": "Numbers", "category": "Categories", "date": "Dates", "text": "Text"}
 # What may stand for a row, the best first.
@@ -36,6 +37,17 @@ class Outcome:
         labels = np.full(self.problem.table.whole.n_rows, -1, np.intp)
         labels[self.problem.table.positions] = self.result.labels
         return labels
+
+    @cached_property
+    def distances(self) -> NDArray[np.float64]:
+        """As `labels`."""
+        distances = np.full(len(self.labels), -1.0)
+        distances[self.problem.table.positions] = self.result.distances
+        return distances
+
+    @cached_property
+    def description(self) -> Description:
+        return self.result.describe(self.problem.data)
 
     @property
     def medoids(self) -> NDArray[np.intp]:
@@ -73,6 +85,7 @@ class Outcome:
         problem, result, choice = self.problem, self.result, self.choice
         curve = choice and {
             "criterion": choice.criterion,
+            "has_groups": choice.has_groups,
             "ks": choice.ks,
             "scores": [None if np.isnan(score) else score for score in choice.scores.tolist()],
             "losses": choice.losses,
@@ -89,17 +102,17 @@ class Outcome:
             "metric": problem.metric,
             "scaled": problem.scaled,
             "columns": problem.features.types,
+            "importance": self.description.importance,
             "left_out": problem.features.left_out,
             "notes": problem.table.notes + problem.features.notes,
             "k_choice": curve,
             "representatives": self.representatives,
             "labels": self.labels,
+            "distances": np.ma.masked_less(self.distances, 0),
         }
 
     def report(self) -> list[str]:
-        facts = self._input_facts() + self._result_facts()
-        width = max(len(topic) for topic, _ in facts) + 2
-        return [*(f"{topic:<{width}}{fact}" for topic, fact in facts), "", *self._table()]
+        return [*align_facts(self._input_facts() + self._result_facts()), "", *self._table()]
 
     def _input_facts(self) -> list[tuple[str, str]]:
         problem = self.problem
@@ -146,10 +159,12 @@ class Outcome:
             score = f"{choice.criterion.replace('_', ' ')} {choice.score:.2f}"
             clusters += f", the best of {choice.ks[0]} to {choice.ks[-1]} ({score})"
         stopped = "" if result.converged or result.method == "exact" else ", stopped early"
-        facts = [
-            ("Clusters", clusters),
-            ("Loss", f"{result.loss:,.10g} (method {result.method}{stopped})"),
-        ]
+        facts = [("Clusters", clusters)]
+        if choice and choice.verdict():
+            facts.append(("Verdict", choice.verdict()))
+        if len(shares := self.description.importance) > 1 and any(shares.values()):
+            facts.append(("Deciding", self.description.deciding()))
+        facts.append(("Loss", f"{result.loss:,.10g} (method {result.method}{stopped})"))
         if self.optimal:
             facts.append(("Bound", "this loss is proven to be the optimum"))
         elif self.lower_bound is not None:
@@ -157,23 +172,29 @@ class Outcome:
         return facts
 
     def _table(self) -> list[str]:
-        table, features, result = self.problem.table, self.problem.features, self.result
-        index = "column" if self.problem.metric == "costs" else "row"
-        naming = set(self._naming_columns())
+        """If not all columns fit, the medoids' names come first, and then what decides most."""
+        naming, used = self._naming_columns(), list(self.problem.features.values)
         if self.problem.names and not naming:
-            shown, left = list(self.representatives[0]), [True]
-        else:
-            shown = [name for name in table.names if name in naming] + list(features.values)
-            left = [getattr(table.columns[name], "dtype", None) != np.float64 for name in shown]
+            return self._lines(list(self.representatives[0]), 1)
+        in_order = [name for name in self.problem.table.names if name in naming] + used
+        lines = self._lines(in_order, 0)
+        if len(lines) == 1 + len(self.medoids):
+            return lines
+        shares = self.description.importance
+        used.sort(key=lambda name: -shares.get(name, 0))
+        return self._lines(naming[:1] + used + naming[1:], len(naming[:1]) + 1)
+
+    def _lines(self, shown: list[str], n_kept: int) -> list[str]:
+        index = "column" if self.problem.metric == "costs" else "row"
         rows = [
             [str(cluster), f"{size:,}", str(medoid), *(shorten(cells[name]) for name in shown)]
             for cluster, (size, medoid, cells) in enumerate(
-                zip(result.sizes, self.medoids, self.representatives, strict=True)
+                zip(self.result.sizes, self.medoids, self.representatives, strict=True)
             )
         ]
-        header = ["cluster", "size", index, *map(shorten, shown)]
-        left_aligned = [position for position, is_left in enumerate(left, 3) if is_left]
-        text = TextTable.of_rows(header, rows, left_aligned).text(
-            width=table_width(), rest="--json and -o"
+        types = (getattr(self.problem.table.columns.get(name), "dtype", None) for name in shown)
+        left_aligned = [position for position, kind in enumerate(types, 3) if kind != np.float64]
+        table = TextTable.of_rows(
+            ["cluster", "size", index, *map(shorten, shown)], rows, left_aligned
         )
-        return text.split("\n")
+        return table.text(width=table_width(), rest="--json and -o", n_kept=3 + n_kept).split("\n")

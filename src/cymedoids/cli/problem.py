@@ -14,9 +14,10 @@ from .._core.source.declarations import DECLARATIONS
 from .._display import count
 from .._metrics import make_metric
 from .._metrics.haversine import _axis_of
+from .._metrics.integers import is_wide
 from .._table import Table, TableError, Words
 from . import matrices
-from .features import Features, choose_features, choose_texts, find_column, find_columns
+from .features import Features, choose_features, choose_texts, find_column, find_columns, moments
 from .sentinels import refuse_sentinels
 
 MATRICES = [name for name, declared in DECLARATIONS.items() if declared.reader == "matrix"]
@@ -121,14 +122,31 @@ def _pose_features(
         scaled = False
         texts = [name for name in categories if data[name].dtype == object]
         params["types"] = {name: table.heading.levels.get(name) or "nominal" for name in texts}
+        # As a data frame would hold them, so that a saved model predicts from one.
+        data = data | {name: moments(data[name]) for name in features.of_type("date")}
+        data |= {name: table.numbers(name) for name in texts if _is_numbered(table, name)}
         params.setdefault("weights", dict.fromkeys(data, 1))  # so that none is left out again
-    elif metric == "hamming":  # to which a missing cell is one more value
+    elif metric == "hamming" and (categories or gap):
+        if arguments.save:
+            raise ValueError(
+                "--save cannot keep the categories or gaps of --metric hamming; leave --metric out"
+            )
+        # To Hamming, a missing cell is one more value.
         data = {name: Words.of(map(str, values.tolist())).codes for name, values in data.items()}
     elif text := next((name for name in categories if data[name].dtype == object), None):
         raise _needs_numbers(metric, f"column {text!r} holds categories")
     elif gap and not (takes_gaps or metric == "euclidean"):
         raise _needs_numbers(metric, f"{gap} is missing")
     return Problem(table, features, data, metric, params, why_metric, scaled, has_gaps=bool(gap))
+
+
+def _is_numbered(table: Table, name: str) -> bool:
+    """Whether a column's categories are numbers, of which no two are only spelt differently."""
+    values = table.columns[name]
+    if isinstance(values, Words) or values.dtype.kind != "f" or name in table.heading.levels:
+        return False
+    is_plain = not np.isinf(values).any() and not is_wide(values)
+    return is_plain and len(np.unique(values)) == len(table.text(name).distinct)
 
 
 def _needs_numbers(metric: str, obstacle: str) -> TableError:

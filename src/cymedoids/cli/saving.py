@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from importlib import import_module
-from itertools import chain
+from itertools import chain, islice
 from types import SimpleNamespace
 from typing import Any
 
@@ -21,6 +21,8 @@ from .._table.blocks import TextBlock, join_cells
 from .._table.cells import defuse_formula
 from .._table.source import COMPRESSORS
 from .destination import open_destination
+
+Batch = tuple[Table, Mapping[str, NDArray[Any]]]  # rows, and the columns to add
 
 _PARQUET = (".parquet", ".pq")
 _NOT_WRITTEN = (
@@ -44,26 +46,28 @@ def check_format(path: str) -> None:
         require("pyarrow.parquet", extra="cli", purpose="Writing Parquet")
 
 
-def save_rows(path: str, table: Table, added: Mapping[str, NDArray[Any]]) -> None:
-    """Write the input's rows, each cell as it was, with the `added` columns on the right.
+def save_rows(path: str, batches: Iterable[Batch]) -> None:
+    """Write the input's rows, each cell as it was, with the added columns on the right.
 
     These hold a value for each row of the file. A negative one is an empty cell.
     """
-    names = [_unused(name, table.names) for name in added]
+    first = next(batches := iter(batches))
+    table, heading = first[0], first[0].heading
+    names = [_unused(name, table.names) for name in first[1]]
     if _suffix(path) in _PARQUET:
-        import pyarrow
-
-        arrow = _to_arrow(table)
-        for name, values in zip(names, added.values(), strict=True):
-            arrow = arrow.append_column(name, pyarrow.array(values, mask=values < 0))
-        _save_parquet(path, arrow)
+        second = list(islice(batches, 1))
+        # A column's type is known only once all of it has been seen.
+        parts = (_to_arrow(*batch, names, not second) for batch in chain([first], second, batches))
+        _save_parquet(path, parts)
         return
-    heading = table.heading
     delimiter = _delimiter(path, heading.delimiter or ",")
     header = [*(heading.header or table.names), *names]
     if not heading.delimiter:
         header = list(map(defuse_formula, header))
-    rows = _extended_rows(table, list(added.values()), delimiter)
+    rows = chain.from_iterable(
+        _extended_rows(part, list(added.values()), delimiter)
+        for part, added in chain([first], batches)
+    )
     _save_text(path, chain([_join([header], delimiter)], rows), heading.encoding)
 
 
@@ -73,7 +77,7 @@ def save_columns(path: str, columns: Mapping[str, NDArray[Any]]) -> None:
         import pyarrow
 
         arrays = {name: pyarrow.array(values, from_pandas=True) for name, values in columns.items()}
-        _save_parquet(path, pyarrow.table(arrays))
+        _save_parquet(path, iter([pyarrow.table(arrays)]))
         return
     _save_text(path, [_join(text_rows(columns), _delimiter(path, ","))], "utf-8")
 
@@ -97,6 +101,7 @@ def _unused(name: str, taken: Sequence[str]) -> str:
 def _extended_rows(table: Table, added: Sequence[NDArray[Any]], delimiter: str) -> Iterator[str]:
     """Yield the table as text, in blocks, with the cells of `added` after each row's own."""
     start, positions = 0, range(len(table.names))
+    mark = "," if delimiter != "," and "," in table.heading.decimals.values() else "."
     for block in table.blocks:
         if isinstance(block, TextBlock) and delimiter == table.heading.delimiter:
             texts = block.texts()
@@ -107,7 +112,9 @@ def _extended_rows(table: Table, added: Sequence[NDArray[Any]], delimiter: str) 
                     columns[position] = map(defuse_formula, columns[position])
             texts = [join_cells(row, delimiter) for row in zip(*columns, strict=True)]
         parts = [values[start : start + len(texts)].tolist() for values in added]
-        more = [["" if value < 0 else str(value) for value in part] for part in parts]
+        more = [
+            ["" if value < 0 else str(value).replace(".", mark) for value in part] for part in parts
+        ]
         yield "\n".join(map(delimiter.join, zip(texts, *more, strict=True))) + "\n"
         start += len(texts)
 
@@ -128,14 +135,27 @@ def _save_text(path: str, blocks: Iterable[str], encoding: str) -> None:
         text.writelines(blocks)
 
 
-def _save_parquet(path: str, arrow: Any) -> None:
-    import pyarrow.parquet
+def _save_parquet(path: str, parts: Iterator[Any]) -> None:
+    from pyarrow.parquet import ParquetWriter
 
-    with open_destination(path) as stream:
-        pyarrow.parquet.write_table(arrow, stream)
+    first = next(parts)
+    with open_destination(path) as stream, ParquetWriter(stream, first.schema) as writer:
+        for part in chain([first], parts):
+            writer.write_table(part)
 
 
-def _to_arrow(table: Table) -> Any:
+def _to_arrow(
+    table: Table, added: Mapping[str, NDArray[Any]], names: list[str], finds_types: bool
+) -> Any:
+    import pyarrow
+
+    arrow = _own_columns(table, finds_types)
+    for name, values in zip(names, added.values(), strict=True):
+        arrow = arrow.append_column(name, pyarrow.array(values, mask=values < 0))
+    return arrow
+
+
+def _own_columns(table: Table, finds_types: bool) -> Any:
     """Type the columns of a text table, but only where no cell loses anything by it."""
     import pyarrow
     import pyarrow.compute
@@ -159,5 +179,7 @@ def _to_arrow(table: Table) -> Any:
         whole = pyarrow.compute.all(matches(r"^\s*-?\d+\s*$")).as_py()
         return numbers.cast(pyarrow.int64()) if whole else numbers
 
-    texts = map(pyarrow.chunked_array, parts)
+    texts = list(map(pyarrow.chunked_array, parts))
+    if not finds_types:
+        return pyarrow.table(texts, table.names)
     return pyarrow.table(list(map(typed, texts, table.whole.columns.values())), table.names)

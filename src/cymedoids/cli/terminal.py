@@ -45,3 +45,8 @@ def list_reasons(left_out: Mapping[str, str]) -> str:
 
 def table_width() -> int:
     return shutil.get_terminal_size().columns if sys.stdout.isatty() else _WIDEST_TABLE
+
+
+def align_facts(facts: Sequence[tuple[str, str]]) -> list[str]:
+    width = max(len(topic) for topic, _ in facts) + 2
+    return [f"{topic:<{width}}{fact}" for topic, fact in facts]

@@ -70,7 +70,7 @@ def k_curve(choice: KChoice, *, loss: bool = False, ax: Axes | None = None) -> A
     ax.plot(choice.ks, curve, "o-", color=MUTED, markersize=4, lw=1.2)
     ax.scatter(choice.k, best, s=110, color=ACCENT, edgecolors=INK, lw=1.6, zorder=3)
     ax.annotate(f"k = {choice.k}", (choice.k, best), (8, 7), textcoords="offset points")
-    ax.set_title(choice.verdict().capitalize(), loc="left", fontsize=10, wrap=True)
+    ax.set_title(choice.verdict().capitalize().replace(": ", ":\n"), loc="left", fontsize=9)
     ax.locator_params(axis="x", integer=True)
     ax.margins(x=0.08, y=0.12)
     ax.grid(axis="y", alpha=0.25)
