@@ -186,3 +186,15 @@ def test_distances_have_the_files_decimal_mark(command):
     Path("comma.csv").write_text("a;b\n1,5;1\n2,0;1\n3,5;1\n")
     command.text("cluster comma.csv -k 1 --no-scale -o out.csv")
     assert Path("out.csv").read_text().splitlines()[1] == "1,5;1;0;0;0,5"
+
+
+@pytest.mark.parametrize(
+    "options",
+    ["--metric levenshtein --columns customer", "--metric optimal_matching --columns a b"],
+)
+def test_strings_and_states(command, options):
+    table = OLD.assign(a=OLD.plan, b=OLD.town.fillna("none of them"))[["customer", "a", "b"]]
+    table.to_csv("old.csv", index=False)
+    table.iloc[:, ::-1].to_csv("new.csv", index=False)
+    fitted = command.json(f"cluster old.csv -k 4 --save model {options}")
+    assert command.json("predict model new.csv")["distances"] == fitted["distances"]

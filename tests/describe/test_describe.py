@@ -93,8 +93,9 @@ def test_shares_under_gower_are_those_of_the_mean_distance(table):
 
 def test_shares_of_numbers_follow_their_units(rng):
     X = (rng.normal(size=(200, 3)) + np.arange(200)[:, None] % 2 * [9, 0, 0]) * [1, 1000, 0] + 1e6
-    for form, scale in itertools.product((np.array, csr_matrix), (False, True)):
-        result = cm.kmedoids(form(X), 2, scale=scale)
+    cases = [*itertools.product((np.array, csr_matrix), (False, True), ["euclidean"])]
+    for form, scale, metric in [*cases, (np.array, True, "seuclidean")]:
+        result = cm.kmedoids(form(X), 2, scale=scale, metric=metric)
         described, deciding = result.describe(form(X)), 0 if scale else 1
         assert described.importance[deciding] > 0.9
         assert described.importance[2] == pytest.approx(0, abs=1e-6)

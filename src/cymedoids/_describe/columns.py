@@ -16,6 +16,7 @@ from cymedoids._metrics.gower import GowerMetric
 from cymedoids._metrics.gower_cells import Cells
 from cymedoids._metrics.gower_types import ASYMMETRIC, NOMINAL, ColumnType, Numeric
 from cymedoids._metrics.vectors import VectorMetric
+from cymedoids._metrics.whitened import WhitenedMetric
 from cymedoids._validation import is_sparse
 
 Floats = NDArray[np.float64]
@@ -63,6 +64,8 @@ def contrast_columns(metric: Metric, data: Any, rows: Any, partition: Partition)
     if metric.name == "hamming" and not is_sparse(rows):
         columns = zip(names, rows.T, strict=True)
         return _joined([_categories(n, v, v, partition) for n, v in columns], partition)
+    if isinstance(metric, WhitenedMetric):  # whose rows no longer hold the columns themselves
+        rows = metric.read_rows(data, "data")
     return _vectors(metric, names, rows, partition)
 
 
@@ -85,6 +88,8 @@ def _vectors(
     separation = between
     if metric.name == "manhattan":  # which adds differences, not their squares
         separation = np.sqrt(total) - np.sqrt(np.maximum(total - between, 0))
+    elif isinstance(metric, WhitenedMetric):
+        separation = _ratio(between, total)
     deviations = _ratio(means - overall, np.sqrt(total)) * (weights > 0)
     if seen is not rows:
         weights, means, variances = _moments(rows, partition)

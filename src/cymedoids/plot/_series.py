@@ -11,6 +11,7 @@ from .._describe.columns import format_number
 from .._metrics.features import has_columns
 from .._metrics.vectors import VectorMetric
 from .._metrics.warping import WarpingMetric
+from .._metrics.whitened import WhitenedMetric
 from .._result import Clustering
 from .._validation import check_integer
 from ._rows import captions_of, in_memory, read_again, rows_to_show
@@ -51,6 +52,8 @@ def series(
     is_plain = isinstance(metric, VectorMetric) and has_columns(metric)
     if not (isinstance(metric, WarpingMetric) or (is_plain and isinstance(rows, np.ndarray))):
         raise ValueError(f"the rows under metric={metric.name!r} are not series of numbers")
+    if isinstance(metric, WhitenedMetric):
+        rows = metric.read_rows(data, "data")
     n_channels = getattr(metric, "n_channels", 1)
     channel = check_integer("channel", channel, 0, n_channels - 1)
     shown = rows_to_show(result, check_integer("max_series", max_series, 1))
