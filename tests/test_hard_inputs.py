@@ -196,7 +196,8 @@ def test_offset_and_scale_change_nothing(rng, method, metric, n_features):
 def test_integers_do_not_wrap_around(rng, method, dtype):
     limits = np.iinfo(dtype)
     X = rng.integers(limits.min, limits.max, (30, 4), dtype, endpoint=True)
-    reference.assert_valid(cm.kmedoids(X, 3, method=method), reference.distances(X))
+    expected = reference.distances(X).astype(np.float32 if dtype == "i1" else np.float64)
+    reference.assert_valid(cm.kmedoids(X, 3, method=method), expected.astype(np.float64))
     D = rng.integers(limits.max // 2, limits.max, (30, 30), dtype, endpoint=True)
     np.fill_diagonal(D, 0)
     reference.assert_valid(cm.kmedoids(D, 3, metric="precomputed", method=method), D.astype(float))

@@ -88,6 +88,22 @@ def test_what_is_settled_is_the_exact_answer(coarse_level, shape, rng):
             np.testing.assert_array_equal(costs[settled], exact.min(axis=1)[settled])
 
 
+@pytest.mark.parametrize(("point", "winner", "n_twos"), [(0.49, 2, 17), (0, 1.51, 19)])
+def test_rounding_that_points_straight_away_from_the_winner(
+    coarse_level, point, winner, n_twos, rng
+):
+    """The point's error, or the winner's, takes all of its bound. A decoy is barely farther."""
+    places = np.c_[np.full(128, 127), rng.integers(-30, 31, (128, 64))].astype(np.float32)
+    points, winners, decoys = places.copy(), places.copy(), places.copy()
+    points[:, 1:33] += point
+    winners[:, 1:33] += winner
+    decoys[:, 33 : 33 + n_twos] += 2
+    medoids = np.vstack([winners, decoys, -winners, -decoys])  # centre 0, and steps of 1
+    distances = Distances.of_features(Call(1), points, medoids, "euclidean")
+    labels, _ = settle(distances, np.arange(len(medoids)))
+    np.testing.assert_array_equal(labels, np.arange(128))
+
+
 @pytest.mark.parametrize("shape", ["groups", "near ties", "outliers", "off centre", "duplicates"])
 def test_ordinary_trouble_leaves_few_points_to_the_exact_tiles(coarse_level, shape, rng):
     X = SHAPES[shape](rng, 2000, 96).astype(np.float32)
