@@ -596,3 +596,30 @@ def test_the_manuals_commands_run(command, capsys):
     assert f"{lines[0]}\n{command.text(lines[0])}```" in manual
     for line in lines[1:]:
         assert main(shlex.split(line)) == 0, capsys.readouterr().err
+
+
+def test_outliers_and_opening_costs(command):
+    fields = command.json(
+        "cluster points.csv -k 2 --no-scale --outlier-distance 4 -o out.csv --bound"
+    )
+    assert_same(fields, cm.kmedoids(POINTS, 2, outlier_distance=4))
+    assert [row[2] for row in read("out.csv")].count("") == 20
+    assert "20 rows beyond 4" in command.text(
+        "cluster points.csv -k 2 --no-scale --outlier-distance 4"
+    )
+    prices = np.arange(60) % 7 + 20
+    write_points("priced.csv", rent=prices)
+    for line, cost in (
+        ("points.csv --opening-cost 30", 30),
+        ("priced.csv --opening-cost rent", prices),
+    ):
+        fields = command.json(f"cluster {line} --no-scale --bound")
+        assert_same(fields, cm.kmedoids(POINTS, None, opening_cost=cost))
+    write(
+        "sites.csv", town=["p", "fixed", "q", "r"], A=[1, 9, 5, 4], B=[4, 1, 1, 2], C=[2, 1, 9, 9]
+    )
+    fields = command.json("cluster sites.csv --metric costs --opening-cost fixed")
+    assert (fields["medoids"], fields["loss"], fields["labels"]) == ([1, 2], 7, [1, -1, 0, 0])
+    assert "Opening   3," in command.text("cluster sites.csv --metric costs --opening-cost 99,3,99")
+    assert "settles k" in command.error("cluster points.csv -k 2-4 --opening-cost 3")
+    assert "needs one number" in command.error("cluster points.csv --outlier-distance 3")

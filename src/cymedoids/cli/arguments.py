@@ -24,6 +24,8 @@ OPTION_OF_PARAMETER = {
     "n_clusters": "-k",
     "n_init": "--n-init",
     "n_threads": "--threads",
+    "opening_cost": "--opening-cost",
+    "outlier_distance": "--outlier-distance",
     "random_state": "--seed",
     "sample_weight": "--weights",
     "time_limit": "--time-limit",
@@ -126,6 +128,13 @@ def _add_cluster_options(parser: argparse.ArgumentParser) -> None:
         metavar="ROWS",
         help="rows that may be medoids, such as 0,17,40-49, or a column of yes and no",
     )
+    add(
+        "--opening-cost",
+        metavar="COST",
+        help="what a medoid adds to the loss, so that -k is not needed: a number, a list with one "
+        "for each site, a column, or under --metric costs a row",
+    )
+    add("--outlier-distance", type=float, metavar="D", help="a row that is farther has no cluster")
     add("--time-limit", type=float, metavar="SECONDS", help="stop with the best medoids so far")
     add("--bound", action="store_true", help="prove how far the loss is from the optimum")
     add("--gap", type=_share, help="end a proof within this gap, such as 0.01 or 1%%")

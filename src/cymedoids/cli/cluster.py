@@ -27,6 +27,11 @@ def run(arguments: Namespace) -> None:
         raise ValueError("--plot needs distances among the rows, which --metric costs lacks")
     if arguments.min_size is not None and isinstance(arguments.k, int):
         raise ValueError("--min-size only guides the choice of k; leave out -k or give it a range")
+    has_prices = arguments.opening_cost is not None
+    if has_prices and (isinstance(arguments.k, range) or arguments.min_size is not None):
+        raise ValueError("--opening-cost settles k by itself; leave out -k or give one number")
+    if arguments.outlier_distance is not None and not (has_prices or isinstance(arguments.k, int)):
+        raise ValueError("--outlier-distance needs one number as -k, or --opening-cost")
     with progress_bar() as progress:
         problem = pose(job.start(arguments, progress), arguments)
         outcome = _solve(problem, arguments, progress)
@@ -67,8 +72,9 @@ def _solve(problem: Problem, arguments: Namespace, progress: ProgressLike) -> Ou
 
     choice: KChoice | None = None
     result: Clustering
-    if isinstance(arguments.k, int):
+    if isinstance(arguments.k, int) or arguments.opening_cost is not None:
         options = common() | starts | (gap if exact else {})
+        options["outlier_distance"] = arguments.outlier_distance
         result = kmedoids(problem.data, arguments.k, method=arguments.method, **options)
     elif problem.table.n_rows < 4 and arguments.min_size is None:
         raise ValueError("fewer than four rows are too few to choose k from; give it with -k")

@@ -160,6 +160,12 @@ class Outcome:
             clusters += f", the best of {choice.ks[0]} to {choice.ks[-1]} ({score})"
         stopped = "" if result.converged or result.method == "exact" else ", stopped early"
         facts = [("Clusters", clusters)]
+        if result.outlier_distance is not None:
+            rows = count(int((result.labels < 0).sum()), "row")
+            facts.append(("Outliers", f"{rows} beyond {result.outlier_distance:g} of every medoid"))
+        if result.opening_costs is not None:
+            opening = result.opening_costs[result.medoids].sum()
+            facts.append(("Opening", f"{opening:,.10g}, which is part of the loss"))
         if choice and choice.verdict():
             facts.append(("Verdict", choice.verdict()))
         if len(shares := self.description.importance) > 1 and any(shares.values()):

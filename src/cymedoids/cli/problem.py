@@ -34,7 +34,7 @@ class Problem:
     why_metric: str | None = None  # where it is not what the user would assume
     scaled: bool = False
     names: list[str] | None = None  # of a matrix's columns
-    # `sample_weight`, `fixed` and `candidates`, where they are given.
+    # `sample_weight`, `fixed`, `candidates` and `opening_cost`, where they are given.
     row_options: dict[str, Any] = field(default_factory=dict)
     has_gaps: bool = False
 
@@ -62,6 +62,10 @@ def pose(table: Table, arguments: Namespace) -> Problem:
     if isinstance(arguments.candidates, str) and metric not in MATRICES:
         marks = find_column(table, arguments.candidates, "--candidates")
     ignored |= {name: role for name, role in ((weights, "weights"), (marks, "candidates")) if name}
+    prices, price_name = _parse_prices(arguments.opening_cost)
+    if price_name and metric != "costs":
+        price_name = find_column(table, price_name, "--opening-cost")
+        ignored[price_name] = "opening costs"
 
     if metric in MATRICES:
         read = matrices.read_costs if metric == "costs" else matrices.read_distances
@@ -78,6 +82,12 @@ def pose(table: Table, arguments: Namespace) -> Problem:
             matrices.refuse_distances_as_features(table, ignored)
         problem = _pose_features(table, arguments, metric, params, chosen, ignored)
 
+    if price_name and metric == "costs":
+        prices = _take_row(problem, price_name)
+    elif price_name:
+        prices = _read_weights(problem.table, price_name, "--opening-cost")
+    if prices is not None:
+        problem.row_options["opening_cost"] = prices
     if weights:
         problem.row_options["sample_weight"] = _read_weights(problem.table, weights)
     if arguments.fixed:
@@ -184,13 +194,39 @@ def _without_blank_rows(table: Table, features: Features) -> Table:
     return table.take(np.flatnonzero(~is_blank))
 
 
-def _read_weights(table: Table, name: str) -> NDArray[np.float64]:
+def _parse_prices(written: str | None) -> tuple[Any, str | None]:
+    """A number or a list of them, or else the name under which the table has them."""
+    try:
+        prices = [] if written is None else list(map(float, written.split(",")))
+    except ValueError:
+        return None, written
+    return (prices[0] if len(prices) == 1 else prices or None), None
+
+
+def _take_row(problem: Problem, name: str) -> NDArray[np.float64]:
+    """Take the row of that name out of a matrix of costs."""
+    table = problem.table
+    labels = [each for each in table.names if isinstance(table.columns[each], Words)]
+    is_named = np.zeros(table.n_rows, bool)
+    for words in table.texts(labels).values():
+        is_named |= np.array([w.casefold() == name.casefold() for w in words.distinct])[words.codes]
+    if is_named.sum() != 1:
+        raise ValueError(
+            f"--opening-cost: {table.source_name} has {count(int(is_named.sum()), 'row')} named "
+            f"{name!r}, but needs one"
+        )
+    row: NDArray[np.float64] = problem.data[is_named][0]
+    problem.table, problem.data = table.take(np.flatnonzero(~is_named)), problem.data[~is_named]
+    return row
+
+
+def _read_weights(table: Table, name: str, option: str = "--weights") -> NDArray[np.float64]:
     if name not in table.columns:
-        raise ValueError("--weights needs a row for each point, which this file does not have")
+        raise ValueError(f"{option} needs a row for each point, which this file does not have")
     weights = table.numbers(name)
     if not (weights >= 0).all():
         place = table.describe(int((weights >= 0).argmin()), name)
-        raise TableError(f"{place} is missing or negative, and cannot be a weight")
+        raise TableError(f"{place} is missing or negative, which {option} does not allow")
     return weights
 
 
