@@ -112,7 +112,7 @@ def types(path: str) -> None:
         "int8": lambda: np.rint(X * (127 / np.abs(X).max(axis=1, keepdims=True))).astype(np.int8),
         "packed bits": lambda: np.packbits(X > 0, axis=1),
     }
-    header(f"{len(X):,} × {X.shape[1]}", "File", "`kmedoids`", "`predict`", "Its time")
+    header(f"{len(X):,} × {X.shape[1]}", "File", "`kmedoids`", "`predict`")
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "rows")
         for name, make in forms.items():
@@ -128,9 +128,8 @@ def types(path: str) -> None:
             )
             fit = extra_megabytes(setup, f"cm.kmedoids(X, {k}, **options)")
             predict = extra_megabytes(setup, "small.predict(X)")
-            seconds = timed(partial(cm.kmedoids(rows[:k], k, **options).predict, rows))[0]
             sizes = (f"{megabytes:.0f} MB" for megabytes in (rows.nbytes / 1e6, fit, predict))
-            row(name, *sizes, duration(seconds))
+            row(name, *sizes)
 
 
 if __name__ == "__main__":
