@@ -132,6 +132,8 @@ def compare(name: str, n: int) -> None:
 
     case = CASES[name](name, n)
     given = {"metric": case.metric, "metric_params": case.params}
+    if name == "nan_euclidean":  # as for the peer, rows with gaps may be medoids
+        given["candidates"] = np.ones(n, bool)
     ours, result = timed(partial(cm.kmedoids, case.data, K, **given), 5, 0.5)
     times = {}
     for peer, make_matrix in case.peers.items():

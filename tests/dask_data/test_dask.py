@@ -342,3 +342,31 @@ def test_estimator(X, lazy, as_frame):
     np.testing.assert_allclose(model.transform(data).compute(), cdist(X, model.cluster_centers_))
     assert model.score(data) == pytest.approx(-model.inertia_)
     assert model.score(data, sample_weight=np.full(len(X), 2)) == pytest.approx(-2 * model.inertia_)
+
+
+@pytest.mark.parametrize("metric", ["seuclidean", "mahalanobis"])
+def test_spreads_are_those_of_all_the_rows(X, lazy, either_way, metric):
+    result = cm.kmedoids(lazy, 4, metric=metric)
+    given = {"V": X.var(axis=0, ddof=1)}
+    if metric == "mahalanobis":
+        given = {"VI": np.linalg.inv(np.cov(X.T))}
+    assert result.loss == pytest.approx(cdist(X, X[result.medoids], metric, **given).min(1).sum())
+
+
+@pytest.mark.parametrize(
+    "metric", ["levenshtein", "optimal_matching", "hamming", "nan_euclidean", "manhattan"]
+)
+def test_rows_that_are_not_plain_vectors(X, either_way, metric):
+    data = np.array(list("abcdefgh"))[(X[::3] // 3).astype(int) % 8]
+    data[-1] = "z"  # a state that no sample holds
+    if metric == "nan_euclidean":
+        data = np.where((data == "a") & [0, 1, 1], np.nan, X[::3])
+    elif metric == "manhattan":
+        data = X.reshape(-1, 3, 3)
+    lazy = da.from_array(data, (7000, *data.shape[1:]))
+    if metric == "levenshtein":
+        data = pd.DataFrame({"word": list(map("".join, data))})
+        lazy = dd.from_pandas(data, npartitions=3)
+    result = cm.kmedoids(lazy, 4, metric=metric)
+    medoids = data.iloc[result.medoids] if metric == "levenshtein" else data[result.medoids]
+    assert result.loss == pytest.approx(cm.pairwise(data, medoids, metric=metric).min(1).sum())

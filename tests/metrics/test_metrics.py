@@ -143,6 +143,13 @@ def test_packed_bits(rng, kernel_level, metric, width, density):
         distances([[1, 256]], metric=metric, packed=True)
 
 
+@pytest.mark.parametrize(("width", "largest"), [(32, 2), (64, 255), (200, 8)])
+def test_hamming_on_long_rows_of_bytes(rng, kernel_level, width, largest):
+    X = rng.integers(0, largest, (35, width), np.uint8, endpoint=True)
+    found = distances(X, np.asfortranarray(X), metric="hamming", packed=False)
+    assert (found == cdist(X, X, "hamming")).all()
+
+
 def test_letters_counts_and_masks_are_not_taken_for_packed_bits(rng):
     letters = rng.choice(np.frombuffer(b"ACGTacgtwxyz", np.uint8), (30, 40))
     for X in (letters, rng.poisson(9, (30, 40)), 255 * (letters > 90)):

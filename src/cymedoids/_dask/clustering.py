@@ -10,12 +10,13 @@ from cymedoids._core.solvers.sample.plan import sample_rows
 from cymedoids._dask.graphs import as_partitioned
 from cymedoids._dask.partitions import MOST_ROWS_GATHERED, Partitions
 from cymedoids._dask.predictions import lazy_costs
-from cymedoids._dask.scaling import learn_scaling
+from cymedoids._dask.scaling import learn_scaling, learn_whitening
 from cymedoids._dask.search import Job, best_of_runs
 from cymedoids._metrics import load_with, standardized
 from cymedoids._metrics.base import Metric
 from cymedoids._metrics.matrices import MatrixMetric
 from cymedoids._metrics.vectors import VectorMetric
+from cymedoids._metrics.whitened import WhitenedMetric
 from cymedoids._progress import Reporter
 from cymedoids._result import Clustering
 from cymedoids._solving import check_options, solve_checked
@@ -38,7 +39,9 @@ def kmedoids(
             f"metric={metric.name!r} with method={parameters['method']!r}; "
             "if the data fits in memory, pass data.compute()"
         )
-    if isinstance(metric, VectorMetric) and (data.ndim > 2 or 0 in data.shape[1:]):
+    if isinstance(metric, VectorMetric) and (
+        data.ndim > 2 + metric.takes_series or 0 in data.shape[1:]
+    ):
         check_shape("data", data.shape)  # a later check would name the shape of a sample
     partitions = Partitions(data, sample_weight)
     candidates = parameters.pop("candidates")
@@ -49,6 +52,8 @@ def kmedoids(
         if candidates is not None:
             mask = check_candidates(candidates, n, k, given, n_fixed)
             partitions.eligible = partitions.split(mask)
+        if isinstance(metric, WhitenedMetric):
+            learn_whitening(metric, partitions)
         if scale:
             learn_scaling(metric, partitions)
         result = best_of_runs(Job(partitions, metric, options, threads), given, reporter)

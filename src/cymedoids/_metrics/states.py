@@ -41,6 +41,8 @@ def read_sequences(data: Any, argument: str) -> list[Any]:
     else:
         sequences = only_column(data, argument)
     check_shape(argument, (len(sequences), 1))
+    if set(map(type, sequences)) <= {str, list, tuple}:
+        return list(sequences)
     for row, sequence in enumerate(sequences):
         if isinstance(sequence, bytes):
             sequences[row] = sequence.decode("latin-1")
@@ -80,18 +82,21 @@ class Alphabet(Stored):
         code_of |= {state: len(self.states) + number for number, state in enumerate(new)}
         if learn:
             self.states += new
+        steps = np.array([code_of.get(state, GAP) for state in distinct], np.int32).take(positions)
+        if lengths.min() == lengths.max() > 0:
+            return steps.reshape(len(sequences), -1)
         codes = np.full((len(sequences), max(lengths.max(), 1)), GAP, np.int32)
-        known = np.array([code_of.get(state, GAP) for state in distinct], np.int32)
-        codes[np.arange(codes.shape[1]) < lengths[:, None]] = known[positions]
+        codes[np.arange(codes.shape[1]) < lengths[:, None]] = steps
         return codes
 
 
 def _distinct_states(sequences: list[Any], argument: str) -> tuple[list[Any], NDArray[Any]]:
     """The different states and, for the steps of all sequences in turn, positions among them."""
-    if all(isinstance(sequence, str) for sequence in sequences):
+    if all(issubclass(kind, str) for kind in set(map(type, sequences))):
         letters = np.frombuffer("".join(sequences).encode("utf-32-le", "surrogatepass"), "<u4")
+        letters = letters.astype(np.intp)
         is_used = np.bincount(letters, minlength=1) > 0
-        return list(map(chr, np.flatnonzero(is_used))), (is_used.cumsum() - 1)[letters]
+        return list(map(chr, np.flatnonzero(is_used))), (is_used.cumsum() - 1).take(letters)
     steps = list(chain.from_iterable(sequences))
     try:
         position_of = {state: position for position, state in enumerate(dict.fromkeys(steps))}

@@ -1,5 +1,6 @@
 # Jaccard, Dice and Hamming distances between rows of bits, in float64. An encoded row is words of
-# 64 bits, which travel as doubles, and then the number of bits that are set.
+# 64 bits, which travel as doubles, and then the number of bits that are set. For Hamming
+# between bytes, such as letters, it is a plane of such words for each bit of a byte.
 
 cdef enum:
     WORDS_PER_SUM = 30  # byte-wide counts of this many words stay below 256
@@ -41,13 +42,36 @@ cdef inline void gather_bits(
             out[byte] |= flag if values[bit * n_bytes + byte] != 0 else 0
 
 
+cdef inline void gather_planes(
+    const bit_source* values, intp count, intp n_planes, double* out
+) noexcept nogil:
+    """Eight values are read as one word, and each plane takes a bit from each of its bytes."""
+    cdef uint64_t words[8]
+    cdef uint8_t* letters = <uint8_t*>words
+    cdef intp n_words = ceil_div(count, 64), w, p, plane
+    cdef uint64_t gathered
+    for w in range(n_words):
+        memset(words, 0, sizeof(words))
+        for p in range(min(64, count - 64 * w)):
+            letters[p] = <uint8_t>values[64 * w + p]
+        for plane in range(n_planes):
+            gathered = 0
+            for p in range(8):
+                gathered |= (words[p] >> plane & 0x0101010101010101ULL) << p
+            out[plane * n_words + w] = from_bits(gathered)
+
+
 cdef void pack_bits(
     const Metric* metric, const void* values, Element element, double* out
 ) noexcept nogil:
     """Encode a row of consecutive values of UINT8 or FLOAT64."""
     cdef intp count = metric.n_features, n_words = metric.width - 1, w
     cdef uint64_t total = 0
-    if element == UINT8:
+    if metric.n_planes and element == UINT8:
+        gather_planes(<const uint8_t*>values, count, metric.n_planes, out)
+    elif metric.n_planes:
+        gather_planes(<const double*>values, count, metric.n_planes, out)
+    elif element == UINT8:
         gather_bits(<const uint8_t*>values, count, metric.packed, <uint8_t*>out, 8 * n_words)
     else:
         gather_bits(<const double*>values, count, metric.packed, <uint8_t*>out, 8 * n_words)
@@ -97,3 +121,29 @@ cdef inline void bits_block(
         shared[lane] = differing / larger(share * (differing + repeats * shared[lane]), n_bits)
     for lane in range(DOUBLE_LANES):
         out[lane] = shared[lane]
+
+
+cdef inline void planes_block(
+    const Metric* metric, const double* row, const double* block, double* out
+) noexcept nogil:
+    """Two values differ if they do in any plane."""
+    cdef uint64_t differing[DOUBLE_LANES]
+    cdef uint64_t counts[DOUBLE_LANES]
+    cdef intp n_words = ceil_div(metric.n_features, 64), w, plane, lane, place
+    cdef double shares[DOUBLE_LANES]
+    cdef double n_features = metric.n_features
+    for lane in range(DOUBLE_LANES):
+        counts[lane] = 0
+    for w in range(n_words):
+        for lane in range(DOUBLE_LANES):
+            differing[lane] = 0
+        for plane in range(metric.n_planes):
+            place = plane * n_words + w
+            for lane in range(DOUBLE_LANES):
+                differing[lane] |= bits_of(row[place]) ^ bits_of(block[place * DOUBLE_LANES + lane])
+        for lane in range(DOUBLE_LANES):
+            counts[lane] += sum_of_bytes(byte_sums(nibble_counts(differing[lane])))
+    for lane in range(DOUBLE_LANES):
+        shares[lane] = as_double(counts[lane]) / n_features
+    for lane in range(DOUBLE_LANES):
+        out[lane] = shares[lane]

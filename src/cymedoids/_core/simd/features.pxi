@@ -116,6 +116,8 @@ cdef inline void blockwise_distances(FeatureKernel kernel, const FeatureTile* ti
                 divergence_block(metric, row, block, out)
             elif kernel == PRESENT_SQUARES:
                 present_block(metric, row, block, out)
+            elif kernel == HAMMING_PLANES:
+                planes_block(metric, row, block, out)
             elif kernel == POWERS:
                 minkowski_block(metric, row, block, out)
             elif kernel == GREAT_CIRCLE:
@@ -150,6 +152,8 @@ cdef void feature_distances(const FeatureTile* tile) noexcept nogil:
         blockwise_distances(POWERS, tile)
     elif kernel == GREAT_CIRCLE:
         blockwise_distances(GREAT_CIRCLE, tile)
+    elif kernel == HAMMING_PLANES:
+        blockwise_distances(HAMMING_PLANES, tile)
     elif tile.metric.encoding == BITS:
         blockwise_distances(JACCARD_BITS, tile)
     elif kernel == GOWER:

@@ -72,6 +72,7 @@ cdef enum FeatureKernel:
     JACCARD_BITS
     HAMMING_BITS
     DICE_BITS
+    HAMMING_PLANES
     WARPING
     MOVE_SPLIT_MERGE
     TIME_WARP_EDIT
@@ -93,6 +94,7 @@ cdef struct Metric:
     double parameters[<int>MAX_PARAMETERS]  # as declared
     const double* table  # any further ones, such as a weight for each column
     bint packed          # each feature is a byte of bits
+    intp n_planes        # of HAMMING_PLANES: the bits that a value may have
     intp n_channels      # values in each step of a series
     intp n_states        # the side of a table of substitution costs, or 0
     intp work_blocks     # the room that the kernel works in

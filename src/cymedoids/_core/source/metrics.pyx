@@ -11,8 +11,10 @@ from cymedoids._core.simd.table cimport (
     CACHED_STATES,
     CENTRED_UNIT_LENGTH,
     GOWER,
+    HAMMING_PLANES,
     INT8,
     MATCHING,
+    MISMATCHES,
     MOST_MULTIPLIED,
     NO_KERNEL,
     ON_SPHERE,
@@ -41,6 +43,7 @@ from cymedoids._core.source.making cimport blank_source
 
 cdef double LONGEST_SERIES = 2.0 ** 22  # float32 counts steps exactly well beyond this
 cdef double BITS_NANOSECONDS = 0.5, WORD_NANOSECONDS = 0.12
+cdef intp FEWEST_PLANE_FEATURES = 32  # shorter rows of bytes are as quick to compare one by one
 cdef double MULTIPLIED_NANOSECONDS = 0.15  # a feature, for a low whole order of Minkowski
 
 
@@ -171,11 +174,19 @@ cdef void set_kernel(const Declaration* declared, Extent extent, Source* source)
     cdef Metric* metric = &source.metric
     cdef double pair_cost = declared.pair_cost, feature_cost = declared.feature_cost
     cdef double order = metric.parameters[0]
+    cdef int n_planes
     source.single &= declared.float32
     source.triangle = declared.triangle
     if metric.packed or metric.encoding == BITS or (extent.binary and not source.single):
         metric.kernel, metric.encoding, source.single = declared.bit_kernel, BITS, False
         metric.width = ceil_div(metric.n_features, 8 if metric.packed else 64) + 1
+        pair_cost, feature_cost = BITS_NANOSECONDS, WORD_NANOSECONDS
+    elif metric.kernel == MISMATCHES and metric.n_features >= FEWEST_PLANE_FEATURES and (
+        source.points.element == source.candidates.element == UINT8
+    ):
+        frexp(extent.largest, &n_planes)
+        metric.kernel, metric.encoding, metric.n_planes = HAMMING_PLANES, BITS, n_planes
+        metric.width = ceil_div(metric.n_features, 64) * n_planes + 1
         pair_cost, feature_cost = BITS_NANOSECONDS, WORD_NANOSECONDS
     elif metric.encoding == SERIES:  # each step is compared with those in its window
         feature_cost *= min(2 * metric.window + 2, metric.n_features // metric.n_channels)

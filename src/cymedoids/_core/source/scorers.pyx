@@ -95,7 +95,7 @@ cdef struct Scorer:
 # ---- Tiles ----
 
 cdef enum:
-    BATCH = 64            # strings that are prepared together
+    BATCH = 128           # strings that are prepared together
     FEWEST_STREAMED = 16  # below this, preparing the longer side would cost more than it saves
 
 # Nominal costs, measured with Levenshtein's distance. A word holds 64 characters.
