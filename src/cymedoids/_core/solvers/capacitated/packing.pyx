@@ -37,6 +37,9 @@ cdef double PENALTY_RISE = 0.5  # at most; the share is drawn, so that the searc
 cdef double PENALTY_FALL = 0.5
 cdef double MOVE_NANOSECONDS = 4
 cdef double COST_NANOSECONDS = 1.5
+# No descent starts after so many nominal nanoseconds.
+cdef double ALLOWANCE = 5e7
+cdef double ALLOWANCE_A_CLUSTER = 2e6
 
 cdef struct Option:
     intp point
@@ -237,7 +240,8 @@ cdef bint pack(
     for p in range(packing.n_options):
         best_labels[p] = labels[packing.options[p].point]
 
-    while descents_left > 0 and not team.status:
+    cdef double end = allotment.work + ALLOWANCE + ALLOWANCE_A_CLUSTER * k
+    while descents_left > 0 and allotment.work < end and not team.status:
         descend(team, &packing, origins)
         descents_left -= 1
         if adapt_penalties(&packing, seed) and packing.loss < best:

@@ -76,8 +76,8 @@ from cymedoids._core.solvers.solve import METHODS
 
 cdef enum:
     NONE = -1
-    MOST_EFFORT = 16     # of a packing, while none has succeeded
-    FEWEST_ATTEMPTS = 8  # descents, before the search says that it found no packing
+    MOST_EFFORT = 4      # of a packing, while none has succeeded
+    FEWEST_ATTEMPTS = 4  # descents, before the search says that it found no packing
     PILOT_ROWS = 500
     PILOT_ROWS_A_MEDOID = 20
 
@@ -114,6 +114,7 @@ cdef struct Search:
     flag* uncentred        # by cluster
     intp* columns          # the clusters whose costs are being read
     Foothold foothold
+    double bar             # a loss below it makes a new foothold
     Clustering* best
     intp n_rounds          # in this run
     double deadline        # it waits until there is something to return
@@ -175,12 +176,12 @@ cdef double loss_of(const Allotment* allotment) noexcept nogil:
     return loss
 
 
-cdef double assign_within_limits(Team* team, Search* search, double bar) noexcept nogil:
+cdef double assign_within_limits(Team* team, Search* search) noexcept nogil:
     """Keep the assignment if it is below the bar. Returns a lower bound for these medoids."""
     cdef Allotment* allotment = &search.allotment
     cdef intp n = allotment.n_points, k = allotment.n_clusters, effort = 1
     follow_medoids(team, search)
-    cdef double bound = transport(team, &search.network)
+    cdef double bound = transport(team, &search.network), bar = search.bar
     if bound >= bar:
         return bound
     while not (search.capacities.unit or pack(team, allotment, bar - bound, effort, &search.seed)):
@@ -190,7 +191,7 @@ cdef double assign_within_limits(Team* team, Search* search, double bar) noexcep
     cdef double loss = loss_of(allotment)
     cdef Foothold* foothold = &search.foothold
     if loss < bar:
-        foothold.loss = loss
+        foothold.loss = search.bar = loss
         copy(view(foothold.medoids, k), view(search.medoids, k))
         copy(view(foothold.prices, k), view(allotment.prices, k))
     if loss + tie_width(loss) < search.best.loss:
@@ -237,9 +238,11 @@ cdef bint centre_medoids(Team* team, Search* search) noexcept nogil:
 
 cdef bint descend(Team* team, Search* search, double bar) noexcept nogil:
     """Returns False if it was stopped."""
-    cdef double bound = assign_within_limits(team, search, bar), gain = INFINITY, before
-    cdef double loss = search.foothold.loss
-    while gain > LEAST_GAIN * bound and bound - HOPEFUL_ROUNDS * gain < bar:
+    search.bar = bar
+    cdef double bound = assign_within_limits(team, search), gain = INFINITY, before
+    if search.foothold.loss == INFINITY:
+        return not team.status  # other medoids are likelier to allow a packing than nearby ones
+    while gain > LEAST_GAIN * bound and bound - HOPEFUL_ROUNDS * gain < search.bar:
         if search.n_rounds == search.options.max_iter or team.status:
             return False
         search.n_rounds += 1
@@ -249,8 +252,7 @@ cdef bint descend(Team* team, Search* search, double bar) noexcept nogil:
         )
         if not centre_medoids(team, search):
             break
-        bar = min(bar, search.foothold.loss) if search.foothold.loss != loss else bar
-        before, bound = bound, assign_within_limits(team, search, bar)
+        before, bound = bound, assign_within_limits(team, search)
         gain = before - bound
     return not team.status
 

@@ -40,7 +40,7 @@ cdef struct Network:
     intp* first_pieces  # by cluster
     double* tolls       # [from, to]: at most the least extra cost of moving a unit of demand
     Route* routes       # [from, to]
-    Ranked* movers      # [from, to, depth]: tolls and pieces, some of which may have left
+    Ranked* movers      # [from, to, depth]: heaps of tolls and pieces, some of which may have left
     intp depth
     Ranked* ranking     # room for all the pieces
     double* quotas      # by cluster: the load that its price and its limits call for

@@ -26,8 +26,7 @@ from cymedoids._core.solvers.sample.ranking cimport put_in_place
 cdef enum:
     NONE = -1
     POINTS_A_TASK = 1024
-    MOST_MOVERS = 64
-    POINTS_A_MOVER = 8  # so the routes take less memory than the costs
+    POINTS_A_MOVER = 4  # so the routes take less memory than the costs
 
 # Nominal nanoseconds for one point and one cluster, and for one point however few they are.
 cdef double COST_NANOSECONDS = 0.6
@@ -39,7 +38,7 @@ cdef Network open_network(Team* team, Allotment* allotment, bint unit) noexcept 
     cdef Network network
     network.allotment, network.n_nodes = allotment, n_nodes
     network.n_pieces = n if unit else 2 * n + n_nodes
-    network.depth = max(1, min(n // k // POINTS_A_MOVER, <intp>MOST_MOVERS))
+    network.depth = max(2, n // k // POINTS_A_MOVER)
     network.pieces = <Piece*>allocate(team, network.n_pieces, sizeof(Piece))
     network.ranking = <Ranked*>allocate(team, network.n_pieces, sizeof(Ranked))
     network.first_pieces = address(new_indices(team, k))
@@ -177,21 +176,41 @@ cdef void start_from_prices(Team* team, Network* network) noexcept nogil:
         excess[k] += quota
 
 
+cdef inline void push_mover(Route* route, Ranked* heap, Ranked mover) noexcept nogil:
+    cdef intp place = route.n_movers
+    route.n_movers += 1
+    while place > 0 and mover.key < heap[(place - 1) // 2].key:
+        heap[place], place = heap[(place - 1) // 2], (place - 1) // 2
+    heap[place] = mover
+
+
+cdef inline void pop_mover(Route* route, Ranked* heap) noexcept nogil:
+    route.n_movers -= 1
+    cdef intp last = route.n_movers, place = 0, child = 1
+    while child < last:
+        child += heap[child + 1].key < heap[child].key
+        if heap[last].key <= heap[child].key:
+            break
+        heap[place], place, child = heap[child], child, 2 * child + 1
+    heap[place] = heap[last]
+
+
 cdef void gather_movers(Network* network, intp origin, intp target) noexcept nogil:
+    """Half of the route's room is left for pieces that arrive."""
     cdef Route* route = route_of(network, origin, target)
-    cdef intp number = network.first_pieces[origin], count = 0, p
+    cdef intp number = network.first_pieces[origin], count = 0, kept = network.depth // 2, p
     cdef Piece* piece
     while number != NONE:
         piece = &network.pieces[number]
         network.ranking[count] = Ranked(toll_of(network.allotment, piece, target), number)
         number, count = piece.next, count + 1
     network.allotment.work += POINT_NANOSECONDS * count
-    route[0] = Route(INFINITY, min(count, network.depth))
-    if count > network.depth:
-        put_in_place(network.ranking, count, network.depth)
-        route.horizon = network.ranking[network.depth].key
-    for p in range(route.n_movers):
-        movers_of(network, route)[p] = network.ranking[p]
+    route[0] = Route(INFINITY, 0)
+    if count > kept:
+        put_in_place(network.ranking, count, kept)
+        route.horizon = network.ranking[kept].key
+    for p in range(min(count, kept)):
+        push_mover(route, movers_of(network, route), network.ranking[p])
 
 
 cdef double true_toll(Network* network, intp origin, intp target) noexcept nogil:
@@ -199,20 +218,14 @@ cdef double true_toll(Network* network, intp origin, intp target) noexcept nogil
     cdef Route* route = route_of(network, origin, target)
     cdef Ranked* movers = movers_of(network, route)
     cdef const Piece* piece
-    cdef intp p
     while route.n_movers > 0 or route.horizon < INFINITY:
-        if route.n_movers > 0 and movers[0].key != tolls_from(network, origin)[target]:
-            for p in range(1, route.n_movers):
-                if movers[p].key < movers[0].key:
-                    movers[0], movers[p] = movers[p], movers[0]
         if route.n_movers == 0 or movers[0].key > route.horizon:
             gather_movers(network, origin, target)
             continue
         piece = &network.pieces[movers[0].index]
         if piece.cluster == origin and toll_of(network.allotment, piece, target) == movers[0].key:
             return movers[0].key
-        route.n_movers -= 1
-        movers[0] = movers[route.n_movers]
+        pop_mover(route, movers)
     return INFINITY
 
 
@@ -232,8 +245,7 @@ cdef void admit(Network* network, intp number, intp cluster) noexcept nogil:
         if route.n_movers == network.depth:
             route.horizon = toll
         else:
-            movers_of(network, route)[route.n_movers] = Ranked(toll, number)
-            route.n_movers += 1
+            push_mover(route, movers_of(network, route), Ranked(toll, number))
 
 
 cdef void move(Network* network, intp number, double amount, intp target) noexcept nogil:
