@@ -175,12 +175,21 @@ def module(name: str, source: Path) -> Extension:
     )
 
 
+def without_relative_links(markdown: str) -> str:
+    """PyPI has none of the project's files, so a picture is left out and a link names its path."""
+    relative = r"\((?![a-z]+:)([^)]+)\)"
+    markdown = re.sub(rf"!\[[^\]]*\]{relative}\n*", "", markdown)
+    return re.sub(rf"\[([^\]]*)\]{relative}", r"\1 (`\2`)", markdown)
+
+
 if __name__ == "__main__":  # where Cython's processes are spawned, they import this file
     modules = [
         module(".".join(path.relative_to(SOURCE).with_suffix("").parts), path)
         for path in sorted(SOURCE.rglob("*.pyx"))
     ]
     setup(
+        long_description=without_relative_links(Path("README.md").read_text("utf-8")),
+        long_description_content_type="text/markdown",
         ext_modules=[*modules, module(SHARED_MODULE, CORE / "_cython_shared.c")],
         cmdclass={"build_ext": BuildExt},
         options={

@@ -1,5 +1,6 @@
-"""Each kernel on one thread in two builds, such as GCC's and Clang's.
+"""Each kernel on one thread in the installed build, or in two, such as GCC's and Clang's.
 
+python benchmarks/compilers.py    # a kernel that gains nothing from wider vectors is scalar
 python benchmarks/compilers.py FIRST/src SECOND/src    # each built in place
 """
 
@@ -52,7 +53,15 @@ def measure() -> dict[str, dict[str, float]]:
 
 def measure_build(folder: str) -> dict[str, dict[str, float]]:
     environment = {**os.environ, "PYTHONPATH": folder}
-    return json.loads(subprocess.check_output([sys.executable, __file__], env=environment))
+    return json.loads(
+        subprocess.check_output([sys.executable, __file__, "--json"], env=environment)
+    )
+
+
+def report(times: dict[str, dict[str, float]]) -> None:
+    header("Milliseconds", *times["euclidean"])
+    for name, by_level in times.items():
+        row(name, *(f"{1e3 * seconds:.3g}" for seconds in by_level.values()))
 
 
 def compare(first: dict[str, dict[str, float]], second: dict[str, dict[str, float]]) -> None:
@@ -65,7 +74,9 @@ def compare(first: dict[str, dict[str, float]], second: dict[str, dict[str, floa
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
+    if sys.argv[1:] == ["--json"]:
+        print(json.dumps(measure()))
+    elif sys.argv[1:]:
         compare(*map(measure_build, sys.argv[1:]))
     else:
-        print(json.dumps(measure()))
+        report(measure())

@@ -55,3 +55,9 @@ def test_only_its_own_module_uses_an_instruction_set(name, flag):
 def test_a_universal_build_keeps_the_x86_kernels_to_x86():
     assert all(each.endswith(INTEL) for each in flags("simd.avx2", "clang", True, True))
     assert not any("-arch" in each for each in flags("simd.baseline", "clang", True, True))
+
+
+def test_the_description_on_pypi_has_no_relative_link():
+    markdown = "![Plot](a.png)\n\nSee [the\nguide](docs/a.md), [PEP 8](https://peps.python.org)."
+    expected = "See the\nguide (`docs/a.md`), [PEP 8](https://peps.python.org)."
+    assert setup.without_relative_links(markdown) == expected
