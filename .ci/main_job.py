@@ -14,7 +14,8 @@ others = loaded - sys.stdlib_module_names - {"cymedoids", "numpy"}
 assert not [name for name in others if "cython" not in name], f"the import loads {others}"
 
 package = Path(cm.__file__).parent
-for name in ("include/cymedoids.h", "capi.pxd", "py.typed", "_core/solvers/solve.pyi"):
+for_builds = ("include/cymedoids.h", "cmake/cymedoidsConfig.cmake", "capi.pxd")
+for name in (*for_builds, "py.typed", "_core/solvers/solve.pyi"):
     assert (package / name).is_file(), f"{name} is not installed"
 importlib.import_module("cymedoids._capi")
 

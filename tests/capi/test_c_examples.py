@@ -16,13 +16,15 @@ import numpy as np
 import pytest
 
 import cymedoids as cm
+from cymedoids.cli import main
 
 TESTS = Path(__file__).resolve().parent
+EXAMPLES = TESTS.parents[1] / "examples"
 
 
-def build(example, name, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("build") / example
-    shutil.copytree(TESTS.parents[1] / "examples" / example, folder)
+def build(project, name, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("build") / name
+    shutil.copytree(project, folder)
     command = [sys.executable, "setup.py", "build_ext", "--inplace"]
     done = subprocess.run(
         command, cwd=folder, env={**os.environ, "CFLAGS": "-O0"}, capture_output=True, text=True
@@ -39,7 +41,7 @@ def load(spec):
 
 @pytest.fixture(scope="module")
 def c_example(tmp_path_factory):
-    return build("c_extension", "representatives", tmp_path_factory)
+    return build(EXAMPLES / "c_extension", "representatives", tmp_path_factory)
 
 
 def test_the_c_example(c_example, rng):
@@ -51,7 +53,7 @@ def test_the_c_example(c_example, rng):
 
 
 def test_the_cython_example(tmp_path_factory, rng):
-    cluster = load(build("cython_extension", "headings", tmp_path_factory)).cluster
+    cluster = load(build(EXAMPLES / "cython_extension", "headings", tmp_path_factory)).cluster
     degrees = rng.integers(0, 360, 80).astype(float)
     turns = np.abs((degrees[:, None] - degrees + 180) % 360 - 180)
     expected = cm.kmedoids(turns, 4, metric="precomputed", method="exact")
@@ -60,6 +62,57 @@ def test_the_cython_example(tmp_path_factory, rng):
     degrees[17] = np.nan
     with pytest.raises(ValueError, match="nan"):
         cluster(degrees, 4)
+
+
+@pytest.mark.filterwarnings("ignore:The global interpreter lock")
+def test_an_extension_built_against_the_first_release_still_works(tmp_path_factory, rng):
+    rows = rng.normal(size=(60, 3))
+    old_caller = load(build(TESTS / "released" / "0.1.0", "old_caller", tmp_path_factory))
+    written = old_caller.run(rows.tobytes())
+    matrix, distances, widths = map(np.frombuffer, written["floats"])
+    start, medoids, updated, labels, assigned = (
+        np.frombuffer(each, np.intp).tolist() for each in written["indices"]
+    )
+    best = cm.kmedoids(rows, 4, metric="manhattan", method="exact")
+    greedy = cm.kmedoids(rows, 4, metric="manhattan", method="pam", max_iter=0)
+    assert sorted(start) == sorted(greedy.medoids)
+    assert medoids == updated
+    assert labels == assigned
+    assert np.take(medoids, labels).tolist() == best.medoids[best.labels].tolist()
+    assert written["result"] == pytest.approx((best.loss, best.loss, 1))
+    np.testing.assert_allclose(matrix, cm.pairwise(rows, metric="manhattan").ravel())
+    np.testing.assert_allclose(distances, best.distances)
+    np.testing.assert_allclose(widths, cm.silhouette(rows, best.labels, metric="manhattan"))
+    assert set(b"".join(written["fillers"])) == {0x5A}
+
+
+def printed_folder(option, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main([option])
+    return capsys.readouterr().out.removesuffix("\n")
+
+
+def test_the_command_prints_the_headers_folder(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "20")
+    assert printed_folder("--include-dir", capsys) == cm.get_include()
+
+
+@pytest.mark.skipif(not shutil.which("cmake"), reason="needs cmake")
+@pytest.mark.parametrize(
+    ("version", "is_found"),
+    [("", True), ("0.1", True), ("0.1...99", True), ("99", False), ("0.0.1...<0.1", False)],
+)
+def test_cmake_finds_the_package(version, is_found, tmp_path, capsys):
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.19)\n"
+        "project(caller NONE)\n"
+        f"find_package(cymedoids {version} CONFIG REQUIRED)\n"
+        "get_target_property(folder cymedoids::cymedoids INTERFACE_INCLUDE_DIRECTORIES)\n"
+        'file(COPY "${folder}/cymedoids.h" DESTINATION .)\n'
+    )
+    hint = f"-Dcymedoids_DIR={printed_folder('--cmake-dir', capsys)}"
+    done = subprocess.run(["cmake", hint, "."], cwd=tmp_path, capture_output=True, text=True)
+    assert (tmp_path / "cymedoids.h").exists() == is_found, done.stderr
 
 
 @pytest.mark.parametrize(

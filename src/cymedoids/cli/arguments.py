@@ -5,8 +5,9 @@ from __future__ import annotations
 import argparse
 import re
 import shlex
+from pathlib import Path
 
-from .. import __version__
+from .. import __version__, get_include
 from .._core.solvers.solve import METHODS
 from .._core.source.declarations import DECLARATIONS
 
@@ -32,11 +33,25 @@ OPTION_OF_PARAMETER = {
 }
 
 
+class _PrintFolder(argparse.Action):
+    """Like the action "version", which would break a long path into lines."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        print(self.const)
+        parser.exit()
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="cymedoids", description="Find the rows that represent a table best."
     )
     parser.add_argument("--version", action="version", version=f"cymedoids {__version__}")
+    for option, folder, content in (
+        ("--include-dir", get_include(), "the C header"),
+        ("--cmake-dir", Path(get_include()).with_name("cmake"), "the CMake package"),
+    ):
+        purpose = f"print the folder of {content} and exit"
+        parser.add_argument(option, action=_PrintFolder, nargs=0, const=folder, help=purpose)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, purpose, add_options in (
         ("cluster", "group the rows of a table around representative rows", _add_cluster_options),
