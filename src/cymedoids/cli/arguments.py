@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import json
 import re
 import shlex
 from pathlib import Path
@@ -279,8 +280,15 @@ def _named_number(text: str) -> tuple[str, float]:
     return name.strip(), _number(value)
 
 
-def _parameter(text: str) -> tuple[str, float | str]:
+def _parameter(text: str) -> tuple[str, object]:
     name, _, value = text.partition("=")
+    if value.lower() in ("true", "false"):
+        return name, value.lower() == "true"
+    if value.startswith(("[", "{")):
+        try:
+            return name, json.loads(value)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(f"the value of {name} is not JSON: {error}") from None
     return (name, value) if value.isalpha() and value != "inf" else _named_number(text)
 
 

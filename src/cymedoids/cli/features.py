@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from .._metrics.integers import is_wide
 from .._table import Table, TableError, Words
 from .._table.cells import is_number, normalize
-from .left_out import ONE_WORD_REASONS, reasons_against_features
+from .left_out import ONE_WORD_REASONS, is_named_as_identifier, reasons_against_features
 from .terminal import list_names, list_reasons
 
 
@@ -110,6 +110,15 @@ def choose_features(
     return features
 
 
+def holds_aligned_text(table: Table, chosen: Sequence[str], ignored: dict[str, str]) -> bool:
+    """Whether the one column to compare has strings of one length, such as aligned DNA."""
+    names = chosen or [name for name in table.names if not is_named_as_identifier(name)]
+    names = [name for name in names if name not in ignored]
+    if len(names) != 1 or table.kind(names[0]) != "text":
+        return False
+    return len({len(word) for word in table.text(names[0]).distinct if word}) == 1
+
+
 def choose_texts(
     table: Table, chosen: Sequence[str], ignored: dict[str, str], needs_one: bool
 ) -> Features:
@@ -118,6 +127,8 @@ def choose_texts(
     reasons = {} if chosen else reasons_against_features(table, names)
     if needs_one and not chosen:
         reasons = {name: "no text" for name in names if table.kind(name) != "text"}
+        if len(names) - len(reasons) > 1:
+            reasons |= {name: "identifiers" for name in names if is_named_as_identifier(name)}
     # A step at which all sequences agree is a step too.
     left_out = ignored | {n: r for n, r in reasons.items() if r not in ONE_WORD_REASONS}
     names = [name for name in names if name not in left_out]

@@ -17,7 +17,15 @@ from .._metrics.haversine import _axis_of
 from .._metrics.integers import is_wide
 from .._table import Table, TableError, Words
 from . import matrices
-from .features import Features, choose_features, choose_texts, find_column, find_columns, moments
+from .features import (
+    Features,
+    choose_features,
+    choose_texts,
+    find_column,
+    find_columns,
+    holds_aligned_text,
+    moments,
+)
 from .sentinels import refuse_sentinels
 
 MATRICES = [name for name, declared in DECLARATIONS.items() if declared.reader == "matrix"]
@@ -73,8 +81,10 @@ def pose(table: Table, arguments: Namespace) -> Problem:
         types = dict.fromkeys(matrix.names or [], "number")
         features = Features(types=types, left_out=matrix.left_out, notes=matrix.notes)
         problem = Problem(matrix.table, features, matrix.values, metric, params, names=matrix.names)
-    elif metric and DECLARATIONS[metric].reader in ("states", "strings"):
-        features = choose_texts(table, chosen, ignored, DECLARATIONS[metric].reader == "strings")
+    elif (metric and DECLARATIONS[metric].reader in ("states", "strings")) or (
+        metric == "hamming" and holds_aligned_text(table, chosen, ignored)
+    ):
+        features = choose_texts(table, chosen, ignored, DECLARATIONS[metric].reader != "states")
         table = _without_blank_rows(table, features)
         problem = Problem(table, features, features.values, metric, params)
     else:
