@@ -247,13 +247,18 @@ def test_scores_do_not_jump_where_they_become_estimates(rng, monkeypatch):
     np.testing.assert_allclose(estimated.scores, exact.scores, atol=0.01)
 
 
-def test_candidates(rng):
+def test_candidates(rng, monkeypatch):
     X = groups(rng, 3, 40)
     choice = cm.choose_k(X, candidates=range(0, 120, 20), fixed=[1])
     assert (choice.k, choice.ks[-1]) == (3, 7)
     assert set(choice.medoids[7]) == {1, *range(0, 120, 20)}
     with pytest.raises(ValueError, match="at most 6"):
         cm.choose_k(X, [7], candidates=range(0, 120, 20))
+    monkeypatch.setattr(plan, "MOST_ROWS_FOR_ALL_PAIRS", 0)
+    monkeypatch.setattr(plan, "MOST_ROWS_FOR_WHOLE_SEARCHES", 0)
+    brief = cm.choose_k(groups(rng, 3, 3000), range(2, 6), candidates=np.arange(9000) % 7 == 0)
+    assert brief.k == 3
+    assert not any((medoids % 7).any() for medoids in brief.medoids.values())
 
 
 def test_a_row_with_gaps_is_no_medoid_by_default(rng):

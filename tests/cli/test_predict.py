@@ -198,3 +198,12 @@ def test_strings_and_states(command, options):
     table.iloc[:, ::-1].to_csv("new.csv", index=False)
     fitted = command.json(f"cluster old.csv -k 4 --save model {options}")
     assert command.json("predict model new.csv")["distances"] == fitted["distances"]
+
+
+def test_retyped_headers_and_a_total(command):
+    command.text("cluster old.csv -k 3 --columns age income --save model")
+    rows = NEW[["customer", *NUMBERS]].set_axis(["who", "Age", "In Come"], axis=1)
+    rows.loc[len(rows)] = ["Total", NEW.age.sum(), NEW.income.sum()]
+    rows.to_csv("retyped.csv", index=False)
+    expected = [*cm.load("model").predict(NEW).tolist(), -1]
+    assert command.json("predict model retyped.csv -o out.csv")["labels"] == expected

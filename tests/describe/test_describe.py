@@ -171,3 +171,11 @@ def test_a_column_that_only_labels_the_rows_is_left_out(table, name, values, rea
 def test_measurements_are_not_taken_for_labels(table):
     table = table.assign(day=range(120), store_id=["a", "b", "c"] * 40, price_index=table.noise)
     assert cm.kmedoids(table, 2, metric="gower").describe(table).left_out == {}
+
+
+@pytest.mark.parametrize("unit", [1e200, 1e-200])
+def test_extreme_units(rng, unit):
+    X = rng.normal(size=(60, 2)) + np.arange(60)[:, None] % 2 * [20, 5]
+    plain, choice = cm.choose_k(X).best.describe(X), cm.choose_k(X * unit)
+    assert choice.has_groups
+    assert choice.best.describe(X * unit).importance == pytest.approx(plain.importance)

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cymedoids._choose_k.scores import Floats
+from cymedoids._metrics.features import unit_for_squares
 
 MODAL_SHARE = 0.1  # the mode is the middle of the shortest range that holds this share
 MOST_COLUMNS_SMOOTHED = 50  # the widest; the modes of a further column hardly show
@@ -20,6 +21,8 @@ MOST_COLUMNS_SMOOTHED = 50  # the widest; the modes of a further column hardly s
 class References:
     def __init__(self, rows: Floats, is_nominal: NDArray[np.bool_], seed: int) -> None:
         self.rows, self.random = rows, np.random.default_rng(seed)
+        self.unit = unit_for_squares(rows)
+        rows = rows / self.unit
         ordered = np.sort(rows, axis=0)  # with the gaps last
         differences = np.diff(ordered, axis=0)
         self.is_measured = ~is_nominal & ((differences > 0).sum(axis=0) > 1)
@@ -76,7 +79,7 @@ class References:
         values = np.where(is_rounded, self.lowest + n_steps * self.steps, values)
         rows = np.empty_like(self.rows)
         rows[:, ~self.is_measured] = self.random.permuted(self.rows[:, ~self.is_measured], axis=0)
-        rows[:, self.is_measured] = np.clip(values, self.lowest, self.highest)
+        rows[:, self.is_measured] = np.clip(values, self.lowest, self.highest) * self.unit
         # Gaps stay in their rows, so that no row is left without a value.
         for column in np.flatnonzero(np.isnan(self.rows).any(axis=0) & ~self.is_measured):
             filled = ~np.isnan(self.rows[:, column])

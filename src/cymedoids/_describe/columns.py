@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from cymedoids._display import shorten
 from cymedoids._metrics.base import Metric
-from cymedoids._metrics.features import has_columns
+from cymedoids._metrics.features import has_columns, unit_for_squares
 from cymedoids._metrics.gower import GowerMetric
 from cymedoids._metrics.gower_cells import Cells
 from cymedoids._metrics.gower_types import ASYMMETRIC, NOMINAL, ColumnType, Numeric
@@ -82,6 +82,8 @@ def _joined(parts: list[Contrasts], partition: Partition) -> Contrasts:
 def _vectors(
     metric: VectorMetric, names: list[Hashable], rows: Any, partition: Partition
 ) -> Contrasts:
+    if (unit := unit_for_squares(rows)) != 1:
+        rows = rows / unit
     seen = _as_compared(metric.name, rows)
     weights, means, variances = _moments(seen, partition)
     overall, between, total = _pooled(weights, means, variances)
@@ -94,7 +96,7 @@ def _vectors(
     if seen is not rows:
         weights, means, variances = _moments(rows, partition)
         overall = _pooled(weights, means, variances)[0]
-    shown = np.vstack([means, overall])
+    shown = np.vstack([means, overall]) * unit
     if metric.scaling is not None:
         shown = shown * metric.scaling.spreads + metric.scaling.centres
     for column, origin in metric.origins.items():

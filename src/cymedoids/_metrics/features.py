@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -32,3 +33,11 @@ def nominal_columns(metric: Metric, rows: Any) -> NDArray[np.bool_] | None:
     if isinstance(metric, GowerMetric):
         return np.array([kind.comparison != INTERVAL for kind in metric.types.values()])
     return np.full(rows.shape[1], isinstance(metric, BitMetric))
+
+
+def unit_for_squares(rows: Any) -> float:
+    """1, or a power of two to divide by if the squares of the values would overflow or vanish."""
+    if not isinstance(rows, np.ndarray) or rows.dtype != np.float64:
+        return 1.0
+    largest = max(np.fmax.reduce(rows, None), -np.fmin.reduce(rows, None))
+    return 1.0 if 1e-100 < largest < 1e100 else math.ldexp(1, math.frexp(largest)[1] - 1)

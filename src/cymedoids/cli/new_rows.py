@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 from typing import Any
@@ -20,6 +21,7 @@ from .features import choose_features, gaps_in, measure, moments, plain_spelling
 from .sentinels import refuse_sentinels
 from .terminal import list_names
 
+_SEPARATORS = re.compile(r"(?<!\d)[ _.-]|[ _.-](?!\d)")  # but not the point of pm2.5
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
 
@@ -99,6 +101,10 @@ def _categories_of(kind: ColumnType) -> list[Any] | None:
     return None if code_of is None else list(code_of)
 
 
+def _plain_name(name: str) -> str:
+    return _SEPARATORS.sub("", name).casefold()
+
+
 def _find_columns(model: Clustering, table: Table) -> dict[Hashable, str]:
     """The table's column for each of the model's. A model without names takes them in order."""
     metric = model._metric
@@ -107,8 +113,14 @@ def _find_columns(model: Clustering, table: Table) -> dict[Hashable, str]:
     if isinstance(metric, MatrixMetric) and names:
         used = [names[medoid] for medoid in model.medoids]
     spelt = {key: normalize(str(key).strip()) for key in used or ()}
-    folded = {name.casefold(): name for name in table.names} | {name: name for name in table.names}
-    found = {key: folded.get(name) or folded.get(name.casefold()) for key, name in spelt.items()}
+    present, wanted = set(table.names), set(spelt.values())
+    others = defaultdict(list)
+    for name in present - wanted:
+        others[_plain_name(name)].append(name)
+    found: dict[Hashable, str | None] = {}
+    for key, name in spelt.items():
+        alike = [name] if name in present else others.pop(_plain_name(name), [])
+        found[key] = alike[0] if len(alike) == 1 else None
     has_names = bool(names) and not all(isinstance(name, int) for name in names or ())
     is_headless = not table.heading.header and table.heading.delimiter
     if absent := [spelt[key] for key in found if not found[key]]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from .. import Clustering, load
 from .._describe.columns import format_number
 from .._display import TextTable, count
 from .._table import Table, TableError, read_batches
+from .._table.totals import without_totals
 from . import job
 from .new_rows import NewRows
 from .saving import Batch, save_rows
@@ -30,8 +31,10 @@ def run(arguments: Namespace) -> None:
         tables = read_batches(arguments.file, BATCH_ROWS, **options)
         if (first := next(tables, None)) is None:
             raise TableError(f"{arguments.file} has no rows")
+        if not (second := list(islice(tables, 1))):  # only a whole table shows a row to be a total
+            first = without_totals(first)
         prediction = _Prediction(model, first, arguments)
-        batches = map(prediction.add, chain([first], tables))
+        batches = map(prediction.add, chain([first], second, tables))
         if arguments.output:
             save_rows(arguments.output, batches)
         for _ in batches:  # without -o, nothing has asked for them yet
@@ -55,10 +58,11 @@ class _Prediction:
 
     def add(self, table: Table) -> Batch:
         data, is_usable = self.rows.read(table)
-        labels, distances = np.full(table.n_rows, -1, np.intp), np.full(table.n_rows, -1.0)
+        n_rows, usable = table.whole.n_rows, table.positions[is_usable]
+        labels, distances = np.full(n_rows, -1, np.intp), np.full(n_rows, -1.0)
         if is_usable.any():
             found, costs = self.model._predictor.nearest(data, self.arguments.threads)
-            labels[is_usable], distances[is_usable] = found, np.maximum(costs, 0)
+            labels[usable], distances[usable] = found, np.maximum(costs, 0)
             self.sizes += self._by_cluster(found, None)
             self.totals += self._by_cluster(found, costs)
             self.n_outliers += int((found < 0).sum())
