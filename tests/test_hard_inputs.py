@@ -140,7 +140,7 @@ def test_a_bad_feature_is_named(rng, method, value, dtype):
             function(X)
 
 
-@pytest.mark.parametrize("value", [np.nan, np.inf, -0.5])
+@pytest.mark.parametrize("value", [np.nan, -np.inf, -0.5])
 @pytest.mark.parametrize("form", ["f4", "f8", "fortran", "condensed"])
 def test_a_bad_distance_is_named(rng, method, value, form):
     D = line_matrix(rng.random(150))

@@ -13,7 +13,7 @@ from cymedoids._core.source.handle import Distances
 from cymedoids._metrics.base import Metric
 from cymedoids._metrics.matrices import MatrixMetric
 from cymedoids._pairwise import as_matrix
-from cymedoids._validation import check_threads
+from cymedoids._validation import check_threads, is_sparse
 
 
 def nearest(
@@ -41,6 +41,8 @@ class Predictor(NamedTuple):
         labels, costs = nearest(*self.metric.to_medoids(new, self.medoid_rows, threads), threads)
         if self.outlier_distance is not None:
             labels[costs > self.outlier_distance] = -1
+        elif isinstance(self.metric, MatrixMetric) and np.isinf(costs).any():
+            raise ValueError(f"every medoid is forbidden for row {costs.argmax()}")
         return labels, costs
 
     def costs(self, new: Any, n_threads: int | None) -> NDArray[np.float64]:
@@ -51,5 +53,6 @@ class Predictor(NamedTuple):
         threads = check_threads(n_threads)
         distances, columns = self.metric.to_medoids(new, self.medoid_rows, threads)
         if isinstance(self.metric, MatrixMetric):  # the other columns need not be copied
-            distances, _ = self.metric.to_medoids(np.asarray(new)[:, columns], columns, threads)
+            matrix = new.tocsr() if is_sparse(new) else np.asarray(new)
+            distances, _ = self.metric.to_medoids(matrix[:, columns], columns, threads)
         return as_matrix(distances, Call(threads))

@@ -87,9 +87,8 @@ def test_is_never_made_dense(metric):
 
 def test_bad_input():
     X = sparse.csr_array(np.eye(3))
-    for metric in ("precomputed", "costs"):
-        with pytest.raises(TypeError, match="absent entries"):
-            cm.kmedoids(X, 2, metric=metric)
+    with pytest.raises(TypeError, match="absent entries"):
+        cm.kmedoids(X, 2, metric="precomputed")
     for metric in ("canberra", "haversine", "gower", "dtw"):
         with pytest.raises((TypeError, ValueError), match="toarray"):
             cm.pairwise(X, metric=metric)

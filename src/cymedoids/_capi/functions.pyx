@@ -41,6 +41,7 @@ from cymedoids._core.solvers.capacitated.search cimport solve_within_limits
 from cymedoids._core.solvers.clustering cimport Clustering, Options
 from cymedoids._core.solvers.solve cimport solve
 from cymedoids._core.source.base cimport FEATURES, Source, subset
+from cymedoids._core.source.forbidden cimport admit_infinity, require_served
 from cymedoids._core.source.lookalikes cimport refuse_distances
 from cymedoids._core.source.matrix cimport check_distances, fill_matrix
 from cymedoids._core.update cimport update_medoids
@@ -173,11 +174,13 @@ cdef int assign(
         return end(&team, call)
     if distances == NULL:
         distances = <double*>allocate(&team, source.n_points, sizeof(double))
+    cdef bint has_infinity = admit_infinity(&team, &source)
     find_nearest(
         &team, &source, span(0, source.n_points), listing(medoids, k),
         view(labels, source.n_points), view(distances, source.n_points),
     )
-    check_distances(&team, &source)
+    if has_infinity and not team.status:
+        require_served(&team, &source, view(distances, source.n_points))
     if not team.status:
         total = settle_labels(
             &source, listing(medoids, k), view(labels, source.n_points),
@@ -299,7 +302,8 @@ cdef int cover(
     ):
         found.medoids, found.labels = medoids, labels
         reached = search_cover(
-            &team, &source, &options, 0 if k else radius[0], names_candidates(given), &found
+            &team, &source, &options, 0 if k else radius[0], names_candidates(given), &found,
+            NULL,
         )
         if not team.status:
             radius[0] = reached

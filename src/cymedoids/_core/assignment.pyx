@@ -141,6 +141,8 @@ cdef double settle_labels(
         for c in range(medoids.count):
             labels[pick(medoids, c)], costs[pick(medoids, c)] = c, 0
     for point in range(source.n_points):  # Kahan's sum
+        if weight_of(source, point) == 0:  # its cost may be infinite
+            continue
         term = weight_of(source, point) * max(costs[point], 0.0) - lost
         total = loss + term
         lost = (total - loss) - term

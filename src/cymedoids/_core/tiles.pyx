@@ -95,7 +95,9 @@ cdef void refuse(
     Team* team, const Source* source, intp row, intp column, double value
 ) noexcept nogil:
     cdef char* message = fail(team, BAD_INPUT)
-    cdef const char* rule = "must be finite and below 1e280; use a smaller, finite cost"
+    cdef const char* rule = (
+        "must be finite and below 1e280; only kmedoids and cover take forbidden pairs, in a matrix"
+    )
     if source.point_ids != NULL:
         row = source.point_ids[row]
     if source.flipped:

@@ -21,6 +21,8 @@ def project(metric: Metric, rows: Any, shown: NDArray[np.intp]) -> NDArray[np.fl
     De Silva and Tenenbaum's landmark MDS. `shown` must be in random order.
     """
     distances = _distances(metric, rows, shown, shown[:_LANDMARKS]).astype(np.float64)
+    if np.isinf(distances).any():
+        raise ValueError("rows with forbidden pairs have no place in a plane; pass positions as xy")
     distances /= distances.max() or 1
     squared = distances if metric.name == "sqeuclidean" else distances**2
     among = squared[: squared.shape[1]]

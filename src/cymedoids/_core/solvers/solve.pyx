@@ -8,10 +8,12 @@ from cymedoids._core.checks cimport require
 from cymedoids._core.own_distances cimport own_distances
 from cymedoids._core.runtime.call cimport Call
 from cymedoids._core.runtime.ordering cimport tie_width
-from cymedoids._core.runtime.platform cimport intp
+from cymedoids._core.runtime.platform cimport intp, seconds
+from cymedoids._core.runtime.rng cimport random_bits
 from cymedoids._core.runtime.team cimport (
     OUT_OF_TIME,
     memory_mark,
+    release,
     release_since,
     report,
     set_time_limit,
@@ -36,6 +38,14 @@ from cymedoids._core.solvers.clustering cimport (
     Method,
     Start,
 )
+from cymedoids._core.solvers.cover.mending cimport (
+    Gap,
+    find_gap,
+    require_allowed_plan,
+    soften,
+    stress_unserved,
+)
+from cymedoids._core.solvers.cover.search cimport mend
 from cymedoids._core.solvers.exact.search cimport exact_search
 from cymedoids._core.solvers.facilities cimport label_points, swap_with_any_costs
 from cymedoids._core.solvers.numbering cimport number_like
@@ -47,8 +57,9 @@ from cymedoids._core.solvers.sample.plan cimport (
 from cymedoids._core.solvers.sample.search cimport sample_search
 from cymedoids._core.solvers.starts cimport choose_start
 from cymedoids._core.solvers.swap.search cimport swap_search
-from cymedoids._core.source.base cimport MATRIX, all_points, reads_across, set_ceiling
+from cymedoids._core.source.base cimport CONDENSED, MATRIX, all_points, reads_across, set_ceiling
 from cymedoids._core.source.callables cimport remember_pairs
+from cymedoids._core.source.forbidden cimport failed_at_infinity, price_infinity
 from cymedoids._core.source.handle cimport Distances
 from cymedoids._core.source.matrix cimport (
     check_distances,
@@ -119,6 +130,8 @@ cdef double RESTART_NANOSECONDS = 7e6
 cdef double SMALL_JOB_PAIRS = 1e6  # a job with twice as many rows has one run
 cdef double MOST_FURTHER_RUNS = 29
 cdef double COST_MARGIN = 4  # how much dearer than its nominal cost a distance may turn out
+cdef intp MOST_SOFT_STEPS = 24
+cdef intp MOST_FAILED_MENDINGS = 2  # each takes all the work of a cover
 
 
 cdef void alternate_afresh(
@@ -228,15 +241,15 @@ cdef bint run_on_all_pairs(
     A method that the caller `named` may take more memory than the default does.
     """
     cdef intp k = options.n_clusters
-    cdef double seconds = seconds_to_keep(source)
+    cdef double storing = seconds_to_keep(source)
     cdef Options quick = options[0]
     cdef uint64_t quick_seed = seed[0]
     cdef Clustering fallback = result[0]
     cdef bint in_time = True
     fallback.loss = result.loss = INFINITY
     # A Python function, which is `serial`, may take any time.
-    cdef double feared = INFINITY if source.serial else COST_MARGIN * seconds
-    if seconds > 0 and options.time_limit < feared and source.opening_costs == NULL:
+    cdef double feared = INFINITY if source.serial else COST_MARGIN * storing
+    if storing > 0 and options.time_limit < feared and source.opening_costs == NULL:
         fallback = open_trial(team, source, k, result)
         if fallback.medoids == NULL or fallback.labels == NULL:
             return False
@@ -277,6 +290,62 @@ cdef bint take_best_run(
     return in_time
 
 
+cdef bint avoid_huge_costs(
+    Team* team, Source* source, const Options* options, Clustering* result
+) noexcept nogil:
+    """Further runs, for costs that stand for forbidden pairs. Returns whether there is time left.
+
+    Such costs block most exchanges, so a run begins with them lowered, and gives ever more weight
+    to the points that pay them. If some are left, a search for a cover mends the plan.
+    """
+    cdef Gap gap = find_gap(team, source, result)
+    if gap.limit == INFINITY:
+        return resume(team, result)
+    cdef intp k = result.n_medoids, n_failures = 0, run = 0, step
+    cdef Clustering trial = open_trial(team, source, k, result)
+    cdef Options again = options[0]
+    cdef Source softened
+    cdef uint64_t seed = options.seed
+    cdef bint in_time = True
+    again.n_given = k
+    while run < options.n_init and n_failures < MOST_FAILED_MENDINGS and not team.status:
+        softened = soften(team, source, gap)
+        for step in range(MOST_SOFT_STEPS):
+            if team.status:
+                break
+            in_time = run_once(team, &softened, &again, 0 if step else run, &seed, &trial)
+            if not (in_time and stress_unserved(team, source, gap, &trial, &softened)):
+                break
+        release(team, softened.weights)
+        if not in_time:
+            break
+        n_failures += not mend(team, source, gap.limit, options.n_fixed, random_bits(&seed), &trial)
+        in_time = run_once(team, source, &again, 0, &seed, &trial)
+        if not team.status and trial.loss < result.loss - tie_width(result.loss):
+            take_result(result, trial, k, source.n_points)
+        run = run + 1 if in_time else options.n_init
+    result.converged &= in_time
+    return resume(team, result) and in_time
+
+
+cdef bint resume(Team* team, Clustering* result) noexcept nogil:
+    """Returns whether there is time left."""
+    if team.status != OUT_OF_TIME:
+        return True
+    set_time_limit(team, INFINITY)
+    result.converged = False
+    return False
+
+
+cdef bint may_hide_forbidden_pairs(const Source* source, const Options* options) noexcept nogil:
+    """The classic methods keep to their definitions, unless a pair is plainly forbidden."""
+    if options.max_iter == 0 or options.free_k or options.outlier_distance > 0:
+        return False
+    return source.highest_finite > 0 or (
+        source.kind in (MATRIX, CONDENSED) and options.method not in (PAM, ALTERNATE)
+    )
+
+
 cdef bint check_terms(Team* team, const Source* source, const Options* options) noexcept nogil:
     """Of the opening costs and the outliers' distance, for Python and for C."""
     cdef const double[::1] costs = view(source.opening_costs, source.n_candidates)
@@ -315,23 +384,19 @@ cdef void mark_outliers(
             labels[point] = OUTLIER
 
 
-cdef void solve(
-    Team* team, const Source* given_source, const Options* given_options, Clustering* result,
-    double* costs=NULL,
+cdef void solve_finite(
+    Team* team, const Source* given_source, const Options* given_options, const intp[::1] given,
+    Clustering* result, double* costs,
 ) noexcept nogil:
-    """Cluster a source under valid options. `result.medoids` begins with the given medoids.
-
-    `costs` gets each point's distance to its medoid, while any stored distances are still at hand.
-    """
     cdef int64_t mark = memory_mark(team)
     cdef Source source = given_source[0]
     cdef Options options = given_options[0]
     cdef intp k = options.n_clusters
-    cdef intp[::1] medoids = view(result.medoids, k), given = new_indices(team, options.n_given)
+    cdef intp[::1] medoids = view(result.medoids, k)
     cdef bint named = options.method != AUTO_METHOD
     if not check_terms(team, &source, &options):
         return
-    copy(given, medoids[:options.n_given])
+    copy(medoids, given)
     if source.kind == MATRIX and source.same_points and reads_across(&source):
         find_symmetry(team, &source)  # its columns are then read as rows, which is much faster
     if options.outlier_distance > 0:
@@ -344,6 +409,8 @@ cdef void solve(
 
     cdef const Solver* solver = &SOLVERS[<int>options.method]
     cdef bint in_time = take_best_run(team, &source, &options, named, result), relabel = False
+    if in_time and not team.status and may_hide_forbidden_pairs(given_source, &options):
+        in_time = avoid_huge_costs(team, &source, &options, result)
     if solver.prove != NULL:
         result.lower_bound, result.converged, result.n_iter = 0, False, 0
         if options.max_iter != 0 and in_time and not team.status:
@@ -357,13 +424,42 @@ cdef void solve(
     if relabel and not team.status:
         label_points(team, &source, result)
     check_distances(team, &source)
+    cdef Source uncapped = given_source[0]
+    uncapped.checked |= source.checked or source.highest_finite > 0  # infinity makes an outlier
     if options.outlier_distance > 0:
-        mark_outliers(team, given_source, options.outlier_distance, result, costs)
+        mark_outliers(team, &uncapped, options.outlier_distance, result, costs)
     elif costs != NULL and not team.status:
         own_distances(
             team, &source, medoids, view(result.labels, source.n_points),
             view(costs, source.n_points),
         )
+    release_since(team, mark)
+
+
+cdef void solve(
+    Team* team, const Source* given_source, const Options* given_options, Clustering* result,
+    double* costs=NULL,
+) noexcept nogil:
+    """Cluster a source under valid options. `result.medoids` begins with the given medoids.
+
+    `costs` gets each point's distance to its medoid, while any stored distances are still at hand.
+    """
+    cdef int64_t mark = memory_mark(team)
+    cdef Source source = given_source[0]
+    cdef Options options = given_options[0]
+    cdef intp[::1] given = new_indices(team, options.n_given)
+    cdef double started = seconds()
+    if team.status:
+        return
+    copy(given, view(result.medoids, options.n_given))
+    solve_finite(team, &source, &options, given, result, costs)
+    if failed_at_infinity(team, &source):
+        price_infinity(&source)
+        options.time_limit -= seconds() - started
+        if costs == NULL:
+            costs = address(new_doubles(team, source.n_points))
+        solve_finite(team, &source, &options, given, result, costs)
+        require_allowed_plan(team, &source, result, view(costs, source.n_points))
     report(team, "done", 1, 1, result.loss)
     release_since(team, mark)
 

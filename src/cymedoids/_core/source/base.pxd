@@ -43,6 +43,7 @@ cdef struct Source:
     bint triangle               # a true metric
     double nanoseconds          # the rough cost of one distance
     double ceiling              # a larger distance, infinity too, counts as this; 0 for none
+    double highest_finite       # if it is known to hold infinity: see `forbidden.pyx`; or else 0
 
     Array points                # the matrix, or the points' features
     Array candidates            # the candidates' features

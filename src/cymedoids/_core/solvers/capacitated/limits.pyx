@@ -9,6 +9,7 @@ from cymedoids._core.runtime.views cimport address, fill, new_doubles, new_flags
 from cymedoids._core.solvers.clustering cimport EXACT, PAM
 from cymedoids._core.solvers.sample.ranking cimport put_in_place
 from cymedoids._core.source.base cimport is_eligible
+from cymedoids._core.source.forbidden cimport admit_infinity
 from cymedoids._core.source.matrix cimport fits_in_store
 
 cdef double MAX_DEMAND = 1e18
@@ -46,6 +47,11 @@ cdef bint check_request(Team* team, const Source* source, const Options* options
     require(team, source.opening_costs == NULL, "opening_cost cannot go with min_size or max_size")
     require(
         team, options.outlier_distance == 0, "outlier_distance cannot go with min_size or max_size"
+    )
+    cdef Source checked = source[0]
+    require(
+        team, not admit_infinity(team, &checked),
+        "forbidden pairs, as inf or as sparse costs, cannot go with min_size or max_size",
     )
     return require(
         team, fits_in_store(source.n_points, options.n_clusters, False),

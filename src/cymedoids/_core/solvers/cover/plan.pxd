@@ -16,6 +16,11 @@ cdef struct Plan:
 
 cdef Plan open_plan(Team* team, const Source* source, intp* labels) noexcept nogil
 cdef void follow(Team* team, Plan* plan, const intp[::1] medoids) noexcept nogil
+cdef intp[::1] list_eligible(Team* team, const Source* source) noexcept nogil
+cdef void find_sites(
+    Team* team, const Source* source, const intp[::1] eligible, const intp[::1] points,
+    intp[::1] sites, double[::1] costs,
+) noexcept nogil
 cdef void spread(Team* team, Plan* plan, intp most, double radius) noexcept nogil
 
 

@@ -78,6 +78,15 @@ cdef intp find_far_points(const Plan* plan, double radius, intp[::1] far) noexce
     return min(n_seen, far.shape[0])
 
 
+cdef intp[::1] list_eligible(Team* team, const Source* source) noexcept nogil:
+    cdef intp[::1] eligible = new_indices(team, source.n_candidates)
+    cdef intp count = 0, candidate
+    for candidate in range(eligible.shape[0]):
+        eligible[count] = candidate
+        count += is_eligible(source, candidate)
+    return eligible[:count]
+
+
 cdef void find_sites(
     Team* team, const Source* source, const intp[::1] eligible, const intp[::1] points,
     intp[::1] sites, double[::1] costs,
@@ -130,21 +139,18 @@ cdef void spread(Team* team, Plan* plan, intp most, double radius) noexcept nogi
     """Give far points a medoid until there are `most`, none is beyond the radius or none helps."""
     cdef const Source* source = plan.source
     cdef int64_t mark = memory_mark(team)
-    cdef intp[::1] eligible = new_indices(team, source.n_candidates)
+    cdef intp[::1] eligible = list_eligible(team, source)
     cdef intp[::1] medoids = new_indices(team, source.n_candidates)
     cdef intp[::1] far = new_indices(team, MAX_TILE_ROWS), sites = new_indices(team, MAX_TILE_ROWS)
     cdef double[::1] offers = new_doubles(team, MAX_TILE_ROWS)
-    cdef intp n_eligible = 0, n_chosen = 1, n_far, candidate
+    cdef intp n_chosen = 1, n_far
     if team.status:
         return
-    for candidate in range(source.n_candidates):
-        eligible[n_eligible] = candidate
-        n_eligible += is_eligible(source, candidate)
     copy(medoids, view(plan.medoids, plan.k))
     while plan.k < most and plan.radius > radius and n_chosen > 0 and not team.status:
         report(team, "first cover", plan.k, 0, plan.radius if plan.k else NAN)
         n_far = find_far_points(plan, radius, far[:min(SMALLEST_BATCH + plan.k, far.shape[0])])
-        find_sites(team, source, eligible[:n_eligible], far[:n_far], sites, offers)
+        find_sites(team, source, eligible, far[:n_far], sites, offers)
         n_chosen = 0 if team.status else serve_farthest(
             team, plan, far[:n_far], sites[:n_far], offers, radius, medoids[plan.k:most]
         )

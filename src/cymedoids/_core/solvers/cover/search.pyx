@@ -10,10 +10,9 @@ from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memset
 
 from cymedoids._core.checks cimport require
-from cymedoids._core.own_distances cimport own_distances
 from cymedoids._core.runtime.call cimport Call
 from cymedoids._core.runtime.ordering cimport position_of
-from cymedoids._core.runtime.platform cimport intp, seconds
+from cymedoids._core.runtime.platform cimport seconds
 from cymedoids._core.runtime.rng cimport random_below
 from cymedoids._core.runtime.team cimport (
     memory_mark,
@@ -42,12 +41,14 @@ from cymedoids._core.solvers.cover.exchanges cimport (
     recount,
 )
 from cymedoids._core.solvers.cover.graph cimport Graph, add_clients, open_graph, set_radius
+from cymedoids._core.solvers.cover.mending cimport require_allowed_plan
 from cymedoids._core.solvers.cover.plan cimport Plan, follow, is_beyond, open_plan, spread
 from cymedoids._core.solvers.starts cimport choose_start
-from cymedoids._core.source.base cimport count_eligible, is_eligible, picks_of
+from cymedoids._core.source.base cimport count_eligible, is_eligible, picks_of, set_ceiling
 from cymedoids._core.source.callables cimport remember_pairs
+from cymedoids._core.source.forbidden cimport admit_infinity
 from cymedoids._core.source.handle cimport Distances
-from cymedoids._core.source.matrix cimport check_distances, is_kept_unasked, keep_if_expensive
+from cymedoids._core.source.matrix cimport is_kept_unasked, keep_if_expensive
 
 cdef enum:
     # More candidates than this are thinned, but each cluster keeps a few.
@@ -255,6 +256,10 @@ cdef void find_first_cover(
         follow(team, plan, view(search.best, k))
     if k == 0 and plan.radius > search.goal and not team.status:
         require(
+            team, not 0 < source.ceiling <= plan.radius,
+            "every candidate is forbidden for row %zd", plan.farthest,
+        )
+        require(
             team, False, "no candidate lies within the radius of row %zd: its nearest is %g away",
             plan.farthest, plan.radius,
         )
@@ -263,7 +268,7 @@ cdef void find_first_cover(
 
 cdef double cover(
     Team* team, const Source* given, const Options* options, double radius, bint named,
-    Clustering* result,
+    Clustering* result, double* costs,
 ) noexcept nogil:
     """Returns the radius. `radius` counts only if k is free. The medoids begin with the fixed ones.
 
@@ -274,9 +279,12 @@ cdef double cover(
     cdef Source source = given[0]
     cdef uint64_t seed = options.seed
     cdef Search search
+    cdef intp point
     memset(&search, 0, sizeof(Search))
     remember_pairs(&source, True)
-    check_distances(team, &source)
+    if admit_infinity(team, &source):
+        set_ceiling(&source, INFINITY)
+        radius = min(radius, nextafter(source.ceiling, 0))
     search.plan, search.best = open_plan(team, &source, result.labels), result.medoids
     search.goal = min(radius, DBL_MAX) if options.free_k else NO_RADIUS
     search.k, search.radius = source.n_candidates, INFINITY
@@ -301,11 +309,39 @@ cdef double cover(
         keep_if_better(team, &search)
     follow(team, &search.plan, view(search.best, search.k))
     result.n_medoids, result.loss, result.lower_bound = search.k, search.plan.loss, NAN
+    if source.highest_finite > 0:
+        require_allowed_plan(team, &source, result, view(search.plan.costs, source.n_points))
+    if costs != NULL and not team.status:
+        for point in range(source.n_points):
+            costs[point] = max(search.plan.costs[point], 0.0)
     result.method = AUTO_METHOD
     result.n_iter, result.n_swaps = search.n_rounds, search.state.n_exchanges
     report(team, "done", 1, 1, search.radius)
     release_since(team, mark)
     return search.radius
+
+
+cdef bint mend(
+    Team* team, const Source* source, double radius, intp n_fixed, uint64_t seed, Clustering* result
+) noexcept nogil:
+    """Exchange medoids until no point is beyond the radius, and say whether that succeeded.
+
+    Only the medoids are valid afterwards.
+    """
+    cdef int64_t mark = memory_mark(team)
+    cdef intp[::1] medoids = view(result.medoids, result.n_medoids)
+    cdef Search search
+    memset(&search, 0, sizeof(Search))
+    search.plan, search.best = open_plan(team, source, result.labels), result.medoids
+    search.goal, search.radius, search.k = radius, radius, result.n_medoids
+    follow(team, &search.plan, medoids)
+    if search.plan.radius > radius and not team.status:
+        open_search(team, &search, n_fixed, seed)
+        reach_radius(team, &search, radius, usual_work(&search.plan), False)
+    if not team.status:
+        copy(medoids, view(search.plan.medoids, search.plan.k))
+    release_since(team, mark)
+    return search.plan.radius <= radius
 
 
 def find_cover(
@@ -316,11 +352,7 @@ def find_cover(
     cdef Clustering result
     result.medoids, result.labels = &medoids[0], &labels[0]
     with call, nogil:
-        radius = cover(&call.team, &distances.source, &options, radius, named, &result)
-        if not call.team.status:
-            own_distances(
-                &call.team, &distances.source, view(result.medoids, result.n_medoids), labels, costs
-            )
+        radius = cover(&call.team, &distances.source, &options, radius, named, &result, &costs[0])
     return result.n_medoids, {
         "radius": radius,
         "loss": result.loss,
