@@ -282,7 +282,7 @@ def test_sequences_and_strings(command):
     Path("t.csv").write_text("id,a,b,c\n1,school,job,job\n2,school,job,\n3,school,job,job\n")
     fields = command.json("cluster t.csv -k 1 --metric optimal_matching")
     assert (fields["loss"], list(fields["columns"])) == (1, ["a", "b", "c"])
-    write("t.csv", a=["x", "y"], b=["y", "y"])
+    write("t.csv", a=["x", "y", "y"], b=["y", "y", "y"])
     line = "cluster t.csv -k 1 --metric optimal_matching --metric-param "
     assert command.json(line + 'substitution={"x":{"y":0.25}}')["loss"] == 0.25
     write("t.csv", id=["s1", "s2", "s3"], dna=["ACGT", "ACGA", "TCGT"])
