@@ -92,7 +92,18 @@ def spell_option(name: str, value: object) -> str:
 def _add_cluster_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("-k", type=_k, help="the number of clusters, or a range to choose from (default: 2 on)")
-    add("--min-size", type=float, metavar="N", help="in choosing k, smaller clusters are outliers")
+    add(
+        "--min-size",
+        type=float,
+        metavar="N",
+        help="with one k, the least size of a cluster; in choosing k, smaller ones are outliers",
+    )
+    add(
+        "--max-size",
+        metavar="N",
+        help="the largest size of a cluster: a number, or one for each medoid as in --opening-cost",
+    )
+    add("--demand", metavar="NAME", help="the column that says what a row adds to a cluster's size")
     add("--save", metavar="MODEL", help="keep the result in this file, for cymedoids predict")
 
     add = parser.add_argument_group("columns (names, lists such as a,b or wildcards)").add_argument

@@ -25,10 +25,14 @@ from .terminal import progress_bar
 def run(arguments: Namespace) -> None:
     if arguments.plot and arguments.metric == "costs":
         raise ValueError("--plot needs distances among the rows, which --metric costs lacks")
-    if arguments.min_size is not None and isinstance(arguments.k, int):
-        raise ValueError("--min-size only guides the choice of k; leave out -k or give it a range")
+    has_limits = arguments.max_size is not None or arguments.demand is not None
+    if has_limits and not isinstance(arguments.k, int):
+        raise ValueError("--max-size and --demand need one number as -k")
+    has_limits |= arguments.min_size is not None and isinstance(arguments.k, int)
+    if has_limits and (arguments.bound or arguments.gap is not None):
+        raise ValueError("--bound and --gap cannot prove anything under --min-size or --max-size")
     has_prices = arguments.opening_cost is not None
-    if has_prices and (isinstance(arguments.k, range) or arguments.min_size is not None):
+    if has_prices and isinstance(arguments.k, range):
         raise ValueError("--opening-cost settles k by itself; leave out -k or give one number")
     if arguments.outlier_distance is not None and not (has_prices or isinstance(arguments.k, int)):
         raise ValueError("--outlier-distance needs one number as -k, or --opening-cost")
@@ -74,7 +78,7 @@ def _solve(problem: Problem, arguments: Namespace, progress: ProgressLike) -> Ou
     result: Clustering
     if isinstance(arguments.k, int) or arguments.opening_cost is not None:
         options = common() | starts | (gap if exact else {})
-        options["outlier_distance"] = arguments.outlier_distance
+        options |= {"outlier_distance": arguments.outlier_distance, "min_size": arguments.min_size}
         result = kmedoids(problem.data, arguments.k, method=arguments.method, **options)
     elif problem.table.n_rows < 4 and arguments.min_size is None:
         raise ValueError("fewer than four rows are too few to choose k from; give it with -k")

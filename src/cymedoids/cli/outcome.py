@@ -94,6 +94,7 @@ class Outcome:
             "k": len(result.medoids),
             "medoids": self.medoids,
             "sizes": result.sizes,
+            **({} if result.loads is None else {"loads": result.loads}),
             "loss": result.loss,
             "method": result.method,
             "converged": result.converged,
@@ -198,9 +199,13 @@ class Outcome:
                 zip(self.result.sizes, self.medoids, self.representatives, strict=True)
             )
         ]
+        header, loads = ["cluster", "size", index], self.result.loads
+        if loads is not None and "demand" in self.problem.row_options:
+            header.insert(2, "load")
+            for row, load in zip(rows, loads, strict=True):
+                row.insert(2, f"{load:,.10g}")
         types = (getattr(self.problem.table.columns.get(name), "dtype", None) for name in shown)
-        left_aligned = [position for position, kind in enumerate(types, 3) if kind != np.float64]
-        table = TextTable.of_rows(
-            ["cluster", "size", index, *map(shorten, shown)], rows, left_aligned
-        )
-        return table.text(width=table_width(), rest="--json and -o", n_kept=3 + n_kept).split("\n")
+        left_aligned = [at for at, kind in enumerate(types, len(header)) if kind != np.float64]
+        table = TextTable.of_rows([*header, *map(shorten, shown)], rows, left_aligned)
+        n_kept += len(header)
+        return table.text(width=table_width(), rest="--json and -o", n_kept=n_kept).split("\n")

@@ -29,6 +29,11 @@ from .features import (
 from .sentinels import refuse_sentinels
 
 MATRICES = [name for name, declared in DECLARATIONS.items() if declared.reader == "matrix"]
+# The arguments that may hold a value for each site: their options, and what their columns hold.
+_BY_SITE = {
+    "opening_cost": ("--opening-cost", "opening costs"),
+    "max_size": ("--max-size", "largest sizes"),
+}
 _YES, _NO = ("1", "1.0", "true", "yes", "y", "x"), ("0", "0.0", "false", "no", "n", "")
 
 
@@ -70,10 +75,13 @@ def pose(table: Table, arguments: Namespace) -> Problem:
     if isinstance(arguments.candidates, str) and metric not in MATRICES:
         marks = find_column(table, arguments.candidates, "--candidates")
     ignored |= {name: role for name, role in ((weights, "weights"), (marks, "candidates")) if name}
-    prices, price_name = _parse_prices(arguments.opening_cost)
-    if price_name and metric != "costs":
-        price_name = find_column(table, price_name, "--opening-cost")
-        ignored[price_name] = "opening costs"
+    demand = arguments.demand and find_column(table, arguments.demand, "--demand")
+    ignored |= {demand: "demands"} if demand else {}
+    by_site = {key: _parse_numbers(getattr(arguments, key)) for key in _BY_SITE}
+    for key, (option, role) in _BY_SITE.items():
+        if isinstance(name := by_site[key], str) and metric != "costs":
+            by_site[key] = find_column(table, name, option)
+            ignored[by_site[key]] = role
 
     if metric in MATRICES:
         read = matrices.read_costs if metric == "costs" else matrices.read_distances
@@ -92,12 +100,15 @@ def pose(table: Table, arguments: Namespace) -> Problem:
             matrices.refuse_distances_as_features(table, ignored)
         problem = _pose_features(table, arguments, metric, params, chosen, ignored)
 
-    if price_name and metric == "costs":
-        prices = _take_row(problem, price_name)
-    elif price_name:
-        prices = _read_weights(problem.table, price_name, "--opening-cost")
-    if prices is not None:
-        problem.row_options["opening_cost"] = prices
+    for key, (option, _) in _BY_SITE.items():
+        if isinstance(given := by_site[key], str) and metric == "costs":
+            problem.row_options[key] = _take_row(problem, given, option)
+        elif isinstance(given, str):
+            problem.row_options[key] = _read_weights(problem.table, given, option)
+        elif given is not None:
+            problem.row_options[key] = given
+    if demand:
+        problem.row_options["demand"] = _read_weights(problem.table, demand, "--demand")
     if weights:
         problem.row_options["sample_weight"] = _read_weights(problem.table, weights)
     if arguments.fixed:
@@ -204,16 +215,16 @@ def _without_blank_rows(table: Table, features: Features) -> Table:
     return table.take(np.flatnonzero(~is_blank))
 
 
-def _parse_prices(written: str | None) -> tuple[Any, str | None]:
+def _parse_numbers(written: str | None) -> Any:
     """A number or a list of them, or else the name under which the table has them."""
     try:
-        prices = [] if written is None else list(map(float, written.split(",")))
+        numbers = [] if written is None else list(map(float, written.split(",")))
     except ValueError:
-        return None, written
-    return (prices[0] if len(prices) == 1 else prices or None), None
+        return written
+    return numbers[0] if len(numbers) == 1 else numbers or None
 
 
-def _take_row(problem: Problem, name: str) -> NDArray[np.float64]:
+def _take_row(problem: Problem, name: str, option: str) -> NDArray[np.float64]:
     """Take the row of that name out of a matrix of costs."""
     table = problem.table
     labels = [each for each in table.names if isinstance(table.columns[each], Words)]
@@ -222,7 +233,7 @@ def _take_row(problem: Problem, name: str) -> NDArray[np.float64]:
         is_named |= np.array([w.casefold() == name.casefold() for w in words.distinct])[words.codes]
     if is_named.sum() != 1:
         raise ValueError(
-            f"--opening-cost: {table.source_name} has {count(int(is_named.sum()), 'row')} named "
+            f"{option}: {table.source_name} has {count(int(is_named.sum()), 'row')} named "
             f"{name!r}, but needs one"
         )
     row: NDArray[np.float64] = problem.data[is_named][0]

@@ -84,8 +84,8 @@ cdef enum:
 cdef double SLIGHT_COST = 0.05  # of the limits, as a share of the loss without them
 
 # The kicks' allowance is so many rounds, within bounds in nominal nanoseconds.
-cdef double ROUNDS_A_MEDOID = 2
-cdef double LEAST_ALLOWANCE = 1e7
+cdef double KICK_ROUNDS = 12         # and one more for each medoid that may move
+cdef double LEAST_ALLOWANCE = 5e6
 cdef double MOST_ALLOWANCE = 1e9
 cdef double PACKING_ALLOWANCE = 5e8  # unequal demands leave far more to gain
 cdef double KICKS_A_CHOICE = 30      # a tiny job has few pairs of a medoid and a candidate to try
@@ -333,7 +333,7 @@ cdef bint improve(Team* team, Search* search) noexcept nogil:
     cdef bint finished = descend(team, search, INFINITY)
 
     cdef double a_round = (allotment.work - began) / (search.n_rounds + 1)
-    cdef double allowance = min(ROUNDS_A_MEDOID * n_free * a_round, MOST_ALLOWANCE)
+    cdef double allowance = min((KICK_ROUNDS + n_free) * a_round, MOST_ALLOWANCE)
     allowance = max(allowance, LEAST_ALLOWANCE if search.capacities.unit else PACKING_ALLOWANCE)
     cdef double end = allotment.work + allowance, left = 1
     cdef double most_kicks = KICKS_A_CHOICE * n_free * search.source.n_candidates

@@ -19,11 +19,12 @@ cdef struct Allotment:
 
 cdef struct Piece:
     intp point
-    intp cluster   # NONE while it is unused
+    intp cluster     # NONE while it is unused
     double amount
-    intp previous  # in the cluster's list
-    intp next      # in that list, or in the list of unused pieces
-    intp sibling   # a ring of the point's pieces
+    double per_unit  # 1 / the point's demand
+    intp previous    # in the cluster's list
+    intp next        # in that list, or in the list of unused pieces
+    intp sibling     # a ring of the point's pieces
 
 # From one cluster to another. Every piece whose toll is below the horizon is among the movers.
 cdef struct Route:

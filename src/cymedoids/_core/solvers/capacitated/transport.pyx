@@ -9,7 +9,7 @@ Unit demands are never split.
 from libc.math cimport INFINITY
 
 from cymedoids._core.runtime.ordering cimport tie_width
-from cymedoids._core.runtime.platform cimport ceil_div
+from cymedoids._core.runtime.platform cimport ceil_div, prefetch
 from cymedoids._core.runtime.team cimport TASK_BUFFER, Worker, allocate, run, scratch, stopped
 from cymedoids._core.runtime.views cimport (
     address,
@@ -26,6 +26,7 @@ from cymedoids._core.solvers.sample.ranking cimport put_in_place
 cdef enum:
     NONE = -1
     POINTS_A_TASK = 1024
+    LOOK_AHEAD = 16     # pieces
     POINTS_A_MOVER = 4  # so the routes take less memory than the costs
 
 # Nominal nanoseconds for one point and one cluster, and for one point however few they are.
@@ -73,7 +74,7 @@ cdef inline Ranked* movers_of(const Network* network, const Route* route) noexce
 
 cdef inline double toll_of(const Allotment* allotment, const Piece* piece, intp to) noexcept nogil:
     cdef const double[::1] costs = costs_of(allotment, piece.point)
-    return (costs[to] - costs[piece.cluster]) * (1 / allotment.demands[piece.point])
+    return (costs[to] - costs[piece.cluster]) * piece.per_unit
 
 
 cdef void enlist(Network* network, intp number, intp cluster) noexcept nogil:
@@ -112,17 +113,18 @@ cdef void label_by_price(void* job, intp task, Worker* worker) noexcept nogil:
 cdef void open_routes(void* job, intp origin, Worker* worker) noexcept nogil:
     """The tolls from one cluster. Its movers are found when a path needs them."""
     cdef Network* network = <Network*>job
-    cdef intp k = network.allotment.n_clusters, number = network.first_pieces[origin], point, c
+    cdef intp k = network.allotment.n_clusters, number = network.first_pieces[origin], c
     cdef double[::1] tolls = view(tolls_from(network, origin), network.n_nodes)
     cdef const double[::1] costs
-    cdef double own, share
+    cdef Piece piece
+    cdef double own
     fill(tolls, INFINITY)
     while number != NONE:
-        point, number = network.pieces[number].point, network.pieces[number].next
-        costs = costs_of(network.allotment, point)
-        own, share = costs[origin], 1 / network.allotment.demands[point]
+        piece = network.pieces[number]
+        costs, number = costs_of(network.allotment, piece.point), piece.next
+        own = costs[origin]
         for c in range(k):
-            tolls[c] = min(tolls[c], (costs[c] - own) * share)
+            tolls[c] = min(tolls[c], (costs[c] - own) * piece.per_unit)
     for c in range(k):
         route_of(network, origin, c)[0] = Route(tolls[c], 0)
 
@@ -146,7 +148,8 @@ cdef void start_from_prices(Team* team, Network* network) noexcept nogil:
     cdef Allotment* allotment = network.allotment
     cdef intp n = allotment.n_points, k = allotment.n_clusters, point, number, c
     cdef double[::1] excess = view(network.excess, k + 1)
-    cdef double nanoseconds = n * (POINT_NANOSECONDS + COST_NANOSECONDS * k), total = 0, quota
+    cdef double nanoseconds = n * (POINT_NANOSECONDS + COST_NANOSECONDS * k), total = 0
+    cdef double demand, quota
     run(team, label_by_price, allotment, ceil_div(n, POINTS_A_TASK), nanoseconds)
     if team.status:
         return
@@ -157,11 +160,12 @@ cdef void start_from_prices(Team* team, Network* network) noexcept nogil:
         network.pieces[number].cluster, network.pieces[number].next = NONE, network.first_unused
         network.first_unused = number
     for point in range(n):
-        c = allotment.labels[point]
-        network.pieces[point] = Piece(point, c, allotment.demands[point], NONE, NONE, point)
-        excess[c] += allotment.demands[point]
-        total += allotment.demands[point]
-        if allotment.demands[point] > 0 and not allotment.pinned[point]:
+        c, demand = allotment.labels[point], allotment.demands[point]
+        network.pieces[point] = Piece(point, c, demand, 0, NONE, NONE, point)
+        excess[c] += demand
+        total += demand
+        if demand > 0 and not allotment.pinned[point]:
+            network.pieces[point].per_unit = 1 / demand
             enlist(network, point, c)
     run(team, open_routes, network, k, nanoseconds)
     allotment.work += 2 * nanoseconds
@@ -199,11 +203,16 @@ cdef void gather_movers(Network* network, intp origin, intp target) noexcept nog
     """Half of the route's room is left for pieces that arrive."""
     cdef Route* route = route_of(network, origin, target)
     cdef intp number = network.first_pieces[origin], count = 0, kept = network.depth // 2, p
-    cdef Piece* piece
-    while number != NONE:
-        piece = &network.pieces[number]
-        network.ranking[count] = Ranked(toll_of(network.allotment, piece, target), number)
-        number, count = piece.next, count + 1
+    cdef const Piece* piece
+    while number != NONE:  # apart from the tolls, so that their cache misses can overlap
+        network.ranking[count].index = number
+        number, count = network.pieces[number].next, count + 1
+    for p in range(count):
+        piece = &network.pieces[network.ranking[min(p + LOOK_AHEAD, count - 1)].index]
+        prefetch(&costs_of(network.allotment, piece.point)[origin])
+        prefetch(&costs_of(network.allotment, piece.point)[target])
+        piece = &network.pieces[network.ranking[p].index]
+        network.ranking[p].key = toll_of(network.allotment, piece, target)
     network.allotment.work += POINT_NANOSECONDS * count
     route[0] = Route(INFINITY, 0)
     if count > kept:
@@ -268,7 +277,7 @@ cdef void move(Network* network, intp number, double amount, intp target) noexce
         return
     if not whole:
         other, network.first_unused = network.first_unused, pieces[network.first_unused].next
-        pieces[other] = Piece(piece.point, NONE, amount, NONE, NONE, piece.sibling)
+        pieces[other] = Piece(piece.point, NONE, amount, piece.per_unit, NONE, NONE, piece.sibling)
         piece.amount, piece.sibling = piece.amount - amount, other
     admit(network, other, target)
 
