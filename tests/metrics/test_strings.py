@@ -38,7 +38,7 @@ def one_by_one(scorer, X, Y, **params):
 def test_a_scorer_gives_its_values_in_any_tile(rng, family, kind):
     scorer, words = getattr(getattr(rapidfuzz.distance, family), kind), some_strings(rng)
     whole = cm.pairwise(words, metric=scorer)
-    np.testing.assert_allclose(whole, one_by_one(scorer, words, words), 1e-14)
+    np.testing.assert_allclose(whole, one_by_one(scorer, words, words), 1e-7)
     assert (whole == whole.T).all()
     for rows in (slice(7, 8), slice(3, 40)):
         assert (cm.pairwise(words[rows], words, metric=scorer) == whole[rows]).all()

@@ -12,9 +12,9 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t
 from libc.stdlib cimport qsort
 
 from cymedoids._core.checks cimport require
-from cymedoids._core.runtime.platform cimport intp, real
+from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.runtime.team cimport ROW_BUFFER, Team, Worker, scratch, stopped
-from cymedoids._core.runtime.views cimport view_2d, view_transposed
+from cymedoids._core.runtime.views cimport view, view_2d, view_transposed
 from cymedoids._core.simd.table cimport Picks, pick
 from cymedoids._core.source.base cimport Source
 from cymedoids._core.source.handle cimport wrap_source
@@ -37,7 +37,7 @@ ctypedef unsigned char c_bool
 ctypedef void (*Release)(void* context) noexcept nogil
 
 cdef union Score:
-    double real
+    double fraction
     size_t size
 
 cdef struct String:
@@ -61,7 +61,7 @@ cdef struct Hints:
     int64_t longest_other
 
 cdef union Comparison:
-    c_bool (*real)(
+    c_bool (*fraction)(
         const Prepared*, const String*, int64_t count, double cutoff, double hint, double*, Error*
     ) noexcept nogil
     c_bool (*size)(
@@ -98,7 +98,7 @@ cdef enum:
     BATCH = 128           # strings that are prepared together
     FEWEST_STREAMED = 16  # below this, preparing the longer side would cost more than it saves
 
-# Nominal costs, measured with Levenshtein's distance. A word holds 64 characters.
+# Nominal costs, measured with Levenshtein's distance.
 cdef double PAIR_NANOSECONDS = 2
 cdef double CHARACTER_NANOSECONDS = 0.015  # for each pair of characters
 cdef double UNBATCHED_NANOSECONDS = 10
@@ -108,7 +108,6 @@ cdef struct Texts:
     const char* characters
     const intp* starts  # one more than there are strings
     CharacterKind kind
-    intp longest
 
 cdef struct Job:
     const Scorer* scorer
@@ -118,7 +117,7 @@ cdef struct Job:
     Texts candidates
 
 cdef struct Lane:
-    intp length
+    String string
     intp position
 
 
@@ -130,119 +129,115 @@ cdef inline String string_at(const Texts* texts, intp row) noexcept nogil:
 
 
 cdef int by_length(const void* one, const void* other) noexcept nogil:
-    cdef intp gap = (<const Lane*>one).length - (<const Lane*>other).length
+    cdef intp gap = <intp>((<const Lane*>one).string.length - (<const Lane*>other).string.length)
     return (gap > 0) - (gap < 0)
 
 
-cdef bint succeeded(Team* team, c_bool status, Error* error) noexcept nogil:
-    if not status and error.release != NULL:
+cdef void refuse(Team* team, Error* error) noexcept nogil:
+    if error.release != NULL:
         error.release(error.context)
-    return require(
-        team, status,
+    require(
+        team, False,
         "RapidFuzz could not compare two strings: it ran out of memory, or its scorer needs "
         "strings of one length",
     )
 
 
+cdef void sort_by_length(const Texts* texts, Picks picks, Lane* lanes) noexcept nogil:
+    cdef intp p
+    for p in range(picks.count):
+        lanes[p] = Lane(string_at(texts, pick(picks, p)), p)
+    qsort(lanes, picks.count, sizeof(Lane), by_length)
+
+
 cdef void compare_batch(
-    Worker* worker, const Job* job, const Prepared* prepared, const Lane* lanes, intp n_lanes,
-    const Texts* streamed, Picks stream, Score* scores, real[:, :] out,
+    Worker* worker, const Job* job, const Prepared* prepared, const Lane* batch, intp n_batched,
+    const Lane* stream, intp n_streamed, Score* scores, float[:, :] out,
 ) noexcept nogil:
-    """`out` is by streamed string and by the lanes' positions."""
-    cdef const double* reals = <const double*>scores
-    cdef const size_t* sizes = <const size_t*>scores
+    """`out` is by the positions of the streamed strings, and of the batch's."""
+    cdef double[::1] reals = view(<double*>scores, n_batched)
+    cdef size_t* sizes = <size_t*>scores
+    cdef bint is_real = job.flags.bits & RETURNS_DOUBLE
     cdef Score worst = job.flags.worst
     cdef c_bool status
-    cdef String string
     cdef Error error
-    cdef intp r, lane
-    for r in range(stream.count):
-        string = string_at(streamed, pick(stream, r))
-        if real is double:
-            status = prepared.compare.real(
-                prepared, &string, 1, worst.real, worst.real, <double*>reals, &error
+    cdef intp s, b
+    for s in range(n_streamed):
+        if is_real:
+            status = prepared.compare.fraction(
+                prepared, &stream[s].string, 1, worst.fraction, worst.fraction, &reals[0], &error
             )
         else:
             status = prepared.compare.size(
-                prepared, &string, 1, worst.size, worst.size, <size_t*>sizes, &error
+                prepared, &stream[s].string, 1, worst.size, worst.size, sizes, &error
             )
         if not status:
-            succeeded(worker.team, status, &error)
+            refuse(worker.team, &error)
             return
-        for lane in range(n_lanes):
-            if real is double:
-                out[r, lanes[lane].position] = reals[lane]
-            else:
-                out[r, lanes[lane].position] = <float><intp>sizes[lane]
+        for b in range(n_batched):
+            out[stream[s].position, batch[b].position] = (
+                <float>reals[b] if is_real else <float><intp>sizes[b]
+            )
 
 
 cdef void compare_sides(
     Worker* worker, const Job* job, const Texts* batched, Picks picks, const Texts* streamed,
-    Picks stream, real[:, :] out,
+    Picks others, float[:, :] out,
 ) noexcept nogil:
     cdef String strings[BATCH]
-    cdef Hints hints
-    hints.cutoff, hints.longest_other = job.flags.worst, streamed.longest
-    cdef intp n_scores = <intp>BATCH + job.flags.most_lanes, first = 0, count, lane
+    cdef intp n_scores = <intp>BATCH + job.flags.most_lanes, first = 0, count, b
     cdef Score* scores = <Score*>scratch(
-        worker, ROW_BUFFER, n_scores * sizeof(Score) + picks.count * sizeof(Lane)
+        worker, ROW_BUFFER, n_scores * sizeof(Score) + (picks.count + others.count) * sizeof(Lane)
     )
-    cdef Lane* lanes = <Lane*>(scores + n_scores)
     cdef Prepared prepared
-    cdef c_bool status
     cdef Error error
+    cdef Hints hints
     if scores == NULL:
         return
-    for lane in range(picks.count):
-        lanes[lane] = Lane(string_at(batched, pick(picks, lane)).length, lane)
-    qsort(lanes, picks.count, sizeof(Lane), by_length)
+    cdef Lane* lanes = <Lane*>(scores + n_scores)
+    cdef Lane* stream = lanes + picks.count
+    sort_by_length(batched, picks, lanes)
+    sort_by_length(streamed, others, stream)  # so that the scorer's loops are predicted
+    hints.cutoff, hints.longest_other = job.flags.worst, stream[others.count - 1].string.length
     while first < picks.count and not stopped(worker):
         count = min(<intp>BATCH, picks.count - first) if job.flags.bits & TAKES_BATCHES else 1
         if count > 1:
             count = max(1, job.flags.batch_size(
-                &job.keywords, count, lanes[first + count - 1].length, &hints
+                &job.keywords, count, lanes[first + count - 1].string.length, &hints
             ))
-        for lane in range(count):
-            strings[lane] = string_at(batched, pick(picks, lanes[first + lane].position))
-        status = job.scorer.prepare(&prepared, &job.keywords, count, strings, &hints, &error)
-        if not succeeded(worker.team, status, &error):
+        for b in range(count):
+            strings[b] = lanes[first + b].string
+        if not job.scorer.prepare(&prepared, &job.keywords, count, strings, &hints, &error):
+            refuse(worker.team, &error)
             return
-        compare_batch(worker, job, &prepared, lanes + first, count, streamed, stream, scores, out)
+        compare_batch(
+            worker, job, &prepared, lanes + first, count, stream, others.count, scores, out
+        )
         if prepared.release != NULL:
             prepared.release(prepared.context)
         first += count
-
-
-cdef void fill_tile(
-    Worker* worker, const Source* source, Picks points, Picks candidates, real[:, :] out
-) noexcept nogil:
-    """A scorer's first argument is the string that it has prepared."""
-    cdef const Job* job = <const Job*>source.context
-    cdef const Texts* down = &job.candidates if source.flipped else &job.points
-    cdef const Texts* across = &job.points if source.flipped else &job.candidates
-    cdef bint batch_points = not source.flipped
-    if job.flags.bits & IS_SYMMETRIC:
-        batch_points = (points.count > candidates.count) == (
-            min(points.count, candidates.count) >= FEWEST_STREAMED
-        )
-    if batch_points:
-        compare_sides(worker, job, down, points, across, candidates, view_transposed(out))
-    else:
-        compare_sides(worker, job, across, candidates, down, points, out)
 
 
 cdef void scorer_tile(
     Worker* worker, const Source* source, Picks points, Picks candidates,
     void* out, intp out_stride,
 ) noexcept nogil:
-    if source.single:
-        fill_tile[float](
-            worker, source, points, candidates, view_2d(<float*>out, points.count, out_stride)
+    """A scorer's first argument is the string that it has prepared."""
+    cdef const Job* job = <const Job*>source.context
+    cdef const Texts* down = &job.candidates if source.flipped else &job.points
+    cdef const Texts* across = &job.points if source.flipped else &job.candidates
+    cdef float[:, :] tile = view_2d(<float*>out, points.count, out_stride)
+    cdef bint batch_points = not source.flipped
+    if points.count == 0 or candidates.count == 0:
+        return
+    if job.flags.bits & IS_SYMMETRIC:
+        batch_points = (points.count > candidates.count) == (
+            min(points.count, candidates.count) >= FEWEST_STREAMED
         )
+    if batch_points:
+        compare_sides(worker, job, down, points, across, candidates, view_transposed(tile))
     else:
-        fill_tile[double](
-            worker, source, points, candidates, view_2d(<double*>out, points.count, out_stride)
-        )
+        compare_sides(worker, job, across, candidates, down, points, tile)
 
 
 cdef class ScorerJob:
@@ -266,7 +261,7 @@ cdef class ScorerJob:
             characters, kind = np.array([joined]).view(np.uint8), FOUR_BYTES
         cdef const uint8_t[::1] values = characters
         self.owners.append((values, starts))
-        return Texts(<const char*>&values[0], &starts[0], kind, lengths.max())
+        return Texts(<const char*>&values[0], &starts[0], kind)
 
 
 def can_call(capsule):
@@ -277,7 +272,7 @@ def can_call(capsule):
 
 
 def scorer_distances(capsule, dict keywords, list points, candidates, bint triangle):
-    """Whole scores make float32 distances, which hold them exactly."""
+    """The distances are float32, as in RapidFuzz's own matrices. Whole scores are exact."""
     cdef ScorerJob held = ScorerJob()
     cdef Job* job = &held.job
     cdef bint same_points = candidates is None
@@ -302,7 +297,7 @@ def scorer_distances(capsule, dict keywords, list points, candidates, bint trian
     if not job.flags.bits & TAKES_BATCHES:
         job.flags.most_lanes, cost = 0, cost + UNBATCHED_NANOSECONDS
     cdef Source source = computed_source(scorer_tile, job, n, m, same_points, cost)
-    source.single = not job.flags.bits & RETURNS_DOUBLE
+    source.single = True
     source.symmetric = same_points and job.flags.bits & IS_SYMMETRIC
     source.checked, source.triangle = True, triangle
     return wrap_source(source, [held])
