@@ -15,6 +15,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import groupby
 
 import numpy as np
 from harness import (
@@ -33,6 +34,7 @@ from scipy.sparse.csgraph import shortest_path
 import cymedoids as cm
 
 ORLIB = OUTSIDE_DATA / "orlib"
+TSPLIB = OUTSIDE_DATA / "tsplib"
 
 
 def read_instance(number: int) -> tuple[np.ndarray, int, int]:
@@ -127,6 +129,35 @@ def or_library(numbers: list[int], highs_limit: float) -> None:
         print(f"counted at that limit, the geometric mean ratio is {geometric_mean(ratios):,.0f}×.")
 
 
+def tsplib(seed: int = 0) -> None:
+    """Plane coordinates of Reinelt (1991), with distances rounded down."""
+    print("\nTSPLIB: the loss above the best known, under the default amount of work")
+    header("Method", "Mean", "Worst", "Within 0.1%", "Proven", "Mean time")
+    with (TSPLIB / "best.csv").open() as file:
+        cases = list(csv.DictReader(file))
+    for method in ("swap", "exact"):
+        excesses, times, proven = [], [], 0
+        for name, group in groupby(cases, lambda case: case["instance"]):
+            text = (TSPLIB / f"{name}.tsp").read_text().split("NODE_COORD_SECTION")[1]
+            places = np.array(text.replace("EOF", "").split(), float).reshape(-1, 3)[:, 1:]
+            solve = partial(
+                cm.kmedoids, np.floor(cm.pairwise(places)), metric="precomputed", random_state=seed
+            )
+            for case in group:
+                seconds, result = timed(partial(solve, int(case["k"]), method=method), repeats=1)
+                excesses.append(result.loss / int(case["best"]) - 1)
+                times.append(seconds)
+                proven += result.lower_bound == result.loss
+        row(
+            method,
+            f"{np.mean(excesses):.3%}",
+            f"{max(excesses):.3%}",
+            f"{np.sum(np.array(excesses) <= 1e-3)} of {len(cases)}",
+            proven,
+            duration(float(np.mean(times))),
+        )
+
+
 def letter_gaps(n: int = 5000) -> None:
     matrix = cm.pairwise(letter(n).astype(np.float32))
     print(f"\n{n:,} rows of letter, as a float32 matrix of {matrix.nbytes / 1e6:.0f} MB")
@@ -159,7 +190,10 @@ if __name__ == "__main__":
     parser.add_argument("--instances", type=int, nargs="*", default=range(1, 41), help="1 to 40")
     parser.add_argument("--highs-limit", type=float, default=15, help="seconds; 0 leaves HiGHS out")
     parser.add_argument("--no-letter", action="store_true", help="leave the letter data out")
+    parser.add_argument("--tsplib", type=int, metavar="SEED", help="add the 63 TSPLIB cases")
     arguments = parser.parse_args()
+    if arguments.tsplib is not None:
+        tsplib(arguments.tsplib)
     if arguments.instances:
         or_library(list(arguments.instances), arguments.highs_limit)
     if not arguments.no_letter:

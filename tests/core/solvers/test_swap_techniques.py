@@ -8,7 +8,6 @@ import reference
 
 import cymedoids as cm
 from cymedoids._core.runtime.call import Call
-from cymedoids._core.solvers.solve import METHODS, STARTS
 from cymedoids._core.solvers.swap import probe
 from cymedoids._metrics import load
 
@@ -26,19 +25,8 @@ def search(data, k, without=(), *, metric="precomputed", method="swap", max_iter
     distances = load(data, metric, None, None, 2).distances
     medoids = np.random.default_rng(0).choice(distances.n_candidates, k, replace=False)
     medoids, labels = medoids.astype(np.intp), np.empty(distances.n_points, np.intp)
-    options = {
-        "method": METHODS[method],
-        "start": STARTS["random"],
-        "n_clusters": k,
-        "n_given": 0,
-        "n_fixed": 0,
-        "n_init": 1,
-        "max_iter": max_iter,
-        "time_limit": np.inf,
-        "max_gap": 0,
-        "seed": 0,
-    }
-    fields = probe.search(Call(2, None), distances, options, medoids, labels, without)
+    call, classic = Call(2, None), method == "pam"
+    fields = probe.search(call, distances, medoids, labels, classic, max_iter, without)
     return Found(medoids, labels, *fields)
 
 
@@ -155,7 +143,7 @@ def test_the_state_follows_any_exchanges_and_undoes_them(rng, kind, k):
                 moved, _ = yield slot, candidate
                 assert medoids[slot] == candidate
                 assert moved == pytest.approx(reference.loss(D, medoids, weights))
-            loss, _ = yield "descend"
+            loss, _ = yield "descend in place" if rng.random() < 0.5 else "descend"
             assert loss <= moved + 1e-9
             assert loss == pytest.approx(reference.loss(D, medoids, weights))
             if rng.random() < 0.3:

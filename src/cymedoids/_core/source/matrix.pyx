@@ -30,7 +30,7 @@ cdef double EXPENSIVE_NANOSECONDS = 1.0  # several times the cost of storing and
 cdef double FEW_PAIRS = 5e5              # these stay in the cache, which beats any kernel
 cdef double MOST_BYTES_KEPT = 2.0 ** 31
 cdef double SMALL_MATRIX_BYTES = 32 * 2.0 ** 20   # about what Python and NumPy take themselves
-cdef double MOST_BYTES_UNASKED = 192 * 2.0 ** 20  # under twice what "sample" takes
+cdef double MOST_BYTES_UNASKED = 64 * 2.0 ** 20   # with those, about twice what "sample" takes
 cdef double DEAR_NANOSECONDS = 2.0  # on 6,000 rows, cheaper distances gained nothing from a matrix
 cdef intp MEDOIDS_FOR_ONE_PASS = 64  # from about here the swap search uses neighbour lists
 

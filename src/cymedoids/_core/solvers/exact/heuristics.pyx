@@ -1,5 +1,6 @@
 """From a relaxation's fractional usage to better medoids: rounding, swapping and diving."""
 
+from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t
 
 from cymedoids._core.runtime.ordering cimport Ranked, sort_ranked
@@ -31,6 +32,7 @@ from cymedoids._core.solvers.exact.relaxation cimport (
     total,
 )
 from cymedoids._core.solvers.facilities cimport label_points, swap_with_any_costs
+from cymedoids._core.solvers.swap.perturbation cimport perturb
 from cymedoids._core.source.base cimport Source, all_points, picks_of, subset
 
 cdef Pace DIVE_PACE = Pace(
@@ -42,6 +44,7 @@ cdef double[3] MOST_SHARED = [0.3, 0.55, 0.8]
 cdef double NEGLIGIBLE = 1e-3
 cdef double WORTH_TRYING = 0.01
 cdef double ALL_BUT_CHOSEN = 0.95
+cdef double ENTRIES_PER_ITEM = 4  # a trial takes so many times as long over an item of its lists
 
 
 cdef void load_trial(Incumbent* best, const intp[::1] medoids) noexcept nogil:
@@ -214,6 +217,24 @@ cdef void try_swapping(Team* team, Incumbent* best, Relaxation* r) noexcept nogi
     release_since(team, mark)
     if not team.status:
         judge_trial(team, best)
+
+
+cdef void try_perturbing(Team* team, Incumbent* best, Relaxation* root, double work) noexcept nogil:
+    """Search around the best medoids, among candidates that gain much at the root's prices."""
+    cdef double[::1] promise = new_doubles(team, root.n_candidates)
+    cdef intp j
+    if team.status or best.source.opening_costs != NULL or best.options.free_k:
+        release(team, address(promise))
+        return
+    for j in range(root.n_candidates):
+        promise[j] = -INFINITY if root.status[j] == CLOSED else root.gains[j]
+    load_trial(best, view(best.medoids, best.n_medoids))
+    best.work += ENTRIES_PER_ITEM * perturb(
+        team, best.source, view(best.trial.medoids, best.n_medoids), best.options.n_fixed, promise,
+        work / ENTRIES_PER_ITEM, &best.options.seed,
+    )
+    release(team, address(promise))
+    judge_trial(team, best)
 
 
 cdef void commit_to_usage(Relaxation* r) noexcept nogil:

@@ -33,7 +33,12 @@ from cymedoids._core.solvers.exact.ascent cimport (
     start_prices,
     steady_if_slow,
 )
-from cymedoids._core.solvers.exact.heuristics cimport dive, try_rounding, try_swapping
+from cymedoids._core.solvers.exact.heuristics cimport (
+    dive,
+    try_perturbing,
+    try_rounding,
+    try_swapping,
+)
 from cymedoids._core.solvers.exact.lists cimport (
     CostLists,
     fill_lists,
@@ -74,6 +79,14 @@ cdef double BUDGET_PER_COST = 30
 # The work spent on looking for better medoids, relative to that on bounds.
 cdef double ROOT_SHARE = 0.5
 cdef double TREE_SHARE = 0.2
+# A search by perturbation takes at least so much work, and only where it can gain. The tree's
+# progress is judged after so much, and again whenever the work has doubled.
+cdef double PERTURBATION_WORK = 1.6e9
+cdef double FIRST_REVIEW = 1.5e8
+cdef double PATIENCE = 6e8     # until this much work, only a wide gap counts
+cdef double WIDE_GAP = 2e-3
+cdef double NARROW_GAP = 5e-4  # below this, work is always better spent on the proof
+cdef double STALLED = 0.8      # the share of the gap that is left since the last review
 cdef double RELISTING_PAUSE = 4  # the work between two raises of the caps, relative to one
 cdef double PRESSURE = 0.05      # a mean slope that shows a cap to be in the way
 cdef double NODE_NANOSECONDS = 100e3
@@ -105,6 +118,8 @@ cdef struct Proof:
     double budget
     double pass_work     # of the last pass over the source
     double next_relist   # the work at which caps may be raised again
+    double next_review
+    double last_gap      # at the last review
 
 
 cdef inline bint can_go_on(Proof* proof) noexcept nogil:
@@ -288,6 +303,25 @@ cdef void explore_batch(Proof* proof) noexcept nogil:
         conclude(proof, &proof.batch[b])
 
 
+cdef double lowest_bound(const Proof* proof) noexcept nogil:
+    cdef double bound = proof.discarded
+    cdef intp node
+    for node in range(proof.tree.count):
+        bound = min(bound, proof.tree.nodes[node].bound)
+    return bound
+
+
+cdef void review(Proof* proof) noexcept nogil:
+    """Where the tree has stalled, turn to better medoids. A fairly narrow gap gets more time."""
+    cdef double done = proof.work + proof.best.work
+    cdef double gap = 1 - lowest_bound(proof) / proof.best.loss
+    cdef double work = min(max(PERTURBATION_WORK, TREE_SHARE * done), proof.budget - done)
+    if gap > max(STALLED * proof.last_gap, WIDE_GAP if done < PATIENCE else NARROW_GAP):
+        try_perturbing(proof.team, &proof.best, &proof.root, work)
+    proof.last_gap, done = gap, proof.work + proof.best.work
+    proof.next_review = done + FIRST_REVIEW if proof.next_review == 0 else 2 * done
+
+
 cdef void branch_and_bound(Proof* proof) noexcept nogil:
     cdef intp b
     bound_with_all_threads(proof, &proof.root, &ROOT_PACE)
@@ -299,6 +333,8 @@ cdef void branch_and_bound(Proof* proof) noexcept nogil:
     while proof.tree.count and proof.n_nodes < proof.most_nodes and can_go_on(proof):
         if proof.all_listed and proof.any_pressing and proof.work > proof.next_relist:
             raise_caps(proof)
+        if proof.work + proof.best.work >= proof.next_review:
+            review(proof)
         explore_batch(proof)
         report(proof.team, "branch", proof.n_nodes, 0, proof.best.loss)
 
@@ -311,7 +347,7 @@ cdef void open_proof(
     cdef Incumbent* best = &proof.best
     memset(proof, 0, sizeof(Proof))
     proof.team, proof.tree.team, proof.tree.unit = team, team, start.loss
-    proof.discarded = proof.budget = INFINITY
+    proof.discarded = proof.budget = proof.last_gap = INFINITY
     proof.most_nodes = options.max_iter if options.max_iter >= 0 else PY_SSIZE_T_MAX
     if options.max_iter < 0 and options.time_limit == INFINITY:
         proof.budget = BASE_BUDGET + BUDGET_PER_COST * n * m
@@ -346,7 +382,6 @@ cdef void exact_search(
     cdef int64_t mark = memory_mark(team)
     cdef Proof proof
     cdef double bound = 0
-    cdef intp node
     report(team, "bound", 0, 0, result.loss)
     open_proof(&proof, team, source, options, result)
     if team.status:
@@ -357,9 +392,7 @@ cdef void exact_search(
         start_prices(team, &proof.root, view(proof.margins, source.n_points))
         if not team.status:
             branch_and_bound(&proof)
-            bound = proof.discarded
-            for node in range(proof.tree.count):
-                bound = min(bound, proof.tree.nodes[node].bound)
+            bound = lowest_bound(&proof)
     result.loss, result.n_medoids = proof.best.loss, proof.best.n_medoids
     if proof.best.whole:
         result.lower_bound = min(result.loss, ceil(bound))

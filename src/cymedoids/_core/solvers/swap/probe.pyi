@@ -1,5 +1,4 @@
 from collections.abc import Generator, Iterable
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +11,10 @@ TECHNIQUES: dict[str, int]
 def search(
     call: Call,
     distances: Distances,
-    options: dict[str, Any],
     medoids: NDArray[np.intp],
     labels: NDArray[np.intp],
+    classic: bool,
+    max_iter: int,
     without: Iterable[str],
 ) -> tuple[float, bool, int, set[str]]: ...
 def play(
@@ -23,4 +23,12 @@ def play(
     medoids: NDArray[np.intp],
     n_fixed: int,
     steps: Generator[str | tuple[int, int] | None, tuple[float, float]],
+) -> None: ...
+def perturb_medoids(
+    call: Call,
+    distances: Distances,
+    medoids: NDArray[np.intp],
+    n_fixed: int,
+    promise: NDArray[np.float64],
+    work: float,
 ) -> None: ...

@@ -26,11 +26,8 @@ cdef struct SwapState:
     double cheapest_removal
     intp version             # rises whenever a point's two nearest medoids may have changed
     intp* changed_at         # by slot: the version in which one of its points last changed
-    intp* weighed_at         # by slot: the version in which `descend` last saw its members
-    intp* kept               # by slot: the medoids that `undo` returns to
-    double kept_loss
     intp n_swaps
-    double work              # the list items that `exchange` and `descend` have read
+    double n_measured        # distances
 
     # Room to work in.
     double* spare_removal    # a copy of the removal losses
@@ -40,7 +37,6 @@ cdef struct SwapState:
     double* new_radii
     intp* touched
     Neighbour* gathered
-    flag* is_kept            # by candidate; false between uses
 
 cdef SwapState open_state(Team* team, Source* mirror, Solution solution) noexcept nogil
 cdef void load_state(SwapState* state, bint prune) noexcept nogil
@@ -50,12 +46,9 @@ cdef double weigh(
     const SwapState* state, intp candidate, double[::1] removal, intp* slot
 ) noexcept nogil
 cdef void try_candidate(SwapState* state, intp candidate) noexcept nogil
-cdef void exchange(SwapState* state, intp slot, intp candidate) noexcept nogil
-cdef void descend(SwapState* state) noexcept nogil
-cdef void keep(SwapState* state) noexcept nogil
-cdef void undo(SwapState* state) noexcept nogil
+cdef void exchange(SwapState* state, intp slot, intp candidate, double least) noexcept nogil
 
 
 cdef inline bint is_usable(const SwapState* state) noexcept nogil:
-    """Once it is not, only its medoids and its kept medoids hold. Open another on those."""
+    """Once it is not, only its medoids hold. Open another on those."""
     return not state.team.status and not is_outgrown(&state.lists)

@@ -1,4 +1,4 @@
-"""A swap state that lasts: `exchange`, `descend`, `keep` and `undo` cost only what they change.
+"""A swap state that lasts: an exchange is weighed and made at the cost of what it changes.
 
 Each point knows its few nearest medoids, and is in the list of every candidate within its radius.
 Where many medoids tie, so would most candidates, and the lists would hold nearly every pair. The
@@ -12,7 +12,7 @@ from libc.string cimport memcpy, memset
 from cymedoids._core.distance cimport Tile, open_panel, replace_in_panel
 from cymedoids._core.runtime.ordering cimport tie_width
 from cymedoids._core.runtime.platform cimport real
-from cymedoids._core.runtime.team cimport TASK_BUFFER, allocate, scratch, stopped
+from cymedoids._core.runtime.team cimport TASK_BUFFER, allocate, scratch
 from cymedoids._core.runtime.views cimport (
     address,
     copy,
@@ -42,7 +42,6 @@ from cymedoids._core.solvers.swap.lists cimport (
 )
 from cymedoids._core.solvers.swap.pruning cimport load_with_pruning
 from cymedoids._core.solvers.swap.solution cimport (
-    IS_MEDOID,
     NearestTwo,
     removal_loss,
     replace_medoid,
@@ -83,6 +82,7 @@ cdef void measure_medoids(SwapState* state, Picks points) noexcept nogil:
     scan.panel = &state.medoid_panel
     scan.nanoseconds += LEARNING_NANOSECONDS / medoids.count
     scan_rows(state.team, scan)
+    state.n_measured += <double>points.count * medoids.count
 
 
 cdef inline double radius_for(const Known* known, bint single) noexcept nogil:
@@ -109,8 +109,7 @@ cdef SwapState open_state(Team* team, Source* mirror, Solution solution) noexcep
     state.tied_points, state.is_tied = address(new_indices(team, n)), address(new_flags(team, n))
     state.removal_losses = address(new_doubles(team, k))
     state.spare_removal = address(new_doubles(team, k))
-    state.changed_at, state.weighed_at = address(new_counts(team, k)), address(new_counts(team, k))
-    state.kept, state.is_kept = address(new_indices(team, k)), address(new_flags(team, m))
+    state.changed_at = address(new_counts(team, k))
     state.best_slots = <int32_t*>allocate(team, k + SELECT_SLACK, sizeof(int32_t))
     state.offers, state.new_radii = address(new_doubles(team, n)), address(new_doubles(team, n))
     state.unsure, state.touched = address(new_indices(team, n)), address(new_indices(team, 2 * n))
@@ -131,6 +130,7 @@ cdef void load_state(SwapState* state, bint prune) noexcept nogil:
     cdef intp point, slot, p
     cdef List near
     lists.source = state.solution.source
+    state.n_measured += <double>lists.source.n_points * lists.listed.count  # at most
     prepare_loading(state.team, lists)
     if prune:
         load_with_pruning(state.team, &state.solution, lists)
@@ -211,6 +211,7 @@ cdef void settle_unsure(SwapState* state, intp n_unsure) noexcept nogil:
             state.n_tied += 1
         update_point(state, point)
     widen_lists(state.team, &state.lists, listing(state.unsure, n_wider), state.new_radii)
+    state.n_measured += <double>n_wider * state.lists.listed.count
     finish_updates(state)
 
 
@@ -328,7 +329,6 @@ cdef void make_exchange(SwapState* state, intp slot, intp candidate) noexcept no
         update_point(state, touched[p])
     finish_updates(state)
     state.n_swaps += 1
-    state.work += entering.count + leaving.count + state.n_tied
 
 
 cdef void try_candidate(SwapState* state, intp candidate) noexcept nogil:
@@ -344,67 +344,10 @@ cdef void try_candidate(SwapState* state, intp candidate) noexcept nogil:
             make_exchange(state, slot, candidate)
 
 
-cdef void exchange(SwapState* state, intp slot, intp candidate) noexcept nogil:
-    """Put a candidate that is not barred in a slot, whether or not that helps."""
-    while is_usable(state):
-        if not isnan(exact_profit(state, slot, candidate)):
-            make_exchange(state, slot, candidate)
-            return
-
-
-cdef intp best_around(SwapState* state, intp slot) noexcept nogil:
-    """The member of the slot's cluster that helps most, or -1. Sites count as members of all."""
-    cdef const Solution* solution = &state.solution
-    cdef double[::1] removal = view(state.spare_removal, solution.k)
-    cdef List near = state.lists.of[solution.medoids[slot]]
-    cdef bint sites = not solution.source.same_points
-    cdef intp count = solution.source.n_candidates if sites else near.count, best = -1, p, j
-    cdef double tie = tie_width(solution.loss), bar = tie, profit
-    for p in range(count):
-        j = p if sites else near.items[p].point
-        if not solution.barred[j] and (sites or solution.points[j].slot == slot):
-            profit = weigh(state, j, removal, NULL)
-            state.work += state.lists.of[j].count
-            if profit > bar:
-                best, bar = j, profit + tie
-    state.weighed_at[slot] = state.version
-    if sites:
-        fill(view(state.weighed_at, solution.k), state.version)
-    return best
-
-
-cdef void descend(SwapState* state) noexcept nogil:
-    """Exchange until no candidate helps in any cluster that has changed since `keep` or `undo`."""
-    cdef intp version = -1, slot, best
-    while version != state.version and is_usable(state) and not stopped(state.team.caller):
-        version = state.version
-        for slot in range(state.solution.k):
-            if state.changed_at[slot] >= state.weighed_at[slot]:
-                best = best_around(state, slot)
-                if best >= 0:
-                    try_candidate(state, best)
-
-
-cdef void keep(SwapState* state) noexcept nogil:
-    """Make the current medoids those that `undo` returns to."""
-    copy(view(state.kept, state.solution.k), view(state.solution.medoids, state.solution.k))
-    fill(view(state.weighed_at, state.solution.k), state.version)
-    state.kept_loss = state.loss
-
-
-cdef void undo(SwapState* state) noexcept nogil:
-    """Return to the kept medoids. Those that have moved may end in one another's slots."""
-    cdef intp[::1] kept = view(state.kept, state.solution.k)
-    cdef intp slot, missing = 0
-    for slot in range(kept.shape[0]):
-        state.is_kept[kept[slot]] = True
-    for slot in range(kept.shape[0]):
-        if not state.is_kept[state.solution.medoids[slot]]:
-            while state.solution.barred[kept[missing]] & IS_MEDOID:
-                missing += 1
-            exchange(state, slot, kept[missing])
-    for slot in range(kept.shape[0]):
-        state.is_kept[kept[slot]] = False
-    if is_usable(state):
-        state.loss = state.kept_loss
-        keep(state)
+cdef void exchange(SwapState* state, intp slot, intp candidate, double least) noexcept nogil:
+    """Put a candidate that is not barred in a slot, if the profit exceeds `least`."""
+    cdef double profit = NAN
+    while isnan(profit) and is_usable(state):
+        profit = exact_profit(state, slot, candidate)
+    if profit > least:
+        make_exchange(state, slot, candidate)

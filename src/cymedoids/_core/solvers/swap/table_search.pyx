@@ -94,9 +94,9 @@ cdef struct TableSearch:
     intp depth
 
 # Exchanges among a shortlist. Arrays without a comment are by position in that.
-cdef struct Trial:
+cdef struct Shortlist:
     Solution* solution
-    Picks shortlist
+    Picks candidates
     Column* columns
     flag* leads             # it is the best of its cluster
     Placement placement
@@ -106,72 +106,74 @@ cdef struct Trial:
     intp n_offers
 
 
-cdef Trial open_trial(TableSearch* search, const double[::1] merits) noexcept nogil:
+cdef Shortlist open_shortlist(TableSearch* search, const double[::1] merits) noexcept nogil:
     cdef Team* team = search.job.team
     cdef Solution* solution = &search.solution
-    cdef Picks shortlist = draw_up_shortlist(
+    cdef Picks candidates = draw_up_shortlist(
         team, solution, merits, all_candidates(solution.source), search.depth
     )
-    cdef Picks leaders = draw_up_shortlist(team, solution, merits, shortlist, 1)
-    cdef intp size = shortlist.count, p
-    cdef Trial trial
-    trial.solution, trial.shortlist = solution, shortlist
-    trial.columns = <Column*>allocate(team, size, sizeof(Column))
-    trial.leads = address(new_flags(team, size))
-    trial.placement = open_placement(team, search.proposing, solution.k)
-    trial.removal_losses = address(new_doubles(team, solution.k))
-    trial.offers, trial.losses = address(new_indices(team, size)), address(new_doubles(team, size))
-    hold_columns(team, search.proposing, shortlist, trial.columns)
-    place_medoids(team, &trial.placement, solution.medoids)
+    cdef Picks leaders = draw_up_shortlist(team, solution, merits, candidates, 1)
+    cdef intp size = candidates.count, p
+    cdef Shortlist shortlist
+    shortlist.solution, shortlist.candidates = solution, candidates
+    shortlist.columns = <Column*>allocate(team, size, sizeof(Column))
+    shortlist.leads = address(new_flags(team, size))
+    shortlist.placement = open_placement(team, search.proposing, solution.k)
+    shortlist.removal_losses = address(new_doubles(team, solution.k))
+    shortlist.offers, shortlist.losses = address(new_indices(team, size)), address(new_doubles(team, size))
+    hold_columns(team, search.proposing, candidates, shortlist.columns)
+    place_medoids(team, &shortlist.placement, solution.medoids)
     if not team.status:
-        fill(view(trial.removal_losses, solution.k), INFINITY)
+        fill(view(shortlist.removal_losses, solution.k), INFINITY)
         for p in range(leaders.count):
-            trial.leads[position_of(shortlist, leaders.listed[p])] = True
-    return trial
+            shortlist.leads[position_of(candidates, leaders.listed[p])] = True
+    return shortlist
 
 
-cdef void list_offers(Trial* trial, intp slot) noexcept nogil:
+cdef void list_offers(Shortlist* shortlist, intp slot) noexcept nogil:
     """Weighing costs a pass for each pair of a candidate and a slot, so only likely pairs are.
 
     They are a slot's own members, those that the screening found for it, and, for the slot of the
     lowest removal loss, the leaders of all the clusters.
     """
-    cdef const Solution* solution = trial.solution
-    cdef bint cheapest = kernels.first_smallest(trial.removal_losses, False, solution.k) == slot
+    cdef const Solution* solution = shortlist.solution
+    cdef bint cheapest = kernels.first_smallest(shortlist.removal_losses, False, solution.k) == slot
     cdef bint likely
     cdef intp p, j
-    trial.n_offers = 0
-    for p in range(trial.shortlist.count):
-        j = trial.shortlist.listed[p]
-        likely = (solution.slots[j] == slot) | (trial.leads[p] & cheapest)
+    shortlist.n_offers = 0
+    for p in range(shortlist.candidates.count):
+        j = shortlist.candidates.listed[p]
+        likely = (solution.slots[j] == slot) | (shortlist.leads[p] & cheapest)
         if solution.source.same_points:
-            likely |= slot_of(&trial.placement, j) == slot
-        trial.offers[trial.n_offers] = p
-        trial.n_offers += (not solution.barred[j]) & likely
+            likely |= slot_of(&shortlist.placement, j) == slot
+        shortlist.offers[shortlist.n_offers] = p
+        shortlist.n_offers += (not solution.barred[j]) & likely
 
 
 cdef void weigh_offers(void* job, intp task, Worker* worker) noexcept nogil:
-    cdef Trial* trial = <Trial*>job
+    cdef Shortlist* shortlist = <Shortlist*>job
     cdef intp first = task * OFFERS_PER_TASK, offer
-    for offer in range(first, min(first + OFFERS_PER_TASK, trial.n_offers)):
-        trial.losses[offer] = loss_with(&trial.placement, trial.columns[trial.offers[offer]])
+    for offer in range(first, min(first + OFFERS_PER_TASK, shortlist.n_offers)):
+        shortlist.losses[offer] = loss_with(
+            &shortlist.placement, shortlist.columns[shortlist.offers[offer]]
+        )
 
 
-cdef intp best_offer(Team* team, Trial* trial, intp slot) noexcept nogil:
+cdef intp best_offer(Team* team, Shortlist* shortlist, intp slot) noexcept nogil:
     """The position of the candidate that helps most in this slot, or -1 if none does."""
-    cdef double tie = tie_width(trial.placement.loss), bar = trial.placement.loss - tie
+    cdef double tie = tie_width(shortlist.placement.loss), bar = shortlist.placement.loss - tie
     cdef intp best = -1, offer
-    trial.removal_losses[slot] = remove_medoid(&trial.placement, slot)
-    list_offers(trial, slot)
+    shortlist.removal_losses[slot] = remove_medoid(&shortlist.placement, slot)
+    list_offers(shortlist, slot)
     run(
-        team, weigh_offers, trial, ceil_div(trial.n_offers, OFFERS_PER_TASK),
-        reading_nanoseconds(trial.solution.source, trial.n_offers),
+        team, weigh_offers, shortlist, ceil_div(shortlist.n_offers, OFFERS_PER_TASK),
+        reading_nanoseconds(shortlist.solution.source, shortlist.n_offers),
     )
     if team.status:
         return -1
-    for offer in range(trial.n_offers):
-        if trial.losses[offer] < bar:
-            best, bar = trial.offers[offer], trial.losses[offer] - tie
+    for offer in range(shortlist.n_offers):
+        if shortlist.losses[offer] < bar:
+            best, bar = shortlist.offers[offer], shortlist.losses[offer] - tie
     return best
 
 
@@ -181,13 +183,13 @@ cdef intp propose_many(TableSearch* search, const double[::1] merits) noexcept n
     cdef Solution* solution = &search.solution
     cdef int64_t mark = memory_mark(team)
     cdef intp slot = solution.n_fixed, n_settled = 0, n_swaps = 0, best
-    cdef Trial trial = open_trial(search, merits)
+    cdef Shortlist shortlist = open_shortlist(search, merits)
     while n_settled < solution.k - solution.n_fixed and not stopped(team.caller):
         n_settled += 1
-        best = best_offer(team, &trial, slot)
+        best = best_offer(team, &shortlist, slot)
         if best >= 0:
-            replace_medoid(solution, &search.proposal[slot], trial.shortlist.listed[best])
-            replace_column(team, &trial.placement, slot, trial.columns[best])
+            replace_medoid(solution, &search.proposal[slot], shortlist.candidates.listed[best])
+            replace_column(team, &shortlist.placement, slot, shortlist.columns[best])
             n_settled, n_swaps = 1, n_swaps + 1
         slot = slot + 1 if slot + 1 < solution.k else solution.n_fixed
     release_since(team, mark)
