@@ -34,12 +34,12 @@ class Certificate(Stored):
 
     @property
     def gap(self) -> float:
-        """(loss - lower_bound) / loss: the most that other medoids could save."""
+        """The most that other medoids could save, (loss - lower_bound) / loss."""
         return relative_gap(self.loss, self.lower_bound)
 
     @property
     def excess(self) -> float:
-        """(loss - lower_bound) / lower_bound: the most by which the loss is above the optimum."""
+        """The most by which the loss is above the optimum, (loss - lower_bound) / lower_bound."""
         return self.gap / (1 - self.gap) if self.gap < 1 else math.inf
 
     def __str__(self) -> str:
