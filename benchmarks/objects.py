@@ -134,14 +134,14 @@ def compare(name: str, n: int) -> None:
     given = {"metric": case.metric, "metric_params": case.params}
     if name == "nan_euclidean":  # as for the peer, rows with gaps may be medoids
         given["candidates"] = np.ones(n, bool)
-    ours, result = timed(partial(cm.kmedoids, case.data, K, **given), 5, 0.5)
+    ours, result = timed(partial(cm.kmedoids, case.data, K, **given), 5, 1.5)
     times = {}
     for peer, make_matrix in case.peers.items():
         D = None  # or two matrices would be held at once
-        times[peer], D = timed(make_matrix, 5, 0.5)
+        times[peer], D = timed(make_matrix, 5, 1.5)
     solving, theirs = min(
         (
-            timed(partial(kmedoids.fasterpam, D.T, K, random_state=0, n_cpu=n_cpu), 5, 0.2)
+            timed(partial(kmedoids.fasterpam, D.T, K, random_state=0, n_cpu=n_cpu), 5, 0.5)
             for n_cpu in (1, 2)
         ),
         key=lambda run: run[0],

@@ -145,6 +145,18 @@ def test_a_new_state_differs_from_all_unless_costs_are_by_pair():
     assert result._predictor.to_medoids(["xbbbb", ""], 1).tolist() == [[8, 2], [3, 3]]
     with pytest.raises(ValueError, match=r"new\[0\] has the state 1"):
         result.predict([[1, 2]])
+    with pytest.raises(ValueError, match="states are not letters"):
+        cm.kmedoids([["work", "home"]], 1, metric="optimal_matching").predict(["work", "home"])
+
+
+def test_hamming_on_a_pandas_series():
+    series = pytest.importorskip("pandas").Series
+    for data in (
+        series(["01", "00"]),
+        series(["01", "00"], dtype="category"),
+        series([[0, 1], [0, 0]]),
+    ):
+        assert distances(data, metric="hamming")[0, 1] == 0.5
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sized
+from collections.abc import Sized
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from cymedoids._metrics.columns import is_missing
 from cymedoids._metrics.frames import (
     column_names,
+    has_plain_numbers,
     is_table,
     read_columns,
     records_as_table,
@@ -76,9 +77,8 @@ class BitMetric(VectorMetric):
 def holds_states(data: Any) -> bool:
     """Whether the rows are strings, or have text or categories in them."""
     data = records_as_table(data)
-    dtypes = [] if isinstance(data, Mapping) else list(getattr(data, "dtypes", []))
-    if dtypes and all(isinstance(dtype, np.dtype) and dtype.kind in "fiub" for dtype in dtypes):
-        return False  # a pandas frame of numbers, whose columns would need Narwhals
+    if is_table(data) and has_plain_numbers(data):
+        return False
     if is_table(data):
         columns = read_columns(data, "data", allow_lists=True).values()
         return any(column.categorical or _has_text(column.values) for column in columns)

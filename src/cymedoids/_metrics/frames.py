@@ -90,6 +90,14 @@ def read_columns(table: Any, argument: str, allow_lists: bool = False) -> dict[H
     return columns
 
 
+def has_plain_numbers(table: Any) -> bool:
+    """Whether it is a pandas frame of NumPy's numbers, which can be read without Narwhals."""
+    dtypes = list(table.dtypes) if hasattr(table, "iloc") else []
+    return bool(dtypes) and all(
+        isinstance(each, np.dtype) and each.kind in "fiu" for each in dtypes
+    )
+
+
 def read_numbers(
     table: Any, argument: str, allow_missing: bool = False
 ) -> tuple[list[Hashable], NDArray[Any], dict[int, Rounding]]:
@@ -97,12 +105,11 @@ def read_numbers(
 
     A column with a list in each cell, such as an embedding, gives a feature for each position.
     """
-    dtypes = [] if isinstance(table, Mapping) else list(getattr(table, "dtypes", []))
-    if dtypes and all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in dtypes):
+    if has_plain_numbers(table):
         # pandas often holds such a frame as one array, which then needs no copy.
         names, rows = list(table.columns), np.asarray(table)
         _check_distinct(names, argument)
-        has_wide = any(map(could_be_wide, dtypes)) and is_wide(rows)
+        has_wide = any(map(could_be_wide, table.dtypes)) and is_wide(rows)
         if not has_wide and (allow_missing or not np.isnan(rows).any()):
             return names, rows, {}
     columns = read_columns(table, argument, allow_lists=True)

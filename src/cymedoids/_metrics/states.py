@@ -140,6 +140,11 @@ class MatchingMetric(Metric):
         sequences = read_sequences(records_as_table(data, 2 if self.is_fitted else None), argument)
         if not self.is_fitted:
             _refuse_separators(sequences, argument)
+        elif isinstance(sequences[0], str) and any(len(str(s)) > 1 for s in self.alphabet.states):
+            raise ValueError(
+                f"{argument}[0] is a string, but the fitted states are not letters; pass a list of "
+                "states for each sequence, or [sequence] for one"
+            )
         codes = self.alphabet.encode(sequences, argument, learn=not self.is_fitted)
         if (is_gap := (codes[:, :-1] == GAP) & (codes[:, 1:] != GAP)).any():
             row, step = np.argwhere(is_gap)[0]
