@@ -1,4 +1,4 @@
-"""PAM, the silhouette and Gower's distance give the answers of R's cluster package; see record.py."""
+"""PAM, the silhouette and Gower's distance give the answers that record.py took from R."""
 
 import json
 from functools import partial
@@ -15,7 +15,7 @@ ANSWERS = json.loads(Path(__file__).with_name("answers.json").read_text())
 
 
 def without_ties(medoid_of_row):
-    """Both rows of a cluster of two serve it equally well, and rounding picks one. Take the first."""
+    """Both rows of a cluster of two are as good, and rounding picks one. Take the first."""
     _, first, cluster, sizes = np.unique(
         medoid_of_row, return_index=True, return_inverse=True, return_counts=True
     )

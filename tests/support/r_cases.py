@@ -1,4 +1,4 @@
-"""The data on which R's answers were recorded. NumPy promises that RandomState's streams never change."""
+"""The data on which R's answers were recorded. RandomState's streams never change."""
 
 import numpy as np
 
