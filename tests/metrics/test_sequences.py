@@ -194,6 +194,14 @@ def test_hamming_counts_the_letters_that_differ(rng, kernel_level, letters, leng
         result.predict([words[0], "A"])
 
 
+def test_hamming_takes_a_pandas_series():
+    series = pytest.importorskip("pandas").Series
+    for data in (series(["ab", "ac"]), series(["ab", "ac"], dtype="category")):
+        assert distances(data, metric="hamming")[0, 1] == 0.5
+    assert distances(series([[1, 2], [1, 3]]), metric="hamming")[0, 1] == 0.5
+    assert distances(series([1, 2]), metric="hamming")[0, 1] == 1
+
+
 def test_hamming_on_empty_and_missing_text():
     assert not distances(["", ""], metric="hamming").any()
     with pytest.raises(ValueError, match=r"X\[1\] is missing"):
