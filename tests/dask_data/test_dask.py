@@ -370,3 +370,10 @@ def test_rows_that_are_not_plain_vectors(X, either_way, metric):
     result = cm.kmedoids(lazy, 4, metric=metric)
     medoids = data.iloc[result.medoids] if metric == "levenshtein" else data[result.medoids]
     assert result.loss == pytest.approx(cm.pairwise(data, medoids, metric=metric).min(1).sum())
+
+
+def test_a_fit_on_bfloat16_can_be_saved(X, either_way, tmp_path):
+    rows = X.astype(pytest.importorskip("ml_dtypes").bfloat16)
+    result = cm.kmedoids(da.from_array(rows, (20_000, -1)), 3)
+    result.save(tmp_path / "model")
+    assert (cm.load(tmp_path / "model").predict(rows) == result.labels.compute()).all()

@@ -176,6 +176,6 @@ def best_of_runs(job: Job, given: list[int], reporter: Reporter | None) -> Clust
         method="sample",
         lower_bound=None,
         _metric=job.metric,
-        _medoid_rows=job.read(medoids)[0],
+        _medoid_rows=job.metric.take(job.read(medoids)[0], np.arange(len(medoids.ids))),
         **fields,
     )
