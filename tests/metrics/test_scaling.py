@@ -83,3 +83,8 @@ def test_other_metrics(X):
             cm.kmedoids(np.abs(X[:, ::2]), 3, metric=metric, scale=True)
     with pytest.raises(TypeError, match="scale must be True or False"):
         cm.kmedoids(X, 3, scale="yes")
+
+
+def test_a_column_whose_sum_overflows_is_named():
+    with pytest.raises(ValueError, match="cannot add up column 1"):
+        cm.kmedoids([[1, 1e308], [2, -1e308], [3, 0]], 2, scale=True)

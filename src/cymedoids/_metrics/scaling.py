@@ -32,6 +32,11 @@ class Scaling(Stored):
     def of_means(cls, sums: Callable[[Scaling | None], Floats]) -> Scaling:
         """`sums` is a pass over all the rows that adds up `column_sums`."""
         weight, total, absolute, _ = sums(None)
+        if np.isinf(absolute).any():
+            raise ValueError(
+                f"scale=True cannot add up column {np.isinf(absolute).argmax()}, whose values are "
+                "too near 1e308. If they mark gaps, drop or fill them; if not, divide the column"
+            )
         weight = np.where(weight > 0, weight, 1)
         # In units of a typical value, squares neither overflow nor vanish.
         rough = cls(total / weight, np.where(absolute > 0, absolute / weight, 1))
