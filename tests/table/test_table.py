@@ -387,3 +387,9 @@ def test_a_missing_extra_is_named(read, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
     with pytest.raises(ImportError, match=r"pip install 'cymedoids\[cli\]'"):
         read(b"PAR1")
+
+
+@pytest.mark.parametrize("n_before", [1, 1500])
+def test_empty_rows_among_the_others_are_noted(read, n_before):
+    table = read(",\nx,y\n" + "1.5,2\n" * n_before + ",\n\n3,4\n,\n,\n")
+    assert table.notes == [f"skipped line {n_before + 3} (only empty cells)"]

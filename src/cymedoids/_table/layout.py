@@ -15,6 +15,7 @@ from .header import Row, Shape, find_top, is_header
 _FEWEST_RECORDS_IN_HEAD = 30
 _MOST_RECORDS_IN_HEAD = 1000
 _MOST_CELLS_IN_HEAD = 100_000
+_EMPTY = "only empty cells"
 _PROSE = re.compile(r"[#*].*|.*:(\s.*)?|(\S+\s+){3,}\S+", re.DOTALL)
 
 
@@ -23,7 +24,9 @@ def find_table(
 ) -> Iterator[TextBlock]:
     """Complete the heading from the first records, and return the rows."""
     head = []
-    for record in islice(filter(_is_filled, records), _MOST_RECORDS_IN_HEAD):
+    skipped = defaultdict[str, list[int]](list)
+    filled = (record for record in records if not _skips_as_empty(record, skipped))
+    for record in islice(filled, _MOST_RECORDS_IN_HEAD):
         check_size(heading.source_name, 1, len(record[1]))
         head.append(record)
         if len(head) >= max(_FEWEST_RECORDS_IN_HEAD, _MOST_CELLS_IN_HEAD / len(head[-1][1])):
@@ -32,7 +35,7 @@ def find_table(
         raise TableError(f"{heading.source_name} is empty")
     steps = {len(below[1]) - len(above[1]) for above, below in pairwise(head[1:])}
     if is_triangle := len(head) > 3 and steps in ({1}, {-1}):
-        head += filter(_is_filled, records)
+        head += filled
         head, has_header = _padded_triangle(head, has_header, bool(heading.row_names))
     shape = Shape(rows := [cells for _, cells, _ in head])
     if heading.delimiter == " ":  # numpy.savetxt writes its header as a comment
@@ -53,15 +56,19 @@ def find_table(
     columns = zip(*(row for row in rows[below:] if len(row) == shape.width), strict=True)
     marks = find_decimals(list(columns), shape.measured, heading.delimiter, decimal)
     heading.decimals = dict(zip(heading.names, marks, strict=False))
-    skipped = defaultdict[str, list[int]](list)
+    skipped[_EMPTY] = [line for line in skipped[_EMPTY] if line > head[top][0]]
     skipped["above the table"] = [line for line, _, _ in head[:top]]
     skipped["below the header"] = [line for line, _, _ in head[top + 1 : below]]
     body = _rows(chain(head[below:], records), heading, shape, skipped)
     return text_blocks(body, heading.delimiter or ",")
 
 
-def _is_filled(record: Record) -> bool:
-    return any(map(str.strip, record[1]))
+def _skips_as_empty(record: Record, skipped: dict[str, list[int]]) -> bool:
+    """A line of separators is noted: other programs count it as a row, so their numbers differ."""
+    line, cells, _ = record
+    if (is_empty := not any(map(str.strip, cells))) and len(cells) > 1:
+        skipped[_EMPTY].append(line)
+    return is_empty
 
 
 def _padded_triangle(
@@ -108,7 +115,7 @@ def _rows(
         is_usual = len(cells) == width and cells[-1].strip() not in ("", last_name)
         if is_usual and line == previous_line + 1 and not held and cells[0][:1] != "#":
             yield record
-        elif not _is_filled(record):
+        elif _skips_as_empty(record, skipped):
             continue
         elif last_name and _plain(cells) == header:
             skipped["the header again"].append(line)
@@ -120,6 +127,7 @@ def _rows(
             yield from (_fitted(each, heading) for each in (*held, record))
             held.clear()
         previous_line = line
+    skipped[_EMPTY] = [line for line in skipped[_EMPTY] if line < previous_line]
     skipped["below the table"] = [line for line, _, _ in held]
     for reason, lines in skipped.items():
         if listed := ", ".join(map(str, lines[:5])) + (f" ... {lines[-1]}" if lines[5:] else ""):
