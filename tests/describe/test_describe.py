@@ -179,3 +179,16 @@ def test_extreme_units(rng, unit):
     plain, choice = cm.choose_k(X).best.describe(X), cm.choose_k(X * unit)
     assert choice.has_groups
     assert choice.best.describe(X * unit).importance == pytest.approx(plain.importance)
+
+
+def test_hamming_judges_a_table_of_categories_as_gower_does(table):
+    words = table[["region"]].assign(plan=np.where(np.arange(120) % 2, "basic", "plus"))
+    hamming, gower = (cm.kmedoids(words, 2, metric=name) for name in ("hamming", "gower"))
+    assert str(hamming.describe(words)) == str(gower.describe(words))
+    assert cm.choose_k(words, metric="hamming").has_groups is True
+
+
+def test_the_title_counts_the_outliers():
+    line = [0, 1, 2, 10, 11, 99]
+    title = str(cm.kmedoids(line, 2, outlier_distance=3).describe(line))
+    assert title.startswith("5 rows in 2 clusters and 1 outlier,")

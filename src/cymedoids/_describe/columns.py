@@ -62,8 +62,10 @@ def contrast_columns(metric: Metric, data: Any, rows: Any, partition: Partition)
     elif metric.names is not None and len(metric.names) == len(names):
         names = list(metric.names)
     if metric.name == "hamming" and not is_sparse(rows):
-        columns = zip(names, rows.T, strict=True)
-        return _joined([_categories(n, v, v, partition) for n, v in columns], partition)
+        alphabet = getattr(metric, "alphabet", None)
+        written = np.fromiter(alphabet.states, object)[rows] if alphabet else rows
+        columns = zip(names, rows.T, written.T, strict=True)
+        return _joined([_categories(*column, partition) for column in columns], partition)
     if isinstance(metric, WhitenedMetric):  # whose rows no longer hold the columns themselves
         rows = metric.read_rows(data, "data")
     return _vectors(metric, names, rows, partition)

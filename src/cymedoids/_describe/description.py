@@ -25,6 +25,7 @@ class Description(Exportable, ShownAsTable):
 
     Attributes:
         medoids, sizes: Those of the result.
+        n_outliers: The rows in no cluster, which count in no other figure.
         names: What the data calls each medoid, if it names its rows; otherwise None.
         weights: Each cluster's total weight.
         mean_distances, max_distances: From a cluster's rows to its medoid. The mean is weighted.
@@ -48,7 +49,7 @@ class Description(Exportable, ShownAsTable):
     ) -> None:
         self.medoids, self.left_out = medoids, dict(left_out)
         self.names = None if names is None else list(map(str, names))
-        self.sizes = sizes
+        self.sizes, self.n_outliers = sizes, len(distances) - int(sizes.sum())
         self.weights = partition.totals()
         self.mean_distances = partition.totals(distances) / np.where(self.weights, self.weights, 1)
         self.max_distances = np.zeros(len(medoids))
@@ -102,6 +103,8 @@ class Description(Exportable, ShownAsTable):
         if self.importance:
             columns["set apart by"] = map(_list_traits, self.traits)
         title = f"{count(int(self.sizes.sum()), 'row')} in {count(len(self), 'cluster')}"
+        if self.n_outliers:
+            title += f" and {count(self.n_outliers, 'outlier')}"
         if any(self.importance.values()):
             title += f", decided by {self.deciding()}"
         if self.left_out:

@@ -21,8 +21,10 @@ def has_columns(metric: Metric) -> bool:
     """Whether each column of its rows is one feature, which it compares by a known rule."""
     if isinstance(metric, PatternMetric | CompiledMetric) or getattr(metric, "packed", False):
         return False
-    if getattr(metric, "row_shape", None) or getattr(metric, "alphabet", None):
+    if getattr(metric, "row_shape", None):
         return False
+    if isinstance(metric, BitMetric) and metric.alphabet:  # a table of categories, or strings
+        return len(metric.names or ()) > 1
     return isinstance(metric, VectorMetric | GowerMetric)
 
 

@@ -50,6 +50,7 @@ def series(
     result = in_memory(data, result)
     metric, rows, _ = read_again(data, result)
     is_plain = isinstance(metric, VectorMetric) and has_columns(metric)
+    is_plain = is_plain and not getattr(metric, "alphabet", None)
     if not (isinstance(metric, WarpingMetric) or (is_plain and isinstance(rows, np.ndarray))):
         raise ValueError(f"the rows under metric={metric.name!r} are not series of numbers")
     if isinstance(metric, WhitenedMetric):
