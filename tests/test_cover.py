@@ -85,6 +85,13 @@ def test_it_beats_the_classic_heuristics(n_features, k):
     assert len(cm.cover(data, radius=radius).medoids) <= greedy(cdist(data, data) <= radius)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_medoids_are_no_more_than_greedy_takes(seed):
+    data = points(1500, seed, 50)
+    radius = farthest_first(data, 20)
+    assert len(cm.cover(data, radius=radius).medoids) <= greedy(cdist(data, data) <= radius)
+
+
 @pytest.mark.parametrize("asked", [{"n_clusters": 25}, {"radius": 0.5}])
 def test_neither_threads_nor_the_form_of_the_data_matter(asked):
     data = points(900)

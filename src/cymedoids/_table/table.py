@@ -98,17 +98,17 @@ class Table:
             self._kinds[name] = self._find_kind(name)
         return self._kinds[name]
 
-    def numbers(self, name: str) -> NDArray[np.float64]:
+    def numbers(self, name: str, *, may_be_infinite: bool = False) -> NDArray[np.float64]:
         """Return a column as float64 with NaN where missing, or name its first faulty cell."""
         values = self.columns[name]
         if isinstance(values, Words):
             values = self._joined([self._parse_numbers(name, values)])
         if values.dtype.kind == "M":
             raise TableError(f"{self.source_name}: column {name!r} holds dates, not numbers")
-        if np.isinf(values).any():
+        if not may_be_infinite and np.isinf(values).any():
             cause = f"{self.describe(row := int(np.isinf(values).argmax()), name)} is infinite"
             raise TableError(f"{cause}. If that marks a gap, pass", ("missing", f"{values[row]}"))
-        if self.heading.decimals.get(name) == "," and (values % 1 > 0).any():
+        if self.heading.decimals.get(name) == "," and (values > np.floor(values)).any():
             self._assumed["the comma is a decimal mark"][name] = None
         return values
 

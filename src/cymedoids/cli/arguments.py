@@ -162,6 +162,10 @@ def _add_cluster_options(parser: argparse.ArgumentParser) -> None:
         "for each site, a column, or under --metric costs a row",
     )
     add("--outlier-distance", type=float, metavar="D", help="a row that is farther has no cluster")
+    add(
+        "--cover", action="store_true", help="with -k, make the largest distance small, not the sum"
+    )
+    add("--radius", type=float, metavar="D", help="the fewest medoids that leave no row beyond D")
     add("--time-limit", type=float, metavar="SECONDS", help="stop with the best medoids so far")
     add("--bound", action="store_true", help="prove how far the loss is from the optimum")
     add("--gap", type=_share, help="end a proof within this gap, such as 0.01 or 1%%")

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import Clustering, KChoice, certify, choose_k, kmedoids, plot
+from .. import Clustering, KChoice, certify, choose_k, cover, kmedoids, plot
 from .._metrics.gower import GowerMetric
 from .._metrics.gower_types import Nominal
 from .._metrics.matrices import MatrixMetric
@@ -21,10 +21,17 @@ from .problem import Problem, pose
 from .saving import save_rows
 from .terminal import progress_bar
 
+_NOT_FOR_COVERS = (
+    *("method", "n_init", "bound", "gap", "opening_cost", "outlier_distance"),
+    *("min_size", "max_size", "demand"),
+)
+
 
 def run(arguments: Namespace) -> None:
     if arguments.plot and arguments.metric == "costs":
         raise ValueError("--plot needs distances among the rows, which --metric costs lacks")
+    if arguments.cover or arguments.radius is not None:
+        _check_cover(arguments)
     has_limits = arguments.max_size is not None or arguments.demand is not None
     if has_limits and not isinstance(arguments.k, int):
         raise ValueError("--max-size and --demand need one number as -k")
@@ -53,6 +60,16 @@ def run(arguments: Namespace) -> None:
     job.print_result(arguments, outcome.fields, outcome.report)
 
 
+def _check_cover(arguments: Namespace) -> None:
+    asked = "--cover" if arguments.radius is None else "--radius"
+    if isinstance(arguments.k, range) or (arguments.k is None) == (arguments.radius is None):
+        raise ValueError("a cover needs either --cover with one number as -k, or --radius alone")
+    for name in _NOT_FOR_COVERS:
+        value = getattr(arguments, name)
+        if value is not None and value is not False and value != "auto":
+            raise ValueError(f"--{name.replace('_', '-')} cannot go with {asked}")
+
+
 def _solve(problem: Problem, arguments: Namespace, progress: ProgressLike) -> Outcome:
     started = time.monotonic()
 
@@ -76,7 +93,10 @@ def _solve(problem: Problem, arguments: Namespace, progress: ProgressLike) -> Ou
 
     choice: KChoice | None = None
     result: Clustering
-    if isinstance(arguments.k, int) or arguments.opening_cost is not None:
+    if arguments.cover or arguments.radius is not None:
+        options = common() | {"radius": arguments.radius, "random_state": arguments.seed}
+        result = cover(problem.data, arguments.k, **options)
+    elif isinstance(arguments.k, int) or arguments.opening_cost is not None:
         options = common() | starts | (gap if exact else {})
         options |= {"outlier_distance": arguments.outlier_distance, "min_size": arguments.min_size}
         result = kmedoids(problem.data, arguments.k, method=arguments.method, **options)

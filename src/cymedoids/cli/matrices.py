@@ -21,6 +21,7 @@ Floats = NDArray[np.float64]
 
 _FEWEST_SUSPECT_POINTS = 4
 _ROWS_TO_JUDGE_BY = 64
+_MOST_CELLS_FOR_SOME_PAIRS = 2**27  # 1 GiB
 
 
 @dataclass
@@ -34,11 +35,20 @@ class Matrix:
 
 def read_costs(table: Table, chosen: Sequence[str], ignored: dict[str, str]) -> Matrix:
     columns, left_out = _split_labels(table, chosen, ignored)
-    if not chosen and (pairs := _list_of_pairs(table, ignored)) and _fills_grid(*pairs[:2]):
+    pairs = None if chosen else _list_of_pairs(table, ignored)
+    if pairs and _are_customers_and_sites(*pairs[:2], are_names=len(columns) == 1):
         customers, sites, costs = pairs
-        values = np.empty((len(customers.distinct), len(sites.distinct)))
+        shape = len(customers.distinct), len(sites.distinct)
+        if shape[0] * shape[1] > max(table.n_rows, _MOST_CELLS_FOR_SOME_PAIRS):
+            raise TableError(
+                f"{table.source_name} lists some pairs of {shape[0]:,} customers and {shape[1]:,} "
+                "sites, which is too many for the command; pass kmedoids a sparse matrix"
+            )
+        values = np.full(shape, np.inf)
         values[customers.codes, sites.codes] = _complete(table, costs)
         notes = ["the rows are pairs of a customer and a site"]
+        if table.n_rows < values.size:
+            notes.append("a pair that is not listed is forbidden")
         return _with_own_rows(table, values, customers.distinct, sites.distinct, notes)
     for name in [] if chosen else columns[:]:
         if table.kind(name) == "empty" or _labels_customers(table, name):
@@ -78,7 +88,7 @@ def refuse_distances_as_features(table: Table, ignored: dict[str, str]) -> None:
             matrix = read_distances(table, [], ignored)
     if matrix is None or len(values := matrix.values) < _FEWEST_SUSPECT_POINTS:
         return
-    noise = 1e-6 * values.max()
+    noise = 1e-6 * values.max(initial=0, where=values < np.inf)
     # A graph's adjacency matrix, whose rows are fair features, is binary or mostly zeros.
     is_graph = (values > noise).mean() <= 0.5 or np.isin(values, (0, 1)).all()
     if values.min() >= -noise and values.diagonal().max() <= noise and not is_graph:
@@ -121,7 +131,9 @@ def _labels_customers(table: Table, name: str) -> bool:
     is_first = name == table.names[is_numbered]
     if len(table.names) == 1 or not (is_first or re.fullmatch(r".+[ _.-]id", name, re.IGNORECASE)):
         return False
-    values = table.numbers(name)
+    values = _costs(table, name)
+    if np.isinf(values).any():
+        return False
     if (values % 1 != 0).any() or len(np.unique(values)) < len(values) or len(values) < 3:
         return False
     if is_first and (counts_by_one(values) or is_named_as_identifier(name)):
@@ -134,11 +146,16 @@ def _labels_customers(table: Table, name: str) -> bool:
     )
 
 
+def _costs(table: Table, name: str) -> Floats:
+    """Infinity forbids a pair."""
+    return table.numbers(name, may_be_infinite=True)
+
+
 def _complete(table: Table, name: str) -> Floats:
-    values = table.numbers(name)
+    values = _costs(table, name)
     if np.isnan(values).any():
         place = table.describe(int(np.isnan(values).argmax()), name)
-        raise TableError(f"{place} is missing; give a pair that is not allowed a high cost")
+        raise TableError(f"{place} is missing; write inf for a pair that is not allowed")
     return values
 
 
@@ -160,15 +177,17 @@ def _list_of_pairs(table: Table, ignored: dict[str, str]) -> tuple[Words, Words,
     return first, second, names[2]
 
 
-def _fills_grid(first: Words, second: Words) -> bool:
+def _are_customers_and_sites(first: Words, second: Words, are_names: bool) -> bool:
+    """Columns of numbers could be sites themselves, so they must list every pair."""
     shape = len(first.distinct), len(second.distinct)
     n_pairs = len(np.unique(first.codes * shape[1] + second.codes))
-    return min(shape) > 1 and n_pairs == len(first.codes) == shape[0] * shape[1]
+    is_enough = n_pairs == shape[0] * shape[1] or (are_names and n_pairs > shape[0])
+    return min(shape) > 1 and n_pairs == len(first.codes) and is_enough
 
 
 def _from_pairs(table: Table, first: Words, second: Words, column: str) -> Matrix:
     both = Words.of(first.distinct + second.distinct)
-    n, distances = len(both.distinct), table.numbers(column)
+    n, distances = len(both.distinct), _costs(table, column)
     if table.n_rows < n * (n - 1) // 4:  # and a few lines must not ask for a huge matrix
         raise TableError(
             f"{table.source_name} lists {table.n_rows:,} pairs, but its {n:,} names need "
@@ -196,13 +215,13 @@ def _from_square(table: Table, chosen: Sequence[str], ignored: dict[str, str]) -
         and table.kind(columns[-1]) == "empty"
     ):
         columns.pop()  # a separator at the end of each line
-    if not chosen and len(columns) == n + 1 and not np.nan_to_num(table.numbers(columns[1])[0]):
+    if not chosen and len(columns) == n + 1 and not np.nan_to_num(_costs(table, columns[1])[0]):
         label = columns.pop(0)
         left_out[label] = "empty" if table.kind(label) == "empty" else "names"
     n_condensed = round((2 * n) ** 0.5 + 0.5)
     if len(table.names) == 1 and n_condensed * (n_condensed - 1) == 2 * n:
         values = np.full((n_condensed, n_condensed), np.nan)
-        values[np.triu_indices(n_condensed, 1)] = table.numbers(table.names[0])
+        values[np.triu_indices(n_condensed, 1)] = _costs(table, table.names[0])
         names = list(map(str, range(n_condensed)))
         return _with_own_rows(table, values, names, names, ["the column is as SciPy's pdist gives"])
     if len(columns) != n:
@@ -211,7 +230,7 @@ def _from_square(table: Table, chosen: Sequence[str], ignored: dict[str, str]) -
             "distances are a square, a triangle or a list of pairs. Check --header and --ignore, "
             "or pass --metric costs for customers and sites"
         )
-    values = side_by_side([table.numbers(name) for name in columns])
+    values = side_by_side([_costs(table, name) for name in columns])
     rows = _names_of_rows(table, left_out)
     is_cut = np.nan_to_num(values.diagonal()).any()  # R prints no diagonal, nor a row or column
     for is_lower, side in ((True, values), (False, values.T)):

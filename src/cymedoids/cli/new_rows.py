@@ -52,6 +52,8 @@ class NewRows:
         return data, is_usable
 
     def _column(self, table: Table, key: Hashable, name: str) -> NDArray[Any]:
+        if isinstance(self.metric, MatrixMetric):
+            return table.numbers(name, may_be_infinite=True)
         kind = self.types.get(key)
         if kind is not None and (known := _categories_of(kind)) is not None:
             return self._categories(table, name, known, is_open=isinstance(kind, Nominal))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import Clustering, KChoice
+from .. import Clustering, Cover, KChoice
 from .._describe.description import Description
 from .._display import TextTable, count, shorten
 from .._result import relative_gap
@@ -96,6 +97,7 @@ class Outcome:
             "sizes": result.sizes,
             **({} if result.loads is None else {"loads": result.loads}),
             "loss": result.loss,
+            "radius": getattr(result, "radius", None),
             "method": result.method,
             "converged": result.converged,
             "lower_bound": self.lower_bound,
@@ -109,7 +111,7 @@ class Outcome:
             "k_choice": curve,
             "representatives": self.representatives,
             "labels": self.labels,
-            "distances": np.ma.masked_less(self.distances, 0),
+            "distances": np.ma.masked_outside(self.distances, 0, sys.float_info.max),
         }
 
     def report(self) -> list[str]:
@@ -161,6 +163,8 @@ class Outcome:
             clusters += f", the best of {choice.ks[0]} to {choice.ks[-1]} ({score})"
         stopped = "" if result.converged or result.method == "exact" else ", stopped early"
         facts = [("Clusters", clusters)]
+        if isinstance(result, Cover):
+            facts.append(("Radius", f"every row is within {result.radius:,.10g} of its medoid"))
         if result.outlier_distance is not None:
             rows = count(int((result.labels < 0).sum()), "row")
             facts.append(("Outliers", f"{rows} beyond {result.outlier_distance:g} of every medoid"))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from argparse import Namespace
 from itertools import chain, islice
 from typing import Any
@@ -85,7 +86,7 @@ class _Prediction:
             "unseen": self.rows.unseen,
             "notes": self._notes(),
             "labels": labels,
-            "distances": np.ma.masked_less(distances, 0),
+            "distances": np.ma.masked_outside(distances, 0, sys.float_info.max),
         }
 
     def _notes(self) -> list[str]:

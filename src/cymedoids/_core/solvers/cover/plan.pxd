@@ -21,6 +21,7 @@ cdef void find_sites(
     Team* team, const Source* source, const intp[::1] eligible, const intp[::1] points,
     intp[::1] sites, double[::1] costs,
 ) noexcept nogil
+cdef void cover_greedily(Team* team, Plan* plan, intp most, double radius) noexcept nogil
 cdef void spread(Team* team, Plan* plan, intp most, double radius) noexcept nogil
 
 

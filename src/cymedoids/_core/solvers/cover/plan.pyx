@@ -1,10 +1,12 @@
-"""Keeping every point's nearest medoid while medoids come and go, and a first cover."""
+"""Keeping every point's nearest medoid while medoids come and go, and the classic covers."""
 
+from cython.view cimport indirect_contiguous as by_row
 from libc.math cimport INFINITY, NAN
 from libc.stdint cimport int64_t
 
 from cymedoids._core.assignment cimport find_nearest, reassign, settle_labels
 from cymedoids._core.distance cimport MAX_TILE_ROWS, Panel, Tile, borrow_panel, distance_at
+from cymedoids._core.runtime.platform cimport real
 from cymedoids._core.runtime.team cimport memory_mark, release, release_since, report
 from cymedoids._core.runtime.views cimport (
     address,
@@ -14,10 +16,11 @@ from cymedoids._core.runtime.views cimport (
     new_doubles,
     new_flags,
     new_indices,
+    new_zeros,
     view,
 )
-from cymedoids._core.source.base cimport is_eligible, picks_of
-from cymedoids._core.tiles cimport fetch
+from cymedoids._core.source.base cimport all_candidates, is_eligible, picks_of
+from cymedoids._core.tiles cimport fetch, plan_scan, scan_columns
 
 cdef enum:
     SMALLEST_BATCH = 16
@@ -25,6 +28,11 @@ cdef enum:
 # Farthest-first traversal (Gonzalez 1985) takes a pass over the data for each medoid. Here a pass
 # serves a batch of points that are nearly as far as the farthest.
 cdef double NEARLY = 0.85
+
+cdef struct Tally:
+    double* gains  # by candidate: the points beyond the radius that it would cover
+    double radius
+    double change  # for each point that is scanned
 
 
 cdef Plan open_plan(Team* team, const Source* source, intp* labels) noexcept nogil:
@@ -155,4 +163,51 @@ cdef void spread(Team* team, Plan* plan, intp most, double radius) noexcept nogi
             team, plan, far[:n_far], sites[:n_far], offers, radius, medoids[plan.k:most]
         )
         follow(team, plan, medoids[:plan.k + n_chosen])
+    release_since(team, mark)
+
+
+cdef void tally(void* job, Tile* tile, const real[::by_row, ::1] distances) noexcept nogil:
+    cdef const Tally* each = <Tally*>job
+    cdef double[::1] gains = view(each.gains + tile.first_column, distances.shape[1])
+    cdef double radius = each.radius, change = each.change
+    cdef intp point, candidate
+    for point in range(distances.shape[0]):
+        for candidate in range(distances.shape[1]):
+            gains[candidate] += change if distances[point, candidate] <= radius else 0
+
+
+cdef void cover_greedily(Team* team, Plan* plan, intp most, double radius) noexcept nogil:
+    """Add the candidate that covers the most points anew, until all are or there are `most`.
+
+    It takes two passes over all the pairs, but no graph.
+    """
+    cdef const Source* source = plan.source
+    cdef int64_t mark = memory_mark(team)
+    cdef intp[::1] medoids = new_indices(team, most), changed = new_indices(team, source.n_points)
+    cdef flag[::1] counted = new_flags(team, source.n_points)
+    cdef double[::1] gains = new_zeros(team, source.n_candidates)
+    cdef Tally job = Tally(address(gains), radius, 1)
+    cdef intp n_changed, best, point, candidate
+    while plan.k < most and plan.radius > radius and not team.status:
+        n_changed, best = 0, 0
+        for point in range(source.n_points):
+            if counted[point] != is_beyond(plan, point, radius):
+                counted[point], changed[n_changed] = not counted[point], point
+                n_changed += 1
+        scan_columns(
+            team,
+            plan_scan(
+                source, picks_of(changed[:n_changed]), all_candidates(source),
+                tally[float], tally[double], &job,
+            ),
+        )
+        job.change = -1
+        for candidate in range(source.n_candidates):
+            gains[candidate] *= is_eligible(source, candidate)
+            best = candidate if gains[candidate] > gains[best] else best
+        if gains[best] <= 0:
+            break
+        copy(medoids, view(plan.medoids, plan.k))
+        medoids[plan.k], gains[best] = best, 0
+        follow(team, plan, medoids[:plan.k + 1])
     release_since(team, mark)

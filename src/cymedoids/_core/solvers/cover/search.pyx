@@ -42,7 +42,14 @@ from cymedoids._core.solvers.cover.exchanges cimport (
 )
 from cymedoids._core.solvers.cover.graph cimport Graph, add_clients, open_graph, set_radius
 from cymedoids._core.solvers.cover.mending cimport require_allowed_plan
-from cymedoids._core.solvers.cover.plan cimport Plan, follow, is_beyond, open_plan, spread
+from cymedoids._core.solvers.cover.plan cimport (
+    Plan,
+    cover_greedily,
+    follow,
+    is_beyond,
+    open_plan,
+    spread,
+)
 from cymedoids._core.solvers.starts cimport choose_start
 from cymedoids._core.source.base cimport count_eligible, is_eligible, picks_of, set_ceiling
 from cymedoids._core.source.callables cimport remember_pairs
@@ -56,6 +63,7 @@ cdef enum:
     FEWEST_SITES_A_CLUSTER = 16
     NO_RADIUS = -1
     N_STEPS = 5
+    FEW_MEDOIDS = 32
     FIRST_CLIENTS_A_CLUSTER = 32
     CLIENTS_PER_NEW_ONE = 6  # so the graph grows by about a sixth in a round
     CANDIDATES_A_MEDOID_TO_STORE = 64  # with no more, the rounds would measure every pair anyway
@@ -70,6 +78,8 @@ cdef double PASS_WORK_A_POINT = 4  # a round's cost beside its distances
 cdef double DISTANCES_A_LINK = 16  # what vector kernels measure in the time of one link
 cdef double WHOLE_ROUNDS = 20      # even the largest job can afford this many
 cdef double CLOSING_SHARE = 0.25   # of a step's work; the rest mends what the graph did not show
+cdef double TALLY_NANOSECONDS = 0.2
+cdef double MOST_PASS_NANOSECONDS = 1e9
 
 cdef struct Search:
     Plan plan
@@ -238,6 +248,20 @@ cdef void lower_count(Team* team, Search* search) noexcept nogil:
             return
 
 
+cdef void try_greedy_cover(Team* team, Search* search) noexcept nogil:
+    """Few medoids mean a dense graph and few exchanges, and then greedy set cover can win."""
+    cdef const Source* source = search.plan.source
+    cdef double n_pairs = <double>source.n_points * source.n_candidates
+    cdef intp n_fixed = search.state.n_fixed
+    if team.status or not n_fixed + 1 < search.k <= FEW_MEDOIDS:
+        return
+    if n_pairs * (source.nanoseconds + TALLY_NANOSECONDS) <= MOST_PASS_NANOSECONDS:
+        search.plan = open_plan(team, source, search.plan.labels)
+        follow(team, &search.plan, view(search.best, n_fixed))
+        cover_greedily(team, &search.plan, search.k - 1, search.goal)
+        keep_if_better(team, search)
+
+
 cdef void find_first_cover(
     Team* team, Search* search, Source* source, const Options* options, bint named, uint64_t* seed
 ) noexcept nogil:
@@ -307,6 +331,11 @@ cdef double cover(
     if options.free_k and search.plan.k > 0:  # the search may have ended short of a cover
         spread(team, &search.plan, source.n_candidates, search.goal)
         keep_if_better(team, &search)
+        if result.converged:
+            set_time_limit(team, deadline - seconds())
+            try_greedy_cover(team, &search)
+            result.converged = not team.status
+            set_time_limit(team, INFINITY)
     follow(team, &search.plan, view(search.best, search.k))
     result.n_medoids, result.loss, result.lower_bound = search.k, search.plan.loss, NAN
     if source.highest_finite > 0:
