@@ -109,7 +109,7 @@ def test_criterion_and_method_follow_the_size(rng, monkeypatch):
     assert cm.choose_k(X).criterion == "silhouette"
     sites = cm.choose_k(cm.pairwise(X, X[::30]), metric="costs")
     assert (sites.k, sites.criterion) == (3, "medoid_silhouette")
-    monkeypatch.setattr(plan, "MOST_ROWS_FOR_ALL_PAIRS", len(X) - 1)
+    monkeypatch.setattr(plan, "MOST_ROWS_FOR_SWAP", len(X) - 1)
     choice = cm.choose_k(X)
     assert (choice.criterion, choice.best.method) == ("silhouette", "sample")
     assert cm.choose_k(cm.pairwise(X), metric="precomputed").best.method == "swap"
@@ -240,7 +240,6 @@ def test_the_range_does_not_run_away_in_noise(rng):
 def test_scores_do_not_jump_where_they_become_estimates(rng, monkeypatch):
     X, weights = groups(rng, 4, 750) + rng.normal(size=(3000, 2)) * 7, rng.integers(0, 9, 3000)
     exact = cm.choose_k(X, range(2, 6), sample_weight=weights)
-    monkeypatch.setattr(plan, "MOST_ROWS_FOR_ALL_PAIRS", 2999)
     monkeypatch.setattr(plan, "MOST_SCORED_ROWS", 1500)
     estimated = cm.choose_k(X, range(2, 6), sample_weight=weights, method="swap")
     assert estimated.scores.tolist() != exact.scores.tolist()
@@ -254,7 +253,7 @@ def test_candidates(rng, monkeypatch):
     assert set(choice.medoids[7]) == {1, *range(0, 120, 20)}
     with pytest.raises(ValueError, match="at most 6"):
         cm.choose_k(X, [7], candidates=range(0, 120, 20))
-    monkeypatch.setattr(plan, "MOST_ROWS_FOR_ALL_PAIRS", 0)
+    monkeypatch.setattr(plan, "MOST_ROWS_FOR_SWAP", 0)
     monkeypatch.setattr(plan, "MOST_ROWS_FOR_WHOLE_SEARCHES", 0)
     brief = cm.choose_k(groups(rng, 3, 3000), range(2, 6), candidates=np.arange(9000) % 7 == 0)
     assert brief.k == 3

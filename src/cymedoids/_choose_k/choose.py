@@ -74,10 +74,10 @@ def choose_k(
         scale: Whether to standardize the columns, as in `kmedoids`.
         criterion: The mean "silhouette", which takes n × n distances, or the mean
             "medoid_silhouette", which takes n × k for each k. "auto" is the first, beyond
-            10,000 rows on a sample of them, if `time_limit` allows.
+            5,000 rows on a sample of them, if `time_limit` allows.
         min_cluster_size: Smaller clusters are outliers: their rows score 0, and they are nobody's
             neighbour. None is 1% of the rows, less if k goes beyond 10, and at least 2.
-        method: As in `kmedoids`, but "auto" samples from 10,000 rows on unless it has a matrix.
+        method: As in `kmedoids`, but "auto" samples from 4,000 rows on unless it has a matrix.
         n_init: How many runs to take the best of for each k. All but the first start afresh.
             "auto" is one, and for the best k the further starts that `kmedoids` would make.
         sample_weight: One weight a row. A weight of 3 equals three copies, also in a size.

@@ -18,7 +18,7 @@ from cymedoids._predictor import nearest
 from cymedoids._validation import check_number
 
 CRITERIA = ("auto", "silhouette", "medoid_silhouette")
-MOST_ROWS_FOR_ALL_PAIRS = 10_000  # below the limit of `kmedoids`, since every k pays for them
+MOST_ROWS_FOR_SWAP = 4000  # below the limit of `kmedoids`, since every k pays for it
 MOST_ROWS_FOR_WHOLE_SEARCHES = 100_000
 MOST_ROWS_FOR_RESTARTS = 2000  # from here on, "auto" is one run in `kmedoids` too
 FEWEST_SCORED_ROWS, MOST_SCORED_ROWS = 2000, 5000
@@ -61,13 +61,12 @@ def make_plan(
     call: Call,
 ) -> Plan:
     distances, n_scored = dataset.distances, dataset.distances.n_points
-    is_small = distances.n_points <= MOST_ROWS_FOR_ALL_PAIRS
     affordable_pairs = math.inf
     if deadline.is_set:
         seconds = SHARE_FOR_ALL_PAIRS * deadline.seconds_left()
         affordable_pairs = seconds / _seconds_for_a_pair(distances, is_function)
     if criterion == "auto":
-        n_sampled = n_scored if is_small else min(n_scored, _sample_size(distances, largest_k))
+        n_sampled = min(n_scored, _sample_size(distances, largest_k))
         criterion = "medoid_silhouette"
         if distances.same_points and n_sampled**2 <= affordable_pairs:
             criterion, n_scored = "silhouette", n_sampled
@@ -83,7 +82,7 @@ def make_plan(
     if scores_all_pairs or (has_time and method not in ("sample", "alternate")):
         dataset = dataset._replace(distances=stored_if_expensive(call, distances))
     has_matrix = isinstance(dataset.metric, MatrixMetric) or dataset.distances is not distances
-    if method == "auto" and not is_small and not has_matrix:
+    if method == "auto" and distances.n_points > MOST_ROWS_FOR_SWAP and not has_matrix:
         method = "sample"
     is_brief = (
         distances.n_points > MOST_ROWS_FOR_WHOLE_SEARCHES
