@@ -19,6 +19,7 @@ from cymedoids._core.solvers.sample.neighbours cimport (
     find_nearest_few,
     index_of,
     link_back,
+    update_nearest_few,
 )
 from cymedoids._core.solvers.sample.nominate cimport nominate
 from cymedoids._core.solvers.sample.plan cimport is_round_cheap, sample_size
@@ -46,6 +47,7 @@ cdef struct LocalSearch:
     Clustering* result
     uint64_t* nearest
     Snapshot snapshot
+    bint knows_nearest    # every point has followed the exchanges, and knows a good medoid
 
 
 cdef double survey(void* job) noexcept nogil:
@@ -57,13 +59,17 @@ cdef double survey(void* job) noexcept nogil:
     cdef double most_rounding = MOST_ROUNDING ** (2 if source.metric.kernel == SQUARES else 1)
     cdef double loss = 0, weight = 0
     cdef intp point
-    find_nearest_few(search.team, source, medoids, nearest)
+    if search.knows_nearest:
+        update_nearest_few(search.team, source, medoids, nearest)
+    else:
+        find_nearest_few(search.team, source, medoids, nearest)
     if not search.team.status:
         for point in range(source.n_points):
             loss += weight_of(source, point) * distance_of(nearest[point, 0])
             weight += weight_of(source, point)
     if search.rounding * weight > most_rounding * loss:
         search.source, search.rounding = search.exact, 0
+        search.knows_nearest = False
         return survey(job)
     return loss
 
@@ -101,6 +107,7 @@ cdef double make_exchanges(LocalSearch* search, Move* gamble) noexcept nogil:
             team, &judged, lists, nearest, medoids, search.options.n_fixed,
             &search.result.n_swaps, gamble,
         )
+    search.knows_nearest = sample_size(n, k) == n
     release_since(team, mark)
     return loss
 
@@ -118,11 +125,13 @@ cdef double propose(void* job) noexcept nogil:
         return loss
     take_snapshot(&safe)
     search.result.medoids[gamble.slot] = gamble.candidate
+    search.knows_nearest = False
     survey(job)
     if not team.status:
         trial = make_exchanges(search, &gamble)
     if team.status or trial >= loss:
         restore(&safe)
+        search.knows_nearest = False
     return min(loss, trial)
 
 
@@ -141,7 +150,7 @@ cdef void search_locally(
     cdef LocalSearch search = LocalSearch(
         team, &rough, source, rounding, options, seed, result,
         <uint64_t*>allocate(team, source.n_points * N_NEAREST, sizeof(uint64_t)),
-        open_snapshot(team, result, k),
+        open_snapshot(team, result, k), False,
     )
     cdef Passes passes = Passes(&search, survey, propose, undo, is_round_cheap(source, k))
     if sample_size(source.n_points, k) == source.n_points:

@@ -26,6 +26,9 @@ cdef struct Neighbours:
 cdef void find_nearest_few(
     Team* team, const Source* source, const intp[::1] medoids, uint64_t[:, ::1] nearest
 ) noexcept nogil
+cdef void update_nearest_few(
+    Team* team, const Source* source, const intp[::1] medoids, uint64_t[:, ::1] nearest
+) noexcept nogil
 cdef Neighbours link_back(
     Team* team, const Source* source, const uint64_t[:, ::1] nearest, intp k
 ) noexcept nogil
