@@ -106,7 +106,7 @@ def main() -> None:
         X = np.load(arguments.data)
     else:
         X = blobs(*map(int, arguments.data.split("x"))).astype("f4")
-    header("k", "threads", "cymedoids", "loss", "peer", "time", "its loss", "speed-up", "above swap")
+    header("k", "threads", "cymedoids", "loss", "peer", "time", "its loss", "ratio", "above swap")
     speed_ups = []
     for k in arguments.k:
         job = partial(cm.kmedoids, X, metric=arguments.metric)

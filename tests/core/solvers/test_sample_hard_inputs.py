@@ -46,3 +46,31 @@ def test_only_candidates_become_medoids(rng, step):
     if step > 2:
         best = cm.kmedoids(cm.pairwise(X, X[[0, *candidates]]), 10, metric="costs", fixed=[0])
         assert result.loss < 1.01 * best.loss
+
+
+def test_two_medoids_in_one_group_give_way_to_a_remote_group(rng):
+    X = rng.normal(size=(25_000, 2))
+    X[:80] += (75, 0)  # worth more than a second medoid in the large group, but by too little
+    result = cm.kmedoids(X, 2, method="sample", init=cm.kmedoids(X[80:], 2).medoids + 80)
+    assert result.sizes.min() == 80
+
+
+def test_many_groups_among_rows_that_no_medoid_reaches(rng):
+    X = (rng.normal(size=(600, 40))[rng.integers(600, size=9000)] * 3).astype("f4")
+    X += rng.normal(size=X.shape) * 0.3
+    sampled, full = (cm.kmedoids(X, 400, outlier_distance=8, method=m) for m in ("sample", "swap"))
+    assert sampled.loss < 1.01 * full.loss
+
+
+@pytest.mark.parametrize(("n", "k"), [(12_000, 1600), (12_000, 100), (30_000, 20)])
+def test_long_vectors_get_exact_answers_from_any_number_of_threads(rng, n, k):
+    X = (rng.normal(size=(n, 12)) @ rng.normal(size=(12, 48))).astype("f4")
+    one, many = (cm.kmedoids(X, k, metric="cosine", method="sample", n_threads=t) for t in (1, 3))
+    plain = cm.kmedoids(X, k, metric="cosine", init=one.medoids, max_iter=0, method="swap")
+    for other in (many, plain):
+        assert other.loss == one.loss
+        np.testing.assert_array_equal(other.labels, one.labels)
+        np.testing.assert_array_equal(other.distances, one.distances)
+    assert cm.kmedoids(X, k, metric="cosine", method="sample", init=one.medoids).loss <= one.loss
+    if n < 20_000:
+        assert one.loss < 1.01 * cm.kmedoids(X, k, metric="cosine", method="swap").loss

@@ -47,3 +47,5 @@ cdef struct Clustering:
     intp n_iter
     intp n_swaps
     bint converged
+    double* costs      # by point: room that a solver may fill in with the labels, or NULL
+    bint has_costs     # it did

@@ -197,6 +197,7 @@ cdef bint run_once(
     cdef intp k = max(n_given, 1) if options.free_k else options.n_clusters
     cdef Start start = start_of_run(options, run)
     result.n_medoids, result.n_iter, result.n_swaps, result.converged = k, 0, 0, False
+    result.has_costs = False
     if solver.run != NULL:
         solver.run(team, source, options, start, n_given, seed, result)
     else:
@@ -217,6 +218,7 @@ cdef Clustering open_trial(
 ) noexcept nogil:
     """Room for another result, which begins with the same medoids."""
     cdef Clustering trial = like[0]
+    trial.costs = NULL
     trial.medoids = address(new_indices(team, k))
     trial.labels = address(new_indices(team, source.n_points))
     if not team.status:
@@ -405,12 +407,14 @@ cdef void solve_finite(
         set_time_limit(team, options.time_limit)
     result.n_medoids, options.method = k, choose_method(&source, &options)
     options.n_init = options.n_init or count_runs(&source, &options, named)
+    result.costs, result.has_costs = costs, False
     result.method, result.lower_bound = given_options.method if named else options.method, NAN
 
     cdef const Solver* solver = &SOLVERS[<int>options.method]
     cdef bint in_time = take_best_run(team, &source, &options, named, result), relabel = False
     if in_time and not team.status and may_hide_forbidden_pairs(given_source, &options):
         in_time = avoid_huge_costs(team, &source, &options, result)
+        result.has_costs = False
     if solver.prove != NULL:
         result.lower_bound, result.converged, result.n_iter = 0, False, 0
         if options.max_iter != 0 and in_time and not team.status:
@@ -428,7 +432,7 @@ cdef void solve_finite(
     uncapped.checked |= source.checked or source.highest_finite > 0  # infinity makes an outlier
     if options.outlier_distance > 0:
         mark_outliers(team, &uncapped, options.outlier_distance, result, costs)
-    elif costs != NULL and not team.status:
+    elif costs != NULL and (relabel or not result.has_costs) and not team.status:
         own_distances(
             team, &source, medoids, view(result.labels, source.n_points),
             view(costs, source.n_points),

@@ -1,6 +1,6 @@
 """Rounds of exchanges among all the rows of a source, each judged only by the points near it."""
 
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, NAN
 from libc.stdint cimport int64_t
 
 from cymedoids._core.runtime.ordering cimport Groups
@@ -45,7 +45,9 @@ cdef struct LocalSearch:
     const Options* options
     uint64_t* seed
     Clustering* result
-    uint64_t* nearest
+    uint64_t* nearest     # by point, for those that judge
+    intp* homes           # and for all, as of the last survey
+    double* costs
     Snapshot snapshot
     bint knows_nearest    # every point has followed the exchanges, and knows a good medoid
 
@@ -54,19 +56,26 @@ cdef double survey(void* job) noexcept nogil:
     """Goes over to exact distances for good once the coarse ones cannot tell the costs."""
     cdef LocalSearch* search = <LocalSearch*>job
     cdef const Source* source = search.source
-    cdef uint64_t[:, ::1] nearest = view_2d(search.nearest, source.n_points, N_NEAREST)
-    cdef const intp[::1] medoids = view(search.result.medoids, search.options.n_clusters)
+    cdef intp n = source.n_points, k = search.options.n_clusters, point
+    cdef uint64_t[:, ::1] nearest = view_2d(search.nearest, n, N_NEAREST)
+    cdef intp[::1] medoids = view(search.result.medoids, k), homes = view(search.homes, n)
+    cdef double[::1] costs = view(search.costs, n)
+    cdef bint is_sampled = sample_size(n, k) < n
     cdef double most_rounding = MOST_ROUNDING ** (2 if source.metric.kernel == SQUARES else 1)
     cdef double loss = 0, weight = 0
-    cdef intp point
-    if search.knows_nearest:
+    if is_sampled:
+        find_nearest(search.team, source, span(0, n), picks_of(medoids), homes, costs)
+    elif search.knows_nearest:
         update_nearest_few(search.team, source, medoids, nearest)
     else:
-        find_nearest_few(search.team, source, medoids, nearest)
-    if not search.team.status:
-        for point in range(source.n_points):
-            loss += weight_of(source, point) * distance_of(nearest[point, 0])
-            weight += weight_of(source, point)
+        find_nearest_few(search.team, source, span(0, n), medoids, nearest)
+    if search.team.status:
+        return NAN
+    for point in range(n):
+        if not is_sampled:
+            homes[point], costs[point] = index_of(nearest[point, 0]), distance_of(nearest[point, 0])
+        loss += weight_of(source, point) * costs[point]
+        weight += weight_of(source, point)
     if search.rounding * weight > most_rounding * loss:
         search.source, search.rounding = search.exact, 0
         search.knows_nearest = False
@@ -74,27 +83,42 @@ cdef double survey(void* job) noexcept nogil:
     return loss
 
 
+cdef const double* draw_judges(LocalSearch* search) noexcept nogil:
+    """Draw a sample, find its points' nearest few medoids, and return every point's weight."""
+    cdef Team* team = search.team
+    cdef intp n = search.source.n_points, k = search.options.n_clusters, count = 0, point
+    cdef const intp[::1] medoids = view(search.result.medoids, k)
+    cdef intp[::1] judges = new_indices(team, sample_size(n, k) + k + 1)
+    cdef const double[::1] weights = draw_sample(
+        team, search.source, medoids, view(search.homes, n), view(search.costs, n),
+        sample_size(n, k), random_bits(search.seed),
+    )
+    if team.status:
+        return NULL
+    for point in range(n):
+        judges[count] = point
+        count += weights[point] > 0
+    find_nearest_few(
+        team, search.source, picks_of(judges[:count]), medoids,
+        view_2d(search.nearest, n, N_NEAREST),
+    )
+    return address(weights)
+
+
 cdef double make_exchanges(LocalSearch* search, Move* gamble) noexcept nogil:
     """After a survey. Returns the loss that the lists promise."""
     cdef Team* team = search.team
     cdef int64_t mark = memory_mark(team)
     cdef Source judged = search.source[0]  # with the weights of this round's sample
-    cdef intp n = judged.n_points, k = search.options.n_clusters, point, slot
+    cdef intp n = judged.n_points, k = search.options.n_clusters, slot
     cdef uint64_t[:, ::1] nearest = view_2d(search.nearest, n, N_NEAREST)
-    cdef intp[::1] medoids = view(search.result.medoids, k), homes = new_indices(team, n)
-    cdef double[::1] costs = new_doubles(team, n)
+    cdef intp[::1] medoids = view(search.result.medoids, k), homes = view(search.homes, n)
     cdef double loss = search.result.loss
     cdef Neighbours neighbours
     cdef Groups nominees
     cdef Lists lists
-    if team.status:
-        return loss
-    for point in range(n):
-        homes[point], costs[point] = index_of(nearest[point, 0]), distance_of(nearest[point, 0])
     if sample_size(n, k) < n:
-        judged.weights = address(draw_sample(
-            team, search.source, medoids, homes, costs, sample_size(n, k), random_bits(search.seed)
-        ))
+        judged.weights = draw_judges(search)
     for slot in range(k):
         homes[medoids[slot]] = k
     neighbours = link_back(team, &judged, nearest, k)
@@ -107,7 +131,7 @@ cdef double make_exchanges(LocalSearch* search, Move* gamble) noexcept nogil:
             team, &judged, lists, nearest, medoids, search.options.n_fixed,
             &search.result.n_swaps, gamble,
         )
-    search.knows_nearest = sample_size(n, k) == n
+    search.knows_nearest = True
     release_since(team, mark)
     return loss
 
@@ -144,16 +168,17 @@ cdef void search_locally(
 ) noexcept nogil:
     """Improve the medoids of a source whose candidates are its points. It leaves no labels."""
     cdef int64_t mark = memory_mark(team)
-    cdef intp k = options.n_clusters
+    cdef intp n = source.n_points, k = options.n_clusters
     cdef double rounding
     cdef Source rough = coarse(team, source, &rounding)
     cdef LocalSearch search = LocalSearch(
         team, &rough, source, rounding, options, seed, result,
-        <uint64_t*>allocate(team, source.n_points * N_NEAREST, sizeof(uint64_t)),
+        <uint64_t*>allocate(team, n * N_NEAREST, sizeof(uint64_t)),
+        address(new_indices(team, n)), address(new_doubles(team, n)),
         open_snapshot(team, result, k), False,
     )
     cdef Passes passes = Passes(&search, survey, propose, undo, is_round_cheap(source, k))
-    if sample_size(source.n_points, k) == source.n_points:
+    if sample_size(n, k) == n:
         passes.undo = NULL
     if not team.status:
         run_rounds(team, passes, options, result)

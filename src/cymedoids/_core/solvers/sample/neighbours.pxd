@@ -24,7 +24,8 @@ cdef struct Neighbours:
     intp* starts
 
 cdef void find_nearest_few(
-    Team* team, const Source* source, const intp[::1] medoids, uint64_t[:, ::1] nearest
+    Team* team, const Source* source, Picks points, const intp[::1] medoids,
+    uint64_t[:, ::1] nearest,
 ) noexcept nogil
 cdef void update_nearest_few(
     Team* team, const Source* source, const intp[::1] medoids, uint64_t[:, ::1] nearest

@@ -90,12 +90,12 @@ cdef void rank_medoids(void* job, Tile* tile, const real[::by_row, ::1] distance
 
 
 cdef void find_nearest_few(
-    Team* team, const Source* source, const intp[::1] medoids, uint64_t[:, ::1] nearest
+    Team* team, const Source* source, Picks points, const intp[::1] medoids,
+    uint64_t[:, ::1] nearest,
 ) noexcept nogil:
     cdef Ranking ranking = Ranking(nearest.shape[0], &nearest[0, 0], span(0, medoids.shape[0]))
     scan_rows(team, plan_scan(
-        source, all_points(source), picks_of(medoids), rank_medoids[float], rank_medoids[double],
-        &ranking,
+        source, points, picks_of(medoids), rank_medoids[float], rank_medoids[double], &ranking
     ))
 
 
@@ -159,7 +159,7 @@ cdef void update_nearest_few(
     cdef int64_t mark = memory_mark(team)
     cdef intp n = nearest.shape[0], k = medoids.shape[0], point
     if k < 3 * NEARBY_MEDOIDS:  # a scattered pair costs nearly three times as much
-        find_nearest_few(team, source, medoids, nearest)
+        find_nearest_few(team, source, all_points(source), medoids, nearest)
         return
     cdef intp[::1] homes = new_indices(team, n)
     for point in range(homes.shape[0]):
@@ -208,5 +208,5 @@ def nearest_few(Call call, Distances distances):
     cdef const intp[::1] medoids = np.arange(distances.n_candidates, dtype=np.intp)
     cdef uint64_t[:, ::1] nearest = np.empty((distances.n_points, N_NEAREST), np.uint64)
     with call, nogil:
-        find_nearest_few(&call.team, &distances.source, medoids, nearest)
+        find_nearest_few(&call.team, &distances.source, span(0, nearest.shape[0]), medoids, nearest)
     return np.asarray(nearest)

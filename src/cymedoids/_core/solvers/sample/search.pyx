@@ -195,7 +195,7 @@ cdef intp[::1] medoids_and_nominees(Job* job, const double[::1] weights) noexcep
     cdef Neighbours neighbours
     cdef Groups nominees
     if not team.status:
-        find_nearest_few(team, &judged, medoids, nearest)
+        find_nearest_few(team, &judged, all_points(&judged), medoids, nearest)
         neighbours = link_back(team, &judged, nearest, k)
     if not team.status:
         nominees = nominate(
@@ -241,22 +241,14 @@ cdef void undo(void* context) noexcept nogil:
     job.is_undone = True
 
 
-cdef void label_points(Job* job) noexcept nogil:
-    job.result.loss = assign(
-        job.team, job.source, picks_of(medoids_of(job)),
-        view(job.result.labels, job.source.n_points),
-    )
-
-
 cdef void search_in_place(Job* job, bint is_given) noexcept nogil:
     """The search may trust coarse distances, so exact ones check that a given start gained."""
     cdef double given_loss = INFINITY
     if is_given and has_coarse_form(job.source):
-        label_points(job)
+        given_loss = survey(job)
         take_snapshot(&job.snapshot)
-        given_loss = job.result.loss
     search_locally(job.team, job.source, job.options, job.seed, job.result)
-    label_points(job)
+    job.result.loss = survey(job)
     if job.result.loss > given_loss and not job.team.status:
         undo(job)
 
@@ -276,14 +268,14 @@ cdef void sample_search(
     if n_given < k:
         search_pilot(&job, start, n_given)
     if options.max_iter != 0 and not team.status:
+        job.costs = result.costs if result.costs != NULL else address(new_doubles(team, n))
         if is_searched_in_place(source, k):
             search_in_place(&job, n_given == k)
-        else:
-            job.costs = address(new_doubles(team, n))
-            if not team.status:
-                run_rounds(team, Passes(&job, survey, propose, undo, False), options, result)
+        elif not team.status:
+            run_rounds(team, Passes(&job, survey, propose, undo, False), options, result)
         if job.is_undone:
-            label_points(&job)
+            result.loss = survey(&job)
+        result.has_costs = job.costs == result.costs and source.noise == 0 and not team.status
     release_since(team, mark)
 
 
