@@ -24,8 +24,6 @@ def beside_onebatch(X: np.ndarray, k: int, metric: str, with_peer: bool) -> None
     header(f"{len(X):,} × {X.shape[1]}, {metric}, k = {k:,}", "time", "loss", "speed-up")
     ours, result = timed(lambda: cm.kmedoids(X, k, metric=metric), budget=5)
     row(f"cymedoids ({result.method})", duration(ours), f"{result.loss:,.0f}", "")
-    seconds, longer = timed(lambda: cm.kmedoids(X, k, metric=metric, max_iter=100), repeats=1)
-    row("cymedoids, max_iter=100", duration(seconds), f"{longer.loss:,.0f}", "")
     if with_peer:
         from onebatch import OneBatchPAM
 

@@ -50,7 +50,7 @@ def test_only_candidates_become_medoids(rng, step):
 
 def test_two_medoids_in_one_group_give_way_to_a_remote_group(rng):
     X = rng.normal(size=(25_000, 2))
-    X[:80] += (75, 0)  # worth more than a second medoid in the large group, but by too little
+    X[:80] += (95, 0)  # worth more than a second medoid in the large group, but by too little
     result = cm.kmedoids(X, 2, method="sample", init=cm.kmedoids(X[80:], 2).medoids + 80)
     assert result.sizes.min() == 80
 

@@ -190,7 +190,7 @@ cdef Lists load_lists(
     Groups nominees, uint64_t seed,
 ) noexcept nogil:
     """The source's candidates are its points. The memory is the team's."""
-    cdef intp k = neighbours.k, n_blocks = k, slot, b, p
+    cdef intp k = neighbours.k, n_blocks = k, slot, b, p, _
     cdef intp most = k + <intp>(DRAWS_PER_MEDOID * k / MOST_NOMINEES) + 1
     cdef Block* blocks = <Block*>allocate(team, most, sizeof(Block))
     cdef Lists lists = Lists(<List*>allocate(team, k + most * MOST_NOMINEES, sizeof(List)), k, 0)
@@ -211,7 +211,7 @@ cdef Lists load_lists(
     for slot in range(k):
         total_cost += blocks[slot].cost
     for slot in range(k):
-        for b in range(count_further_blocks(&blocks[slot], total_cost)):
+        for _ in range(count_further_blocks(&blocks[slot], total_cost)):
             blocks[n_blocks] = Block(neighbours, slot, span(0, 0), random_bits(&seed), NULL, 0)
             n_blocks += 1
     load_blocks(team, Loading(source, neighbours, blocks + k), n_blocks - k)

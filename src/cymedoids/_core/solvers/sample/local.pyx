@@ -3,12 +3,21 @@
 from libc.math cimport INFINITY, NAN
 from libc.stdint cimport int64_t
 
-from cymedoids._core.runtime.ordering cimport Groups
+from cymedoids._core.assignment cimport find_nearest
+from cymedoids._core.runtime.ordering cimport Groups, position_of
 from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.runtime.rng cimport random_bits
 from cymedoids._core.runtime.team cimport allocate, memory_mark, release_since
-from cymedoids._core.runtime.views cimport address, new_doubles, new_indices, view, view_2d
-from cymedoids._core.simd.table cimport SQUARES
+from cymedoids._core.runtime.views cimport (
+    address,
+    flag,
+    new_doubles,
+    new_flags,
+    new_indices,
+    view,
+    view_2d,
+)
+from cymedoids._core.simd.table cimport SQUARES, span
 from cymedoids._core.solvers.sample.draw cimport draw_sample
 from cymedoids._core.solvers.sample.exchange cimport NO_SLOT, Move, exchange_on_lists
 from cymedoids._core.solvers.sample.lists cimport Lists, load_lists
@@ -22,7 +31,11 @@ from cymedoids._core.solvers.sample.neighbours cimport (
     update_nearest_few,
 )
 from cymedoids._core.solvers.sample.nominate cimport nominate
-from cymedoids._core.solvers.sample.plan cimport is_round_cheap, sample_size
+from cymedoids._core.solvers.sample.plan cimport (
+    affords_swap_among_nominees,
+    is_round_cheap,
+    sample_size,
+)
 from cymedoids._core.solvers.sample.rounds cimport (
     Passes,
     Snapshot,
@@ -31,11 +44,13 @@ from cymedoids._core.solvers.sample.rounds cimport (
     run_rounds,
     take_snapshot,
 )
-from cymedoids._core.source.base cimport weight_of
+from cymedoids._core.solvers.swap.search cimport swap_search
+from cymedoids._core.source.base cimport picks_of, subset, weight_of
 from cymedoids._core.source.coarse cimport coarse
 
 cdef double MOST_ROUNDING = 0.1  # of a typical point's distance from its medoid
-cdef double GAIN_WITHOUT_GAMBLE = 0.01  # after a larger gain, more rounds follow anyway
+cdef double LINKS_WITHOUT_GROUPS = 6  # a point's; it has 3 to 5 in clear groups or few dimensions
+cdef double SMALL_GAIN = 0.01    # after a larger one, more rounds follow anyway
 
 cdef struct LocalSearch:
     Team* team
@@ -50,6 +65,7 @@ cdef struct LocalSearch:
     double* costs
     Snapshot snapshot
     bint knows_nearest    # every point has followed the exchanges, and knows a good medoid
+    bint may_swap         # see `swap_among`
 
 
 cdef double survey(void* job) noexcept nogil:
@@ -105,6 +121,46 @@ cdef const double* draw_judges(LocalSearch* search) noexcept nogil:
     return address(weights)
 
 
+cdef double swap_among(LocalSearch* search, Lists lists) noexcept nogil:
+    """The swap search among the lists' candidates, judged by all the points. Returns the loss.
+
+    In data without groups, a candidate also serves many points beyond its cluster's neighbourhood.
+    """
+    cdef Team* team = search.team
+    cdef intp n = search.source.n_points, k = search.options.n_clusters, count = 0, p
+    cdef intp[::1] medoids = view(search.result.medoids, k), positions = new_indices(team, k)
+    cdef intp[::1] candidates = new_indices(team, lists.count + 1)
+    cdef flag[::1] is_listed = new_flags(team, n)
+    cdef Options endless = search.options[0]
+    cdef Clustering found = search.result[0]
+    cdef bint was_quiet = team.keep_progress
+    found.medoids, found.labels = address(positions), address(new_indices(team, n))
+    found.n_iter, found.converged, endless.max_iter = 0, False, -1
+    if team.status:
+        return NAN
+    for p in range(lists.count):
+        is_listed[lists.of[p].candidate] = True
+    for p in range(n):
+        candidates[count] = p
+        count += is_listed[p]
+    for p in range(k):
+        positions[p] = position_of(picks_of(candidates[:count]), medoids[p])
+    cdef Source among = subset(team, search.source, span(0, n), picks_of(candidates[:count]))
+    team.keep_progress = True
+    if not team.status:
+        swap_search(team, &among, &endless, &found)
+    team.keep_progress, search.knows_nearest = was_quiet, False
+    if not team.status:
+        for p in range(k):
+            medoids[p] = candidates[positions[p]]
+        search.result.n_swaps = found.n_swaps
+    return found.loss
+
+
+cdef inline bint is_nearly_done(const LocalSearch* search, double loss) noexcept nogil:
+    return loss > (1 - SMALL_GAIN) * search.result.loss
+
+
 cdef double make_exchanges(LocalSearch* search, Move* gamble) noexcept nogil:
     """After a survey. Returns the loss that the lists promise."""
     cdef Team* team = search.team
@@ -132,6 +188,9 @@ cdef double make_exchanges(LocalSearch* search, Move* gamble) noexcept nogil:
             &search.result.n_swaps, gamble,
         )
     search.knows_nearest = True
+    if search.may_swap and gamble.slot == NO_SLOT and is_nearly_done(search, loss):
+        if not team.status and neighbours.starts[k] > LINKS_WITHOUT_GROUPS * n:
+            loss = swap_among(search, lists)
     release_since(team, mark)
     return loss
 
@@ -142,7 +201,7 @@ cdef double propose(void* job) noexcept nogil:
     cdef Move gamble = Move(NO_SLOT, 0)
     take_snapshot(&search.snapshot)
     cdef double loss = make_exchanges(search, &gamble), trial = INFINITY
-    if gamble.slot == NO_SLOT or loss < (1 - GAIN_WITHOUT_GAMBLE) * search.result.loss:
+    if gamble.slot == NO_SLOT or not is_nearly_done(search, loss):
         return loss
     cdef Snapshot safe = open_snapshot(team, search.result, search.options.n_clusters)
     if team.status:
@@ -164,7 +223,8 @@ cdef void undo(void* job) noexcept nogil:
 
 
 cdef void search_locally(
-    Team* team, const Source* source, const Options* options, uint64_t* seed, Clustering* result
+    Team* team, const Source* source, const Options* options, bint is_pilot, uint64_t* seed,
+    Clustering* result,
 ) noexcept nogil:
     """Improve the medoids of a source whose candidates are its points. It leaves no labels."""
     cdef int64_t mark = memory_mark(team)
@@ -176,6 +236,7 @@ cdef void search_locally(
         <uint64_t*>allocate(team, n * N_NEAREST, sizeof(uint64_t)),
         address(new_indices(team, n)), address(new_doubles(team, n)),
         open_snapshot(team, result, k), False,
+        not is_pilot and affords_swap_among_nominees(&rough, k),
     )
     cdef Passes passes = Passes(&search, survey, propose, undo, is_round_cheap(source, k))
     if sample_size(n, k) == n:

@@ -4,6 +4,7 @@ from libc.string cimport memcpy
 from cymedoids._core.runtime.platform cimport intp, prefetch_near
 from cymedoids._core.runtime.team cimport Team, allocate
 from cymedoids._core.runtime.views cimport view, view_2d
+from cymedoids._core.simd.table cimport Picks
 from cymedoids._core.source.base cimport Source
 
 # A link is a distance and an index in one word: a float64 whose lowest bits hold the index. That

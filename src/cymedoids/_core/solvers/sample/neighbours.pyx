@@ -24,7 +24,7 @@ from cymedoids._core.runtime.team cimport (
 )
 from cymedoids._core.runtime.views cimport address, new_counts, new_indices
 from cymedoids._core.simd.dispatch cimport kernels
-from cymedoids._core.simd.table cimport SELECT_SLACK, Picks, part, pick, span
+from cymedoids._core.simd.table cimport SELECT_SLACK, part, pick, span
 from cymedoids._core.solvers.sample.ranking cimport put_in_place
 from cymedoids._core.source.base cimport all_points, picks_of, weight_of
 from cymedoids._core.source.handle cimport Distances

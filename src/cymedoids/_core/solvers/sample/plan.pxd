@@ -8,3 +8,4 @@ cdef bint is_too_small_to_sample(const Source* source, intp k) noexcept nogil
 cdef bint swap_is_affordable(const Source* source, intp k) noexcept nogil
 cdef intp affordable_runs(const Source* source, intp k) noexcept nogil
 cdef bint is_round_cheap(const Source* source, intp k) noexcept nogil
+cdef bint affords_swap_among_nominees(const Source* source, intp k) noexcept nogil

@@ -6,7 +6,8 @@ so a job is planned alike on every machine.
 
 from libc.math cimport sqrt
 
-from cymedoids._core.solvers.sample.neighbours cimport NO_INDEX
+from cymedoids._core.solvers.sample.neighbours cimport N_NEAREST, NO_INDEX
+from cymedoids._core.solvers.sample.nominate cimport MOST_NOMINEES
 from cymedoids._core.source.base cimport CONDENSED, MATRIX
 from cymedoids._core.source.coarse cimport has_coarse_form
 from cymedoids._core.source.handle cimport Distances
@@ -31,7 +32,7 @@ cdef enum:
 
 # In nominal nanoseconds.
 cdef double PAIR_OVERHEAD = 0.5
-cdef double START_BUDGET = 2.5e8
+cdef double SEARCH_BUDGET = 3e8
 cdef double CHEAP_DISTANCE = 0.5
 cdef double AFFORDABLE_PASS = 1e8
 cdef double AFFORDABLE_MATRIX = 6e10  # it is computed only once
@@ -41,7 +42,7 @@ cdef double RESTART_BUDGET = 1.5e8    # about half of the longest swap search th
 
 cdef intp start_size(intp k, double nanoseconds) noexcept nogil:
     """How many rows may have all their pairs measured, as a small part of a large job."""
-    cdef double rows = min(<double>START_ROWS, sqrt(START_BUDGET / (nanoseconds + PAIR_OVERHEAD)))
+    cdef double rows = min(<double>START_ROWS, sqrt(SEARCH_BUDGET / (nanoseconds + PAIR_OVERHEAD)))
     return max(<intp>rows, <intp>FEWEST_START_ROWS, START_ROWS_PER_MEDOID * k)
 
 
@@ -83,6 +84,17 @@ cdef bint swap_is_affordable(const Source* source, intp k) noexcept nogil:
     return source.n_points <= FEW_ROWS and (
         source.nanoseconds <= CHEAP_DISTANCE
         or one_pass <= (AFFORDABLE_MATRIX if is_kept_unasked(source, k) else AFFORDABLE_PASS)
+    )
+
+
+cdef bint affords_swap_among_nominees(const Source* source, intp k) noexcept nogil:
+    """With few medoids there is no need: a neighbourhood then has most of the points."""
+    cdef intp n = source.n_points
+    cdef double pairs = <double>n * min(n, MOST_NOMINEES * k)
+    return (
+        k > 2 * N_NEAREST
+        and sample_size(n, k) == n
+        and pairs * (source.nanoseconds + PAIR_OVERHEAD) <= SEARCH_BUDGET
     )
 
 

@@ -7,7 +7,7 @@ it on a new sample and on the nominees of all the rows, as on Dask.
 from libc.math cimport INFINITY, NAN
 from libc.stdint cimport int64_t
 
-from cymedoids._core.assignment cimport assign, find_nearest, settle_labels
+from cymedoids._core.assignment cimport find_nearest, settle_labels
 from cymedoids._core.runtime.call cimport Call
 from cymedoids._core.runtime.ordering cimport Groups, position_of
 from cymedoids._core.runtime.rng cimport random_bits
@@ -99,7 +99,7 @@ cdef void search_sample(
     choose_start(team, source, options.start, view(result.medoids, k), options.n_given, seed)
     if options.max_iter != 0 and not team.status:
         if is_local:
-            search_locally(team, source, &endless, seed, result)
+            search_locally(team, source, &endless, options.n_given < k, seed, result)
         else:
             swap_search(team, source, &endless, result)
     team.keep_progress = False
@@ -247,7 +247,7 @@ cdef void search_in_place(Job* job, bint is_given) noexcept nogil:
     if is_given and has_coarse_form(job.source):
         given_loss = survey(job)
         take_snapshot(&job.snapshot)
-    search_locally(job.team, job.source, job.options, job.seed, job.result)
+    search_locally(job.team, job.source, job.options, False, job.seed, job.result)
     job.result.loss = survey(job)
     if job.result.loss > given_loss and not job.team.status:
         undo(job)
