@@ -30,7 +30,7 @@ from cymedoids._core.solvers.sample.neighbours cimport (
     link_back,
     update_nearest_few,
 )
-from cymedoids._core.solvers.sample.nominate cimport nominate
+from cymedoids._core.solvers.sample.nominate cimport MOST_NOMINEES, nominate
 from cymedoids._core.solvers.sample.plan cimport (
     affords_swap_among_nominees,
     is_round_cheap,
@@ -49,7 +49,7 @@ from cymedoids._core.source.base cimport picks_of, subset, weight_of
 from cymedoids._core.source.coarse cimport coarse
 
 cdef double MOST_ROUNDING = 0.1  # of a typical point's distance from its medoid
-cdef double LINKS_WITHOUT_GROUPS = 6  # a point's; it has 3 to 5 in clear groups or few dimensions
+cdef double LINKS_WITHOUT_GROUPS = 5  # a point's; it has 3 or 4 in clear groups or few dimensions
 cdef double SMALL_GAIN = 0.01    # after a larger one, more rounds follow anyway
 
 cdef struct LocalSearch:
@@ -189,7 +189,10 @@ cdef double make_exchanges(LocalSearch* search, Move* gamble) noexcept nogil:
         )
     search.knows_nearest = True
     if search.may_swap and gamble.slot == NO_SLOT and is_nearly_done(search, loss):
-        if not team.status and neighbours.starts[k] > LINKS_WITHOUT_GROUPS * n:
+        # Among tiny clusters a point has few links in any data.
+        if not team.status and (
+            neighbours.starts[k] > LINKS_WITHOUT_GROUPS * n or n <= MOST_NOMINEES * k
+        ):
             loss = swap_among(search, lists)
     release_since(team, mark)
     return loss
