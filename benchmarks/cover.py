@@ -123,7 +123,7 @@ def beside_rdkit() -> None:
         )
         row(reach, duration(seconds), len(found.medoids), duration(peer), len(picks))
     header("k", "Time", "Radius", "MaxMinPicker", "Its radius")
-    for k in (100, 1000, 5000):
+    for k in (100, 1000):
         seconds, found = timed(lambda k=k: cm.cover(bits, k, metric="tanimoto"), 1)
         peer, picks = timed(lambda k=k: MaxMinPicker().LazyBitVectorPick(prints, n, k, seed=0), 1)
         reach = cm.pairwise(bits, bits[list(picks)], metric="tanimoto").min(axis=1).max()

@@ -137,7 +137,7 @@ class Clustering(Stored):
             medoid_names(names, data, metric, self.medoids, source.n_candidates),
             partition,
             self.sizes,
-            np.where(inside & (distances < np.inf), distances, 0),  # inf is for rows without weight
+            np.nan_to_num(np.asarray(distances), posinf=0) * inside,  # inf only without weight
             contrast_columns(metric, data, rows, partition),
             metric.left_out,
         )
