@@ -68,6 +68,7 @@ from cymedoids._core.source.base cimport (
     transposed,
     weight_of,
 )
+from cymedoids._core.source.callables cimport remember_pairs
 from cymedoids._core.source.handle cimport Distances
 from cymedoids._core.source.matrix cimport is_kept_unasked, keep_if_expensive
 from cymedoids._core.tiles cimport plan_scan, scan_rows
@@ -83,8 +84,8 @@ cdef enum:
 
 cdef double SLIGHT_COST = 0.05  # of the limits, as a share of the loss without them
 
-# The kicks' allowance is so many rounds, within bounds in nominal nanoseconds.
-cdef double KICK_ROUNDS = 12         # and one more for each medoid that may move
+# A run takes about so many rounds. What that leaves to the kicks has bounds in nominal nanoseconds.
+cdef double ROUNDS = 15              # and one more for each medoid that may move
 cdef double LEAST_ALLOWANCE = 5e6
 cdef double MOST_ALLOWANCE = 1e9
 cdef double PACKING_ALLOWANCE = 5e8  # unequal demands leave far more to gain
@@ -333,7 +334,7 @@ cdef bint improve(Team* team, Search* search) noexcept nogil:
     cdef bint finished = descend(team, search, INFINITY)
 
     cdef double a_round = (allotment.work - began) / (search.n_rounds + 1)
-    cdef double allowance = min((KICK_ROUNDS + n_free) * a_round, MOST_ALLOWANCE)
+    cdef double allowance = min((ROUNDS + n_free - search.n_rounds) * a_round, MOST_ALLOWANCE)
     allowance = max(allowance, LEAST_ALLOWANCE if search.capacities.unit else PACKING_ALLOWANCE)
     cdef double end = allotment.work + allowance, left = 1
     cdef double most_kicks = KICKS_A_CHOICE * n_free * search.source.n_candidates
@@ -362,6 +363,7 @@ cdef void solve_without_limits(
     team.keep_progress = True
     solve(team, source, &options, &start)
     team.keep_progress = False
+    remember_pairs(source, True)
     if not team.status:
         team.deadline = search.deadline if search.best.loss < INFINITY else INFINITY
         search.best.method = start.method
@@ -472,8 +474,10 @@ cdef void solve_within_limits(
     result.n_medoids, result.loss, result.lower_bound = k, INFINITY, NAN
     result.n_iter, result.n_swaps, result.converged = 0, 0, True
     report(team, "sizes", 0, 0, NAN)
-    if options.time_limit == INFINITY and options.max_iter != 0 and is_kept_unasked(&source, k):
-        keep_if_expensive(team, &source)
+    if options.method in (AUTO_METHOD, SWAP) and options.max_iter != 0:
+        # Storing could use up a time limit, which `solve` knows how to avoid.
+        if options.time_limit == INFINITY and is_kept_unasked(&source, k):
+            keep_if_expensive(team, &source)
 
     for run in range(max(options.n_init, 1)):
         if team.status:
