@@ -22,9 +22,15 @@ cdef struct Piece:
     intp cluster     # NONE while it is unused
     double amount
     double per_unit  # 1 / the point's demand
-    intp previous    # in the cluster's list
-    intp next        # in that list, or in the list of unused pieces
+    intp place       # in the cluster's roster
+    intp next_unused
     intp sibling     # a ring of the point's pieces
+
+# A cluster's pieces that may move.
+cdef struct Roster:
+    intp* numbers
+    intp count
+    intp room
 
 # From one cluster to another. Every piece whose toll is below the horizon is among the movers.
 cdef struct Route:
@@ -38,7 +44,7 @@ cdef struct Network:
     Piece* pieces
     intp n_pieces
     intp first_unused
-    intp* first_pieces  # by cluster
+    Roster* rosters     # by cluster
     double* tolls       # [from, to]: at most the least extra cost of moving a unit of demand
     Route* routes       # [from, to]
     Ranked* movers      # [from, to, depth]: heaps of tolls and pieces, some of which may have left

@@ -10,7 +10,16 @@ from libc.math cimport INFINITY
 
 from cymedoids._core.runtime.ordering cimport tie_width
 from cymedoids._core.runtime.platform cimport ceil_div, prefetch
-from cymedoids._core.runtime.team cimport TASK_BUFFER, Worker, allocate, run, scratch, stopped
+from cymedoids._core.runtime.team cimport (
+    TASK_BUFFER,
+    Worker,
+    allocate,
+    allocate_zeros,
+    release,
+    run,
+    scratch,
+    stopped,
+)
 from cymedoids._core.runtime.views cimport (
     address,
     copy,
@@ -42,7 +51,7 @@ cdef Network open_network(Team* team, Allotment* allotment, bint unit) noexcept 
     network.depth = max(2, n // k // POINTS_A_MOVER)
     network.pieces = <Piece*>allocate(team, network.n_pieces, sizeof(Piece))
     network.ranking = <Ranked*>allocate(team, network.n_pieces, sizeof(Ranked))
-    network.first_pieces = address(new_indices(team, k))
+    network.rosters = <Roster*>allocate_zeros(team, k, sizeof(Roster))
     network.tolls = address(new_doubles(team, n_nodes * n_nodes))
     network.routes = <Route*>allocate(team, k * k, sizeof(Route))
     network.movers = <Ranked*>allocate(team, k * k * network.depth, sizeof(Ranked))
@@ -56,8 +65,8 @@ cdef Network open_network(Team* team, Allotment* allotment, bint unit) noexcept 
     return network
 
 
-cdef inline const double[::1] costs_of(const Allotment* allotment, intp point) noexcept nogil:
-    return view(allotment.costs + point * allotment.n_clusters, allotment.n_clusters)
+cdef inline const double* costs_of(const Allotment* allotment, intp point) noexcept nogil:
+    return allotment.costs + point * allotment.n_clusters
 
 
 cdef inline double* tolls_from(const Network* network, intp origin) noexcept nogil:
@@ -73,58 +82,88 @@ cdef inline Ranked* movers_of(const Network* network, const Route* route) noexce
 
 
 cdef inline double toll_of(const Allotment* allotment, const Piece* piece, intp to) noexcept nogil:
-    cdef const double[::1] costs = costs_of(allotment, piece.point)
+    cdef const double* costs = costs_of(allotment, piece.point)
     return (costs[to] - costs[piece.cluster]) * piece.per_unit
 
 
+cdef bint reserve_place(Team* team, Roster* roster) noexcept nogil:
+    """Make room for one more piece."""
+    if roster.count < roster.room:
+        return True
+    cdef intp[::1] numbers = new_indices(team, 2 * roster.room + 1)
+    if numbers.shape[0] == 0:
+        return False
+    copy(numbers, view(roster.numbers, roster.count))
+    release(team, roster.numbers)
+    roster.numbers, roster.room = address(numbers), numbers.shape[0]
+    return True
+
+
 cdef void enlist(Network* network, intp number, intp cluster) noexcept nogil:
-    cdef Piece* piece = &network.pieces[number]
-    piece.cluster, piece.previous, piece.next = cluster, NONE, network.first_pieces[cluster]
-    if piece.next != NONE:
-        network.pieces[piece.next].previous = number
-    network.first_pieces[cluster] = number
+    cdef Roster* roster = &network.rosters[cluster]
+    network.pieces[number].cluster, network.pieces[number].place = cluster, roster.count
+    roster.numbers[roster.count] = number
+    roster.count += 1
 
 
-cdef void delist(Network* network, Piece* piece) noexcept nogil:
-    if piece.next != NONE:
-        network.pieces[piece.next].previous = piece.previous
-    if piece.previous != NONE:
-        network.pieces[piece.previous].next = piece.next
-    else:
-        network.first_pieces[piece.cluster] = piece.next
+cdef void delist(Network* network, const Piece* piece) noexcept nogil:
+    cdef Roster* roster = &network.rosters[piece.cluster]
+    roster.count -= 1
+    roster.numbers[piece.place] = roster.numbers[roster.count]
+    network.pieces[roster.numbers[piece.place]].place = piece.place
+
+
+cdef void discard(Network* network, intp number) noexcept nogil:
+    network.pieces[number].cluster, network.pieces[number].next_unused = NONE, network.first_unused
+    network.first_unused = number
+
+
+cdef inline const Piece* read_piece(
+    const Network* network, const Roster* roster, intp place, intp target
+) noexcept nogil:
+    """A cluster's pieces and their costs lie scattered, so later ones are asked for early."""
+    cdef const Piece* later
+    if place + 2 * LOOK_AHEAD < roster.count:
+        prefetch(&network.pieces[roster.numbers[place + 2 * LOOK_AHEAD]])
+        later = &network.pieces[roster.numbers[place + LOOK_AHEAD]]
+        prefetch(costs_of(network.allotment, later.point) + later.cluster)
+        prefetch(costs_of(network.allotment, later.point) + target)
+    return &network.pieces[roster.numbers[place]]
 
 
 cdef void label_by_price(void* job, intp task, Worker* worker) noexcept nogil:
     cdef Allotment* allotment = <Allotment*>job
     cdef intp k = allotment.n_clusters, first = task * POINTS_A_TASK, point, c
     cdef double[::1] priced = view(<double*>scratch(worker, TASK_BUFFER, k * sizeof(double)), k)
-    cdef const double[::1] prices = view(allotment.prices, k), costs
+    cdef const double[::1] prices = view(allotment.prices, k)
+    cdef const double[:, ::1] costs = view_2d(allotment.costs, allotment.n_points, k)
     cdef double demand
     if stopped(worker):
         return
     for point in range(first, min(first + POINTS_A_TASK, allotment.n_points)):
         if not allotment.pinned[point]:
-            costs, demand = costs_of(allotment, point), allotment.demands[point]
+            demand = allotment.demands[point]
             for c in range(k):
-                priced[c] = costs[c] + demand * prices[c]
+                priced[c] = costs[point, c] + demand * prices[c]
             allotment.labels[point] = kernels.first_smallest(&priced[0], False, k)
 
 
 cdef void open_routes(void* job, intp origin, Worker* worker) noexcept nogil:
     """The tolls from one cluster. Its movers are found when a path needs them."""
     cdef Network* network = <Network*>job
-    cdef intp k = network.allotment.n_clusters, number = network.first_pieces[origin], c
+    cdef intp k = network.allotment.n_clusters, place, c
     cdef double[::1] tolls = view(tolls_from(network, origin), network.n_nodes)
-    cdef const double[::1] costs
+    cdef const double[:, ::1] costs = view_2d(
+        network.allotment.costs, network.allotment.n_points, k
+    )
     cdef Piece piece
     cdef double own
     fill(tolls, INFINITY)
-    while number != NONE:
-        piece = network.pieces[number]
-        costs, number = costs_of(network.allotment, piece.point), piece.next
-        own = costs[origin]
+    for place in range(network.rosters[origin].count):
+        piece = read_piece(network, &network.rosters[origin], place, 0)[0]
+        own = costs[piece.point, origin]
         for c in range(k):
-            tolls[c] = min(tolls[c], (costs[c] - own) * piece.per_unit)
+            tolls[c] = min(tolls[c], (costs[piece.point, c] - own) * piece.per_unit)
     for c in range(k):
         route_of(network, origin, c)[0] = Route(tolls[c], 0)
 
@@ -154,17 +193,19 @@ cdef void start_from_prices(Team* team, Network* network) noexcept nogil:
     if team.status:
         return
     fill(excess, 0)
-    fill(view(network.first_pieces, k), NONE)
+    for c in range(k):
+        network.rosters[c].count = 0
     network.first_unused = NONE
     for number in range(n, network.n_pieces):
-        network.pieces[number].cluster, network.pieces[number].next = NONE, network.first_unused
-        network.first_unused = number
+        discard(network, number)
     for point in range(n):
         c, demand = allotment.labels[point], allotment.demands[point]
         network.pieces[point] = Piece(point, c, demand, 0, NONE, NONE, point)
         excess[c] += demand
         total += demand
         if demand > 0 and not allotment.pinned[point]:
+            if not reserve_place(team, &network.rosters[c]):
+                return
             network.pieces[point].per_unit = 1 / demand
             enlist(network, point, c)
     run(team, open_routes, network, k, nanoseconds)
@@ -202,17 +243,12 @@ cdef inline void pop_mover(Route* route, Ranked* heap) noexcept nogil:
 cdef void gather_movers(Network* network, intp origin, intp target) noexcept nogil:
     """Half of the route's room is left for pieces that arrive."""
     cdef Route* route = route_of(network, origin, target)
-    cdef intp number = network.first_pieces[origin], count = 0, kept = network.depth // 2, p
-    cdef const Piece* piece
-    while number != NONE:  # apart from the tolls, so that their cache misses can overlap
-        network.ranking[count].index = number
-        number, count = network.pieces[number].next, count + 1
+    cdef const Roster* roster = &network.rosters[origin]
+    cdef intp count = roster.count, kept = network.depth // 2, p
+    cdef double toll
     for p in range(count):
-        piece = &network.pieces[network.ranking[min(p + LOOK_AHEAD, count - 1)].index]
-        prefetch(&costs_of(network.allotment, piece.point)[origin])
-        prefetch(&costs_of(network.allotment, piece.point)[target])
-        piece = &network.pieces[network.ranking[p].index]
-        network.ranking[p].key = toll_of(network.allotment, piece, target)
+        toll = toll_of(network.allotment, read_piece(network, roster, p, target), target)
+        network.ranking[p] = Ranked(toll, roster.numbers[p])
     network.allotment.work += POINT_NANOSECONDS * count
     route[0] = Route(INFINITY, 0)
     if count > kept:
@@ -273,10 +309,10 @@ cdef void move(Network* network, intp number, double amount, intp target) noexce
         piece.amount -= amount
         if whole:
             pieces[last].sibling = piece.sibling
-            piece.cluster, piece.next, network.first_unused = NONE, network.first_unused, number
+            discard(network, number)
         return
     if not whole:
-        other, network.first_unused = network.first_unused, pieces[network.first_unused].next
+        other, network.first_unused = network.first_unused, pieces[network.first_unused].next_unused
         pieces[other] = Piece(piece.point, NONE, amount, piece.per_unit, NONE, NONE, piece.sibling)
         piece.amount, piece.sibling = piece.amount - amount, other
     admit(network, other, target)
@@ -335,8 +371,8 @@ cdef intp find_path(Network* network, intp start) noexcept nogil:
     return node
 
 
-cdef bint push(Network* network, intp start, intp end) noexcept nogil:
-    """Move as much along the path as it takes. Returns False if it could split too many pieces."""
+cdef bint push(Team* team, Network* network, intp start, intp end) noexcept nogil:
+    """Move as much along the path as it takes. Returns False if there is no room for that."""
     cdef intp sink = network.n_nodes - 1, node = end, parent, number, unused = network.first_unused
     cdef double amount = min(network.excess[start], -network.excess[end])
     while node != start:
@@ -346,10 +382,12 @@ cdef bint push(Network* network, intp start, intp end) noexcept nogil:
         else:
             number = movers_of(network, route_of(network, parent, node))[0].index
             amount = min(amount, network.pieces[number].amount)
+            if not reserve_place(team, &network.rosters[node]):
+                return False
             if network.n_pieces > network.allotment.n_points:
                 if unused == NONE:
                     return False
-                unused = network.pieces[unused].next
+                unused = network.pieces[unused].next_unused
         node = parent
 
     network.excess[start] -= amount
@@ -408,6 +446,6 @@ cdef double transport(Team* team, Network* network) noexcept nogil:
     for start in range(network.n_nodes):
         while not stopped(team.caller) and network.excess[start] > network.sliver:
             end = find_path(network, start)
-            if end == NONE or not push(network, start, end):
+            if end == NONE or not push(team, network, start, end):
                 break
     return INFINITY if team.status else conclude(network)
