@@ -298,3 +298,15 @@ def test_dask_data_is_refused():
     X = pytest.importorskip("dask.array").from_array(clumps(60))
     with pytest.raises(ValueError, match="max_size cannot be used on Dask"):
         cm.kmedoids(X, 3, max_size=20)
+
+
+@pytest.mark.parametrize("most", [400, 1100])
+@pytest.mark.parametrize("metric", ["precomputed", "costs"])
+def test_a_start_from_a_sample_keeps_to_fixed_medoids_and_candidates(metric, most):
+    X = clumps(1200)
+    D = cdist(X, X if metric == "precomputed" else X[:40])
+    limits = (0, most, np.ones(1200), np.arange(1200) % 3.0)
+    result = fit(D, 3, metric, limits, fixed=[31], candidates=range(20))
+    assert result.medoids[0] == 31
+    assert result.medoids[1:].max() < 20
+    assert result.loss == pytest.approx(lowest_loss(D, metric, limits, result.medoids))
