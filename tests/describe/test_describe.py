@@ -192,3 +192,10 @@ def test_the_title_counts_the_outliers():
     line = [0, 1, 2, 10, 11, 99]
     title = str(cm.kmedoids(line, 2, outlier_distance=3).describe(line))
     assert title.startswith("5 rows in 2 clusters and 1 outlier,")
+
+
+@pytest.mark.parametrize("excuse", [{"outlier_distance": 9}, {"sample_weight": [1, 1, 0]}])
+def test_a_row_that_no_medoid_may_serve_leaves_the_mean_alone(excuse):
+    costs = [[1, np.inf], [3, np.inf], [np.inf, 5]]
+    result = cm.kmedoids(costs, 1, metric="costs", **excuse)
+    assert result.describe(costs).mean_distances.tolist() == [2]
