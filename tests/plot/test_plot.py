@@ -164,6 +164,13 @@ def test_series_are_drawn_as_series(ax, rng):
     assert len(ax.lines) < 8 + 2
 
 
+def test_typical_days_are_drawn_by_channel(ax, rng):
+    days = rng.random((12, 24, 2)) * [1, 100]
+    result = cm.kmedoids(days, 2, scale=True)
+    drawn = plot.series(days, result, channel=1, ax=ax).lines[-1].get_ydata()
+    assert np.corrcoef(drawn, days[result.medoids[-1], :, 1])[0, 1] == pytest.approx(1)
+
+
 def test_profile(ax, flat):
     table = {"noise": flat[:, 0] % 0.1, NOT_MATHEMATICS: np.repeat([NOT_MATHEMATICS, "b"], 30)}
     result = cm.kmedoids(table, 2, metric="gower")

@@ -51,16 +51,19 @@ def series(
     metric, rows, _ = read_again(data, result)
     is_plain = isinstance(metric, VectorMetric) and has_columns(metric)
     is_plain = is_plain and not getattr(metric, "alphabet", None)
-    if not (isinstance(metric, WarpingMetric) or (is_plain and isinstance(rows, np.ndarray))):
+    row_shape = getattr(metric, "row_shape", None)  # of series that are compared step with step
+    is_series = isinstance(metric, WarpingMetric) or row_shape
+    if not (is_series or (is_plain and isinstance(rows, np.ndarray))):
         raise ValueError(f"the rows under metric={metric.name!r} are not series of numbers")
     if isinstance(metric, WhitenedMetric):
         rows = metric.read_rows(data, "data")
-    n_channels = getattr(metric, "n_channels", 1)
+    n_channels = row_shape[-1] if row_shape else getattr(metric, "n_channels", 1)
     channel = check_integer("channel", channel, 0, n_channels - 1)
     shown = rows_to_show(result, check_integer("max_series", max_series, 1))
-    values = rows[shown, channel::n_channels].astype(np.float64)
+    values = rows[shown].astype(np.float64)
     if (scaling := getattr(metric, "scaling", None)) is not None:
         values = values * scaling.spreads + scaling.centres
+    values = values[:, channel::n_channels]
     low, high = np.nanmin(values), np.nanmax(values)
     heights = ((values - low) / (high - low or 1) - 0.5) * _BAND
     sizes, captions = result.sizes, captions_of(names, data, result, "cluster ")
