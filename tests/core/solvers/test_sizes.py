@@ -176,6 +176,13 @@ def test_given_medoids_keep_their_numbers_and_are_not_made_worse():
     check(partial, cdist(X, X), most=30)
 
 
+def test_given_medoids_do_not_move_without_rounds():
+    limits = {"max_size": 5, "demand": [1, 4, 2, 3], "init": [0, 1]}
+    assert cm.kmedoids(np.arange(4), 2, **limits).loads.tolist() == [5, 5]
+    with pytest.raises(ValueError, match="no way"):
+        cm.kmedoids(np.arange(4), 2, max_iter=0, **limits)
+
+
 def test_only_the_far_candidates_are_large_enough():
     X = np.r_[np.arange(20.0), 100, 200][:, None]
     most = np.r_[np.full(20, 3), 11, 11]

@@ -117,6 +117,7 @@ cdef struct Search:
     Foothold foothold
     double bar             # a loss below it makes a new foothold
     Clustering* best
+    intp n_held            # so many of the first medoids cannot move in this run
     intp n_rounds          # in this run
     double deadline        # it waits until there is something to return
     uint64_t seed
@@ -223,7 +224,7 @@ cdef bint centre_medoids(Team* team, Search* search) noexcept nogil:
         if labels[point] != old[point]:
             wanted[labels[point]] = wanted[old[point]] = True
     copy(old, labels)
-    fill(wanted[:search.options.n_fixed], False)
+    fill(wanted[:search.n_held], False)
     find_centres(
         team, search.source, &search.capacities, &search.allotment, medoids, wanted,
         random_bits(&search.seed), centres,
@@ -266,11 +267,12 @@ cdef double room_of(const Search* search) noexcept nogil:
     return room
 
 
-cdef void make_room(Team* team, Search* search, intp n_held) noexcept nogil:
+cdef void make_room(Team* team, Search* search) noexcept nogil:
     """Exchange the smallest medoids for the largest candidates until they can hold every point."""
     cdef const Capacities* capacities = &search.capacities
     cdef intp m = search.source.n_candidates, k = search.allotment.n_clusters, smallest, c, j
     cdef const intp* medoids = search.medoids
+    cdef intp n_held = search.n_held
     if not violation(capacities.total, 0, room_of(search)):
         return
     cdef Ranked* ranking = <Ranked*>allocate(team, m, sizeof(Ranked))
@@ -306,7 +308,7 @@ cdef intp cluster_near(Team* team, const Search* search, intp candidate) noexcep
 
 cdef void kick(Team* team, Search* search) noexcept nogil:
     """From the foothold, put a random candidate in place of its own medoid or of a cheap one."""
-    cdef intp k = search.allotment.n_clusters, n_fixed = search.options.n_fixed, near, c, other
+    cdef intp k = search.allotment.n_clusters, n_held = search.n_held, near, c, other
     cdef double[::1] prices = view(search.allotment.prices, k)
     if search.foothold.loss < INFINITY:
         copy(view(search.medoids, k), view(search.foothold.medoids, k))
@@ -315,21 +317,21 @@ cdef void kick(Team* team, Search* search) noexcept nogil:
     while not search.capacities.eligible[candidate]:
         candidate = random_below(&search.seed, search.source.n_candidates)
     c = near = cluster_near(team, search, candidate)
-    if n_fixed == k:
+    if n_held == k:
         return
-    if c < n_fixed or random_below(&search.seed, 2):
-        c = n_fixed + random_below(&search.seed, k - n_fixed)
-        other = n_fixed + random_below(&search.seed, k - n_fixed)
+    if c < n_held or random_below(&search.seed, 2):
+        c = n_held + random_below(&search.seed, k - n_held)
+        other = n_held + random_below(&search.seed, k - n_held)
         c = other if prices[other] < prices[c] else c
     replace_medoid(search, c, candidate)
     prices[c], search.uncentred[c] = prices[near], True
-    make_room(team, search, n_fixed)
+    make_room(team, search)
 
 
 cdef bint improve(Team* team, Search* search) noexcept nogil:
     """One run from the search's medoids. Returns False if it was stopped."""
     cdef Allotment* allotment = &search.allotment
-    cdef intp k = allotment.n_clusters, n_free = k - search.options.n_fixed, n_kicks = 0
+    cdef intp k = allotment.n_clusters, n_free = k - search.n_held, n_kicks = 0
     cdef double began = allotment.work, slack
     cdef bint finished = descend(team, search, INFINITY)
 
@@ -367,7 +369,7 @@ cdef void solve_without_limits(
     if not team.status:
         team.deadline = search.deadline if search.best.loss < INFINITY else INFINITY
         search.best.method = start.method
-        make_room(team, search, options.n_fixed)
+        make_room(team, search)
 
 
 cdef bint pilot_suffices(Team* team, Search* search, Options options) noexcept nogil:
@@ -406,6 +408,7 @@ cdef void find_start(Team* team, Search* search, const intp[::1] given, intp run
         if run == 0 and search.capacities.eligible[given[c]]:
             search.medoids[options.n_given] = given[c]
             options.n_given += 1
+    search.n_held = options.n_given if options.max_iter == 0 else options.n_fixed
     if options.n_given == k or options.method == ALTERNATE:
         options.max_iter = 0
     if run > 0:
