@@ -49,7 +49,10 @@ def test_infinite_and_unlisted_pairs_are_forbidden(command, text):
     Path("km.csv").write_text(text)
     found = command.json("cluster km.csv --metric costs -k 2")
     assert ({*found["medoids"]}, found["loss"]) == ({1, 2}, 23)
-    assert "leaves out row" in command.error("cluster km.csv --metric costs -k 1")
+    message = command.error("cluster km.csv --metric costs -k 1")
+    assert "leaves out row" in message
+    assert "--radius inf finds" in message
+    assert "only -k with one number" in command.error("cluster km.csv --metric costs")
     found = command.json("cluster km.csv --metric costs -k 1 --outlier-distance 8")
     assert found["distances"] == [1, 1, None, None]
 

@@ -32,6 +32,11 @@ OPTION_OF_PARAMETER = {
     "sample_weight": "--weights",
     "time_limit": "--time-limit",
 }
+# The library's advice about its functions, in terms of the options.
+ADVICE_IN_OPTIONS = {
+    "cover(..., radius=math.inf)": "--radius inf",
+    "only kmedoids and cover take": "only -k with one number, --opening-cost and --radius take",
+}
 
 
 class _PrintFolder(argparse.Action):

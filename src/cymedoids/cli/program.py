@@ -11,7 +11,7 @@ from importlib import import_module
 
 from .._display import printable
 from .._table import TableError
-from .arguments import OPTION_OF_PARAMETER, build_parser, spell_option
+from .arguments import ADVICE_IN_OPTIONS, OPTION_OF_PARAMETER, build_parser, spell_option
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -42,5 +42,7 @@ def _explain(error: Exception) -> str:
         return f"this computer has too little memory for the job. {error}".strip()
     message = str(error) or type(error).__name__
     message = re.sub(r"\bmetric='(\w+)'", r"--metric \1", message)
+    for advice, reworded in ADVICE_IN_OPTIONS.items():
+        message = message.replace(advice, reworded)
     # A quoted word is the user's own, such as the name of a column.
     return re.sub(r"'[^']*'|\w+", lambda word: OPTION_OF_PARAMETER.get(word[0], word[0]), message)
