@@ -183,6 +183,13 @@ def test_given_medoids_do_not_move_without_rounds():
         cm.kmedoids(np.arange(4), 2, max_iter=0, **limits)
 
 
+@pytest.mark.parametrize("demand", [None, np.arange(150) % 4])
+def test_rows_without_weight_join_the_nearest_medoid_that_has_room(demand):
+    X, limits = clumps(150), {"max_size": 1000, "demand": demand, "max_iter": 9}
+    result = cm.kmedoids(X, 3, sample_weight=np.arange(150) % 3, **limits)
+    np.testing.assert_array_equal(result.labels, result.predict(X))
+
+
 def test_only_the_far_candidates_are_large_enough():
     X = np.r_[np.arange(20.0), 100, 200][:, None]
     most = np.r_[np.full(20, 3), 11, 11]

@@ -93,6 +93,7 @@ cdef double KICKS_A_CHOICE = 30      # a tiny job has few pairs of a medoid and 
 cdef double ROUND_NANOSECONDS = 3e3
 cdef double COST_NANOSECONDS = 1     # besides the distance
 
+cdef double TOKEN_SHARE = 1e-9       # of the smallest positive weight
 cdef double LEAST_GAIN = 1e-5        # of the loss, in a round
 cdef double HOPEFUL_ROUNDS = 5       # a descent ends if so many like its last would not catch up
 cdef double TOLERANCE = 0.15         # a walk takes a step this much of a cluster's cost uphill
@@ -120,6 +121,7 @@ cdef struct Search:
     intp n_held            # so many of the first medoids cannot move in this run
     intp n_rounds          # in this run
     double deadline        # it waits until there is something to return
+    double token_weight    # in place of 0, so that such a point still prefers a near medoid
     uint64_t seed
 
 
@@ -133,7 +135,7 @@ cdef void write_costs(void* job, Tile* tile, const real[::by_row, ::1] distances
     cdef double weight
     for row in range(distances.shape[0]):
         point = tile.first_row + row
-        weight = weight_of(search.source, point)
+        weight = weight_of(search.source, point) or search.token_weight
         for p in range(columns.shape[0]):
             costs[point, columns[p]] = weight * max(distances[row, p], 0)
 
@@ -167,10 +169,12 @@ cdef void follow_medoids(Team* team, Search* search) noexcept nogil:
             allotment.costs[medoids[c] * k + c] = 0
 
 
-cdef double loss_of(const Allotment* allotment) noexcept nogil:
+cdef double loss_of(const Source* source, const Allotment* allotment) noexcept nogil:
     cdef double loss = 0, lost = 0, term, total
     cdef intp point
     for point in range(allotment.n_points):  # Kahan's sum
+        if weight_of(source, point) == 0:
+            continue
         term = allotment.costs[point * allotment.n_clusters + allotment.labels[point]] - lost
         total = loss + term
         lost = (total - loss) - term
@@ -190,7 +194,7 @@ cdef double assign_within_limits(Team* team, Search* search) noexcept nogil:
         if bar < INFINITY or effort >= MOST_EFFORT or team.status:
             return bound
         effort *= 4
-    cdef double loss = loss_of(allotment)
+    cdef double loss = loss_of(search.source, allotment)
     cdef Foothold* foothold = &search.foothold
     if loss < bar:
         foothold.loss = search.bar = loss
@@ -419,7 +423,11 @@ cdef void find_start(Team* team, Search* search, const intp[::1] given, intp run
 
 
 cdef void open_search(Team* team, Search* search) noexcept nogil:
-    cdef intp n = search.source.n_points, k = search.options.n_clusters
+    cdef intp n = search.source.n_points, k = search.options.n_clusters, point
+    cdef double lightest = INFINITY
+    for point in range(n):
+        lightest = min(lightest, weight_of(search.source, point) or INFINITY)
+    search.token_weight = TOKEN_SHARE * lightest
     search.allotment = Allotment(
         n, k, address(new_doubles(team, n * k)), search.capacities.demands,
         address(new_flags(team, n)), search.capacities.least, address(new_doubles(team, k)),
