@@ -21,10 +21,11 @@ class Found(NamedTuple):
     used: set
 
 
-def search(data, k, without=(), *, metric="precomputed", method="swap", max_iter=-1):
+def search(data, k, without=(), *, metric="precomputed", method="swap", max_iter=-1, start=None):
     distances = load(data, metric, None, None, 2).distances
     medoids = np.random.default_rng(0).choice(distances.n_candidates, k, replace=False)
-    medoids, labels = medoids.astype(np.intp), np.empty(distances.n_points, np.intp)
+    medoids = np.array(start or medoids, np.intp)
+    labels = np.empty(distances.n_points, np.intp)
     call, classic = Call(2, None), method == "pam"
     fields = probe.search(call, distances, medoids, labels, classic, max_iter, without)
     return Found(medoids, labels, *fields)
@@ -98,7 +99,7 @@ def test_a_shortcut_alone_spares_rounds(rng, technique):
 
 def test_ordinary_data_is_not_taken_for_a_crowd(rng):
     used = search(rng.normal(size=(3000, 12)), 100, metric="euclidean").used
-    assert not used & {"thinned start", "late lists"}
+    assert not used & {"thinned start", "late lists", "remote groups"}
 
 
 @pytest.mark.parametrize(("max_iter", "guesses"), [(3, False), (300, True)])
@@ -113,6 +114,22 @@ def test_pruning_changes_nothing(rng, spread):
     pruned, plain = (search(X, 150, without, metric="euclidean") for without in ([], ["pruning"]))
     assert "pruning" in pruned.used - plain.used
     assert pruned.medoids.tolist() == plain.medoids.tolist()
+
+
+@pytest.mark.parametrize("other", ["table", "lists"])
+def test_a_remote_group_gets_a_medoid_although_no_single_exchange_helps(rng, other):
+    """The start has two medoids in the large group, and none in the last small one."""
+    large = rng.normal(size=(600, 2))
+    small = np.repeat([[300, 0], [0, 300], [-300, 0], [-300, 50]], 4, axis=0)
+    D = reference.distances(np.vstack([large, small + 0.1 * rng.normal(size=small.shape)]))
+    start = [0, 1, 600, 604, 608]
+    trapped = search(D, 5, [other, "remote groups"], start=start)
+    freed = search(D, 5, [other], start=start)
+    assert_local_optimum(trapped, D)
+    assert_local_optimum(freed, D)
+    assert np.sum(trapped.medoids < 600) == 2
+    assert np.sum(freed.medoids < 600) == 1
+    assert freed.loss < 0.99 * trapped.loss
 
 
 def play(D, medoids, steps, weights=None, n_fixed=0):

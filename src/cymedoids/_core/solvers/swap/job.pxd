@@ -16,7 +16,8 @@ cdef enum Technique:
     MIRROR = 64             # a matrix's rows stand in for its columns
     PRUNING = 128           # the triangle inequality spares distances
     LATE_LISTS = 256        # some candidates get a list only once they need it
-    EVERY_TECHNIQUE = 511
+    REMOTE_GROUPS = 512     # a harmful exchange is tried for a group that has no medoid
+    EVERY_TECHNIQUE = 1023
 
 cdef enum:
     SAMPLED_PER_CLUSTER = 12  # fewer points mislead
@@ -33,6 +34,9 @@ cdef struct SwapJob:
     bint is_warm_start  # then only the medoids are wanted, and no progress is reported
     int allowed         # sets of techniques
     int used
+    bint seeks_remote   # an engine that converges then proposes an exchange, or leaves these at -1
+    intp leaving
+    intp entering
 
 
 cdef inline bint allows(const SwapJob* job, Technique technique) noexcept nogil:

@@ -33,6 +33,7 @@ from cymedoids._core.solvers.swap.job cimport (
 from cymedoids._core.solvers.swap.known cimport Known
 from cymedoids._core.solvers.swap.lists cimport Lists, choose_listed, is_outgrown, sampled_density
 from cymedoids._core.solvers.swap.pruning cimport can_prune, pruning_pays, share_after_pruning
+from cymedoids._core.solvers.swap.remote cimport find_remote_group
 from cymedoids._core.solvers.swap.solution cimport (
     NOT_LISTED,
     Solution,
@@ -288,5 +289,6 @@ cdef Outcome search_by_lists(SwapJob* job) noexcept nogil:
             result.n_iter, result.converged = result.n_iter + 1, not changed
     result.n_swaps += state.n_swaps
     if not job.is_warm_start and is_usable(&state):
+        find_remote_group(job, &state.solution)
         result.loss = write_labels(&state, view(result.labels, job.source.n_points))
     return OUTGROWN if is_outgrown(&state.lists) and not team.status else FINISHED

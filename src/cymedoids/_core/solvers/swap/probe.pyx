@@ -13,6 +13,7 @@ from cymedoids._core.solvers.swap.job cimport (
     LISTS,
     MIRROR,
     PRUNING,
+    REMOTE_GROUPS,
     SAMPLE_START,
     SAMPLED_SCREENING,
     TABLE,
@@ -36,6 +37,7 @@ TECHNIQUES = {
     "mirror": MIRROR,
     "pruning": PRUNING,
     "late lists": LATE_LISTS,
+    "remote groups": REMOTE_GROUPS,
 }
 
 

@@ -13,13 +13,14 @@ from cymedoids._core.assignment cimport assign
 from cymedoids._core.runtime.ordering cimport sort_indices, tie_width
 from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.runtime.team cimport memory_mark, release_since
-from cymedoids._core.runtime.views cimport fill, new_doubles, new_indices, view
+from cymedoids._core.runtime.views cimport copy, fill, new_doubles, new_indices, view
 from cymedoids._core.simd.dispatch cimport kernels
 from cymedoids._core.simd.table cimport Picks, listing
 from cymedoids._core.solvers.clustering cimport AUTO_START, PAM, RANDOM
 from cymedoids._core.solvers.swap.job cimport (
     EVERY_TECHNIQUE,
     MIRROR,
+    REMOTE_GROUPS,
     SAMPLE_START,
     TABLE,
     THINNED_START,
@@ -37,7 +38,7 @@ from cymedoids._core.solvers.swap.list_search cimport (
 )
 from cymedoids._core.solvers.swap.table_search cimport search_by_table
 from cymedoids._core.solvers.swap.warm_starts cimport has_crowds, sample_uniformly, thin_crowds
-from cymedoids._core.source.base cimport is_eligible, subset
+from cymedoids._core.source.base cimport is_eligible, picks_of, subset
 from cymedoids._core.source.symmetry cimport mirror_of
 from cymedoids._core.sums cimport distance_sums
 
@@ -45,6 +46,7 @@ cdef enum:
     FEWEST_POINTS = 1000  # for a warm start
     ROUNDS_ON_A_SAMPLE = 2
     ROUNDS_WITHOUT_CROWDS = 8
+    ROUNDS_TO_SETTLE = 2
     FEW_ROUNDS = 10  # a lower limit asks for a short search, to which guesses would add
 
 
@@ -70,6 +72,21 @@ cdef void find_single_medoid(Team* team, Source* source, Clustering* result) noe
     result.n_iter += 1
 
 
+cdef void search_briefly(
+    SwapJob* job, Source* source, const Options* options, intp[::1] medoids
+) noexcept nogil:
+    """A search within a job, for its medoids alone."""
+    cdef int64_t mark = memory_mark(job.team)
+    cdef SwapJob brief = job[0]
+    cdef Clustering found
+    memset(&found, 0, sizeof(Clustering))
+    found.medoids, brief.source, brief.options, brief.result = &medoids[0], source, options, &found
+    brief.may_guess, brief.is_warm_start = False, True
+    run_engines(&brief)
+    job.result.n_swaps += found.n_swaps
+    release_since(job.team, mark)
+
+
 cdef void search_sample(SwapJob* job, const double[::1] weights, intp rounds) noexcept nogil:
     """Improve the medoids among themselves and the points of positive weight."""
     cdef Team* team = job.team
@@ -77,7 +94,6 @@ cdef void search_sample(SwapJob* job, const double[::1] weights, intp rounds) no
     cdef intp[::1] medoids = view(job.result.medoids, k), sample_medoids = new_indices(team, k)
     cdef intp[::1] points = new_indices(team, n), slots = new_indices(team, n)
     cdef double[::1] sample_weights = new_doubles(team, n)
-    cdef Clustering found
     if team.status:
         return
     fill(slots, -1)
@@ -91,15 +107,10 @@ cdef void search_sample(SwapJob* job, const double[::1] weights, intp rounds) no
     cdef Picks sampled = listing(&points[0], count)
     cdef Source sample = subset(team, job.source, sampled, sampled)
     cdef Options options = job.options[0]
-    cdef SwapJob brief = job[0]
-    memset(&found, 0, sizeof(Clustering))
-    found.medoids, sample.weights = &sample_medoids[0], &sample_weights[0]
-    brief.source, brief.result, brief.options, options.max_iter = &sample, &found, &options, rounds
-    brief.may_guess, brief.is_warm_start = False, True
-    run_engines(&brief)
+    sample.weights, options.max_iter = &sample_weights[0], rounds
+    search_briefly(job, &sample, &options, sample_medoids)
     for slot in range(k):
         medoids[slot] = points[sample_medoids[slot]]
-    job.result.n_swaps += found.n_swaps
 
 
 cdef void warm_start(SwapJob* job, Technique kind) noexcept nogil:
@@ -141,6 +152,27 @@ cdef void run_engines(SwapJob* job) noexcept nogil:
         search_by_table(job)
 
 
+cdef bint serve_remote_group(SwapJob* job) noexcept nogil:
+    """Hold `entering` in place of `leaving` while the others settle. Returns whether it helped."""
+    cdef Team* team = job.team
+    cdef intp k = job.options.n_clusters, held = job.options.n_fixed, slot
+    cdef intp[::1] medoids = view(job.result.medoids, k), trial = new_indices(team, k)
+    cdef intp[::1] labels = new_indices(team, job.source.n_points)
+    cdef Options options = job.options[0]
+    if team.status:
+        return False
+    for slot in range(k):
+        trial[slot] = medoids[held] if medoids[slot] == job.leaving else medoids[slot]
+    trial[held], options.n_fixed, options.max_iter = job.entering, held + 1, ROUNDS_TO_SETTLE
+    if options.n_fixed < k:
+        search_briefly(job, job.source, &options, trial)
+    cdef double loss = assign(team, job.source, picks_of(trial), labels)
+    if team.status or not loss < job.result.loss - tie_width(loss):
+        return False
+    copy(medoids, trial)
+    return True
+
+
 cdef int swap_search_with(
     Team* team, Source* source, const Options* options, Clustering* result, int allowed
 ) noexcept nogil:
@@ -151,7 +183,10 @@ cdef int swap_search_with(
     cdef bint may_guess = (
         options.method != PAM and options.n_given < k and not 0 <= options.max_iter < FEW_ROUNDS
     )
-    cdef SwapJob job = SwapJob(team, source, source, options, result, may_guess, False, allowed, 0)
+    cdef SwapJob job = SwapJob(
+        team, source, source, options, result, may_guess, is_warm_start=False, allowed=allowed,
+        used=0, seeks_remote=may_guess and source.same_points, leaving=-1, entering=-1,
+    )
     if k == options.n_fixed or k == source.n_candidates or k == 1:
         if k > options.n_fixed and k == 1:
             find_single_medoid(team, source, result)
@@ -162,6 +197,10 @@ cdef int swap_search_with(
         result.converged = not team.status
     else:
         run_engines(&job)
+        while job.entering >= 0 and uses(&job, REMOTE_GROUPS) and serve_remote_group(&job):
+            release_since(team, mark)
+            job.may_guess, job.entering, result.converged = False, -1, False
+            run_engines(&job)
     release_since(team, mark)
     return job.used
 

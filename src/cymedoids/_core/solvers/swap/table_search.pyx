@@ -57,6 +57,7 @@ from cymedoids._core.solvers.swap.job cimport (
     thinning_for,
     uses,
 )
+from cymedoids._core.solvers.swap.remote cimport find_remote_group
 from cymedoids._core.solvers.swap.solution cimport (
     IS_MEDOID,
     Solution,
@@ -120,7 +121,8 @@ cdef Shortlist open_shortlist(TableSearch* search, const double[::1] merits) noe
     shortlist.leads = address(new_flags(team, size))
     shortlist.placement = open_placement(team, search.proposing, solution.k)
     shortlist.removal_losses = address(new_doubles(team, solution.k))
-    shortlist.offers, shortlist.losses = address(new_indices(team, size)), address(new_doubles(team, size))
+    shortlist.offers = address(new_indices(team, size))
+    shortlist.losses = address(new_doubles(team, size))
     hold_columns(team, search.proposing, candidates, shortlist.columns)
     place_medoids(team, &shortlist.placement, solution.medoids)
     if not team.status:
@@ -348,3 +350,4 @@ cdef void search_by_table(SwapJob* job) noexcept nogil:
             result.n_iter, result.converged = result.n_iter + 1, not improved
     if not job.is_warm_start and not team.status:
         result.loss = write_labels(&search, view(result.labels, job.source.n_points))
+        find_remote_group(job, &search.solution)
