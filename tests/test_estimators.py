@@ -11,6 +11,8 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import reference
+import sklearn
+from packaging.version import Version
 from scipy import sparse
 from scipy.spatial.distance import squareform
 from sklearn.base import clone
@@ -157,7 +159,10 @@ def test_mixed_columns_under_gower(X, estimator, make):
     assert type(model.cluster_centers_) is type(table)
     np.testing.assert_array_equal(model.transform(table), D[:, model.medoid_indices_])
     assert model.predict(model.cluster_centers_).tolist() == list(range(len(model.medoid_indices_)))
-    if make is not dict:
+    # Older releases of scikit-learn cannot slice an Arrow table, or name the columns of Polars 2.
+    if make is pd.DataFrame or (
+        make is not dict and Version(sklearn.__version__) >= Version("1.9")
+    ):
         assert model.feature_names_in_.tolist() == list(columns)
         search = GridSearchCV(model, {"random_state": [0, 1]}, cv=2, error_score="raise")
         assert search.fit(table).best_score_ < 0

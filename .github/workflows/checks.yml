@@ -20,7 +20,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        script: [.ci/run, .ci/sanitize]
+        script: [.ci/run, .ci/sanitize, .ci/oldest]
     steps:
       - uses: actions/checkout@v7
         with:
@@ -29,6 +29,12 @@ jobs:
         with:
           python-version: "3.11"
       - run: bash ${{ matrix.script }}
+      - if: matrix.script == '.ci/run'
+        uses: actions/upload-artifact@v7
+        with:
+          name: manual
+          path: build/site
+          if-no-files-found: error
 
   tests:
     name: Tests on ${{ matrix.os }}
@@ -46,19 +52,6 @@ jobs:
         with:
           python-version: "3.13"
       - run: python -m pip install ".[test]"
+        env:
+          CC: ${{ runner.os == 'Windows' && 'clang-cl' || 'cc' }}
       - run: pytest
-
-  oldest-numpy:
-    name: The oldest NumPy
-    runs-on: ubuntu-24.04
-    timeout-minutes: 15
-    steps:
-      - uses: actions/checkout@v7
-        with:
-          persist-credentials: false
-      - uses: actions/setup-python@v7
-        with:
-          python-version: "3.11"
-      - run: python -m pip install . "numpy==1.24.*" scipy pytest setuptools Cython
-      - run: python .ci/main_job.py
-      - run: pytest @.ci/core_tests.txt

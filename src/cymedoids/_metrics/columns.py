@@ -40,10 +40,9 @@ def series_column(series: Any) -> Column:
     missing = series.is_null().to_numpy()
     if dtype == narwhals.Categorical or dtype == narwhals.Enum:
         levels = None
-        # Polars calls the order in which it met the values an order too.
-        if narwhals.is_ordered_categorical(series) and (
-            dtype == narwhals.Enum or not series.implementation.is_polars()
-        ):
+        if series.implementation.is_polars():  # only its Enum has an order that somebody chose
+            levels = dtype.categories if dtype == narwhals.Enum else None
+        elif narwhals.is_ordered_categorical(series):
             levels = tuple(series.cat.get_categories().to_list())
         return Column(_objects(series.to_list()), missing, True, levels)
     if dtype.is_decimal():
