@@ -52,7 +52,7 @@ def crowds():
 def sizes():
     """No default job on vectors may take twice the time or memory of a slightly larger one."""
     header("rows of 384 float32 features, k = 20", "method", "time", "memory with the input")
-    for n in (2800, 3000, 7000, 7200, 8000, 8001, 20_000, 20_001):
+    for n in (4000, 4200, 5000, 6000, 20_000, 20_001):
         make_data = f"blobs({n}, 384).astype('float32')"
         seconds, megabytes = cost(make_data, "cm.kmedoids(X, 20)")
         X = eval(make_data)

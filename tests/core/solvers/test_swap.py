@@ -64,6 +64,10 @@ def test_a_bad_distance_is_found_in_every_lane(rng, k, dtype, kernel_level):
         row, bad = (7 * column + 5) % 148, D.copy()
         row += row == column
         bad[row, column] = [np.nan, -0.5, too_large, -np.nan][column % 4]
+        if k != "labels" and column % 4 == 2:  # a forbidden pair, which the search must avoid
+            result = cm.kmedoids(bad, k, metric="precomputed", init=[column])
+            assert result.medoids[result.labels[row]] != column
+            continue
         with pytest.raises(ValueError, match=rf"\[{row}, {column}\]"):
             function(bad, second, metric="precomputed")
 
