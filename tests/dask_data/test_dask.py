@@ -287,7 +287,7 @@ def test_refusals(lazy, parameters, message):
 
 @pytest.mark.parametrize(
     ("shape", "message"),
-    [((0, 3), "no rows"), ((9, 0), "no columns"), ((9000, 2, 2), "9000, 2, 2")],
+    [((0, 3), "no rows"), ((9, 0), "no columns"), ((9000, 2, 2, 2), "9000, 2, 2, 2")],
 )
 def test_bad_shapes(shape, message):
     with pytest.raises(ValueError, match=message):
