@@ -25,6 +25,7 @@ NAVIGATION = {
         "choosing-k": "Choosing k",
         "large-data": "Large data",
         "exact": "Exact solutions",
+        "sizes": "Limits on sizes",
         "cover": "Covers",
         "sfc": "SFC",
         "saving": "Saved results",

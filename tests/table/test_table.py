@@ -362,13 +362,14 @@ def test_a_folder_is_read_in_the_order_of_its_parts(tmp_path):
 def test_parquet(tmp_path):
     pyarrow = pytest.importorskip("pyarrow")
     parquet = pytest.importorskip("pyarrow.parquet")
+    can_write_views = int(pyarrow.__version__.partition(".")[0]) >= 21
     columns = {
         "name": pyarrow.array(["Oslo, NO", "Zürich", "Lima"]).dictionary_encode(),
         "x": [1.5, None, 0.25],
         "y": [-2, 300, 7],
         "day": np.array([0, 1, 2], "datetime64[D]"),
         "flag": [True, None, False],
-        "view": pyarrow.array(["a", None, "a"], pyarrow.string_view()),
+        "view": pyarrow.array(["a", None, "a"], pyarrow.string_view() if can_write_views else None),
         "dirty": ["1", "oops", "3"],
     }
     parquet.write_table(pyarrow.table(columns), tmp_path / "table")
