@@ -92,7 +92,7 @@ def add_flags(extension: Extension, target: Target) -> None:
     inline = "inline __attribute__((always_inline, unused))"
     if target.compiler in ("msvc", "clang-cl"):
         inline = "__forceinline"
-    if is_kernel or package.endswith(".sample"):
+    if is_kernel or package.endswith((".sample", ".exact", ".capacitated")):
         extension.define_macros.append(("CYTHON_INLINE", inline))
     if not is_kernel:
         return
