@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from marks import reads_released_pickles
 from stored_cases import CASES, METRICS, ROWS, answers, new_rows
 
 import cymedoids as cm
@@ -35,12 +36,20 @@ def rewritten(path, change):
     return path
 
 
+def fitted(name):
+    return CASES[name][0]()
+
+
+def released(name):
+    return pickle.loads((Path(__file__).parent / "0.1.0" / f"{name}.pickle").read_bytes())
+
+
+@pytest.mark.parametrize("make", [fitted, pytest.param(released, marks=reads_released_pickles)])
 @pytest.mark.parametrize("name", SAVED)
-def test_a_loaded_result_answers_as_the_saved_one(name, path):
-    released = pickle.loads((Path(__file__).parent / "0.1.0" / f"{name}.pickle").read_bytes())
-    for result in (CASES[name][0](), released):
-        result.save(path)
-        assert answers(cm.load(path), new_rows(name)) == answers(result, new_rows(name))
+def test_a_loaded_result_answers_as_the_saved_one(name, make, path):
+    result = make(name)
+    result.save(path)
+    assert answers(cm.load(path), new_rows(name)) == answers(result, new_rows(name))
 
 
 def test_a_file_of_the_first_format_loads():

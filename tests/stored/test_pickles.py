@@ -5,8 +5,8 @@ import pickle
 import pickletools
 from pathlib import Path
 
-import numpy as np
 import pytest
+from marks import reads_released_pickles
 from stored_cases import CASES, answers, new_rows
 
 import cymedoids as cm
@@ -35,7 +35,7 @@ def assert_holds(found, expected, where):
         assert found == expected, where
 
 
-@pytest.mark.skipif(np.__version__ < "1.26.1", reason="this NumPy cannot read NumPy 2's pickles")
+@reads_released_pickles
 @pytest.mark.filterwarnings("ignore:Trying to unpickle estimator")
 @pytest.mark.parametrize("name", ANSWERS)
 def test_a_released_pickle_answers_as_before(name):
