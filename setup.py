@@ -34,7 +34,7 @@ GCC_KERNEL_FLAGS = [
     "-fno-predictive-commoning",
 ]
 # So would Clang. It then leaves them scalar, or gathers what lies side by side.
-CLANG_KERNEL_FLAGS = ["-mllvm", "-unroll-full-max-count=8", "-ffp-contract=fast"]
+CLANG_KERNEL_FLAGS = ["-mllvm", "-unroll-full-max-count=8"]
 # Only features that `_core/simd/dispatch.pyx` asks the processor for.
 AVX2_FLAGS = ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mpopcnt"]
 AVX512_FLAGS = ["-mavx512f", "-mavx512vl", "-mavx512bw", "-mavx512dq", "-mprefer-vector-width=512"]
@@ -88,6 +88,11 @@ def add_flags(extension: Extension, target: Target) -> None:
     if target.compiler == "gcc":  # it sees a reference count in the views that have no owner
         extension.extra_compile_args = [*extension.extra_compile_args, "-Wno-stringop-overflow"]
     is_kernel = ".simd" in package and module != "dispatch"
+    # Fused multiply-adds round differently. Outside the kernels they would change a search's path
+    # on ARM, and the coarse kernels must give the same bits on every level. MSVC fuses none.
+    if target.compiler != "msvc":
+        contraction = "fast" if is_kernel and not package.endswith(".coarse") else "off"
+        extension.extra_compile_args += for_driver([f"-ffp-contract={contraction}"], target)
     # Kernels stay in registers, and a view for each point costs nothing, only if really inlined.
     inline = "inline __attribute__((always_inline, unused))"
     if target.compiler in ("msvc", "clang-cl"):
@@ -100,8 +105,6 @@ def add_flags(extension: Extension, target: Target) -> None:
         extension.extra_compile_args += GCC_KERNEL_FLAGS
     elif target.compiler != "msvc":
         extension.extra_compile_args += for_driver(CLANG_KERNEL_FLAGS, target)
-    if package.endswith(".coarse") and target.compiler != "msvc":  # the same bits on every level
-        extension.extra_compile_args += for_driver(["-ffp-contract=off"], target)
     if module in X86_LEVELS:
         extension.optional = module.endswith("vnni")  # older compilers lack these instructions
         # An -arch among the extra arguments replaces all others. ARM never loads these modules.

@@ -52,6 +52,14 @@ def test_only_its_own_module_uses_an_instruction_set(name, flag):
         assert "avx" not in flags(module, name, True)[0].lower()
 
 
+@pytest.mark.parametrize("name", ["gcc", "clang", "clang-cl"])
+def test_only_the_kernels_fuse_multiplications_with_additions(name):
+    assert "-ffp-contract=fast" in flags("simd.baseline", name, False)[0]
+    for module in ("solvers.solve", "simd.coarse.baseline"):
+        assert "-ffp-contract=off" in flags(module, name, False)[0]
+        assert "-ffp-contract=fast" not in flags(module, name, False)[0]
+
+
 def test_a_universal_build_keeps_the_x86_kernels_to_x86():
     assert all(each.endswith(INTEL) for each in flags("simd.avx2", "clang", True, True))
     assert not any("-arch" in each for each in flags("simd.baseline", "clang", True, True))

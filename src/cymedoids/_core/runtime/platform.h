@@ -13,7 +13,12 @@
 #include <process.h>
 #include <windows.h>
 
-#define cm_load(p) InterlockedOr64((volatile LONG64 *)(p), 0)
+/* An interlocked read would take the cache line from the threads that are at work. */
+#if defined(__GNUC__) || defined(__clang__)
+#define cm_load(p) __atomic_load_n(p, __ATOMIC_SEQ_CST)
+#else
+#define cm_load(p) ReadAcquire64((volatile LONG64 *)(p))
+#endif
 #define cm_exchange(p, v) InterlockedExchange64((volatile LONG64 *)(p), v)
 #define cm_fetch_add(p, v) InterlockedExchangeAdd64((volatile LONG64 *)(p), v)
 #define cm_prefetch(p) PreFetchCacheLine(PF_TEMPORAL_LEVEL_1, p)
@@ -61,6 +66,8 @@ static inline double cm_seconds(void) {
 #define cm_yield() sched_yield()
 #if defined(__x86_64__)
 #define cm_pause() __builtin_ia32_pause()
+#elif defined(__aarch64__) /* most cores take `yield` as no instruction at all */
+#define cm_pause() __asm__ volatile("isb")
 #else
 #define cm_pause() ((void)0)
 #endif
