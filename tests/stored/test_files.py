@@ -133,3 +133,13 @@ def test_other_files_are_refused(path):
         cm.load(path)
     with pytest.raises(FileNotFoundError):
         cm.load(path.with_name("absent"))
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "gower"])
+def test_medoids_of_another_width_are_never_read(path, metric):
+    X = np.arange(12.0).reshape(6, 2)
+    result = cm.kmedoids(X, 2, metric=metric)
+    result._medoid_rows = result._medoid_rows[:, :0]
+    result.save(path)
+    with pytest.raises(ValueError, match="damaged"):
+        cm.load(path).predict(X)
