@@ -13,6 +13,7 @@ from cymedoids._core.own_distances import distances_to_own
 from cymedoids._core.runtime.call import Call
 from cymedoids._metrics import Dataset, load_with
 from cymedoids._metrics.base import Metric
+from cymedoids._metrics.matrices import MatrixMetric
 from cymedoids._predictor import Predictor
 from cymedoids._validation import check_not_dask, check_threads, check_weights, is_dask
 from cymedoids.state import Stored
@@ -238,3 +239,9 @@ def _check_whole(result: Any) -> None:
         result.medoids
     ):
         raise ValueError("its labels and medoids do not match")
+    if result.medoids.min() < 0:
+        raise ValueError("a medoid is negative")
+    if isinstance(result._metric, MatrixMetric):  # `predict` reads these columns unchecked
+        columns = result._medoid_rows
+        if columns.min() < 0 or columns.max() >= result._metric.n_candidates:
+            raise ValueError("a medoid is outside its matrix")

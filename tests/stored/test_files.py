@@ -143,3 +143,12 @@ def test_medoids_of_another_width_are_never_read(path, metric):
     result.save(path)
     with pytest.raises(ValueError, match="damaged"):
         cm.load(path).predict(X)
+
+
+@pytest.mark.parametrize("column", [-1, 4])
+def test_a_medoid_outside_its_matrix_is_refused(path, column):
+    result = cm.kmedoids(cm.pairwise([0, 1, 5, 6]), 2, metric="precomputed")
+    result._medoid_rows[0] = column
+    result.save(path)
+    with pytest.raises(ValueError, match="damaged"):
+        cm.load(path)
