@@ -85,9 +85,10 @@ cdef bint stress_unserved(
     cdef double[::1] weights = view(softened.weights, source.n_points)
     cdef bint found = False
     cdef intp point
-    for point in range(0 if team.status else source.n_points):
-        if costs[point] > gap.limit and weights[point] > 0:
-            weights[point], found = weights[point] * STRESS, True
+    if not team.status:
+        for point in range(source.n_points):
+            if costs[point] > gap.limit and weights[point] > 0:
+                weights[point], found = weights[point] * STRESS, True
     release(team, address(costs))
     return found
 
@@ -109,10 +110,12 @@ cdef bint require_allowed_plan(
     cdef intp[::1] sites = new_indices(team, n_left)
     cdef double[::1] offers = new_doubles(team, n_left)
     find_sites(team, source, list_eligible(team, source), left[:n_left], sites, offers)
-    for p in range(0 if team.status else n_left):
-        require(
-            team, offers[p] < source.ceiling, "every candidate is forbidden for row %zd", left[p]
-        )
+    if not team.status:
+        for p in range(n_left):
+            require(
+                team, offers[p] < source.ceiling,
+                "every candidate is forbidden for row %zd", left[p],
+            )
     return require(
         team, False, "no plan was found that serves every row without a forbidden pair: the best "
         "one with %zd medoids leaves out row %zd (%zd in all). cover(..., radius=math.inf) finds "

@@ -106,10 +106,11 @@ cdef void find_sites(
         fill(costs, 0)
         return
     find_nearest(team, source, picks_of(points), picks_of(eligible), sites, costs)
-    for p in range(0 if team.status else points.shape[0]):
-        sites[p] = eligible[sites[p]]
-        if source.same_points and is_eligible(source, points[p]):
-            sites[p], costs[p] = points[p], 0
+    if not team.status:
+        for p in range(points.shape[0]):
+            sites[p] = eligible[sites[p]]
+            if source.same_points and is_eligible(source, points[p]):
+                sites[p], costs[p] = points[p], 0
 
 
 cdef intp serve_farthest(
