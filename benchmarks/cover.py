@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 from harness import (
-    OUTSIDE_DATA,
     air_quality,
     blobs,
     duration,
     extra_megabytes,
     header,
     letter,
+    public_data,
     row,
     timed,
 )
@@ -27,7 +27,7 @@ import cymedoids as cm
 
 def cities(name: str) -> np.ndarray:
     """The coordinates of a TSPLIB instance (Reinelt 1991)."""
-    lines = (OUTSIDE_DATA / "tsplib" / f"{name}.tsp").read_text().splitlines()
+    lines = public_data(f"tsplib/{name}.tsp").read_text().splitlines()
     return np.array([line.split()[1:] for line in lines if line.strip()[:1].isdigit()], float)
 
 

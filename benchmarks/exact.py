@@ -19,12 +19,12 @@ from itertools import groupby
 
 import numpy as np
 from harness import (
-    OUTSIDE_DATA,
     duration,
     extra_megabytes,
     geometric_mean,
     header,
     letter,
+    public_data,
     row,
     timed,
 )
@@ -33,17 +33,14 @@ from scipy.sparse.csgraph import shortest_path
 
 import cymedoids as cm
 
-ORLIB = OUTSIDE_DATA / "orlib"
-TSPLIB = OUTSIDE_DATA / "tsplib"
-
 
 def read_instance(number: int) -> tuple[np.ndarray, int, int]:
     """The distances, k and the published optimum of a p-median problem of Beasley (1985)."""
-    (n, _, k), *edges = np.loadtxt(ORLIB / f"pmed{number}.txt", int)
+    (n, _, k), *edges = np.loadtxt(public_data(f"orlib/pmed{number}.txt"), int)
     graph = np.zeros((n, n))
     for i, j, cost in edges:  # the last of a repeated edge counts
         graph[i - 1, j - 1] = graph[j - 1, i - 1] = cost
-    with (ORLIB / "optima.csv").open() as file:
+    with public_data("orlib/optima.csv").open() as file:
         optima = {line["instance"]: int(line["optimum"]) for line in csv.DictReader(file)}
     return shortest_path(graph), int(k), optima[f"pmed{number}"]
 
@@ -133,12 +130,12 @@ def tsplib(seed: int = 0) -> None:
     """Plane coordinates of Reinelt (1991), with distances rounded down."""
     print("\nTSPLIB: the loss above the best known, under the default amount of work")
     header("Method", "Mean", "Worst", "Within 0.1%", "Proven", "Mean time")
-    with (TSPLIB / "best.csv").open() as file:
+    with public_data("tsplib/best.csv").open() as file:
         cases = list(csv.DictReader(file))
     for method in ("swap", "exact"):
         excesses, times, proven = [], [], 0
         for name, group in groupby(cases, lambda case: case["instance"]):
-            text = (TSPLIB / f"{name}.tsp").read_text().split("NODE_COORD_SECTION")[1]
+            text = public_data(f"tsplib/{name}.tsp").read_text().split("NODE_COORD_SECTION")[1]
             places = np.array(text.replace("EOF", "").split(), float).reshape(-1, 3)[:, 1:]
             solve = partial(
                 cm.kmedoids, np.floor(cm.pairwise(places)), metric="precomputed", random_state=seed

@@ -1,7 +1,12 @@
-"""What the benchmarks share: data, timing and tables."""
+"""What the benchmarks share: data, timing and tables.
+
+Every script takes `--data FOLDER`, the folder of the public data that docs/benchmarks.md lists.
+Importing this module takes that option out of `sys.argv`, so the scripts parse only their own.
+"""
 
 from __future__ import annotations
 
+import argparse
 import math
 import subprocess
 import sys
@@ -12,18 +17,29 @@ from typing import Any
 
 import numpy as np
 
-OUTSIDE_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+_parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+_parser.add_argument("--data", type=Path, default=Path("data"))
+_options, sys.argv[1:] = _parser.parse_known_args()
+DATA_FOLDER = _options.data.resolve()
+
+
+def public_data(name: str) -> Path:
+    """The file or folder of that name in the data folder."""
+    path = DATA_FOLDER / name
+    if not path.exists():
+        sys.exit(f"{path} is missing. Pass --data FOLDER; docs/benchmarks.md says what it holds.")
+    return path
 
 
 def letter(n: int = 20_000) -> np.ndarray:
     """The first rows of the UCI letter data (Frey and Slate 1991): 16 integer features."""
-    path = OUTSIDE_DATA / "letter.csv"
+    path = public_data("letter.csv")
     return np.loadtxt(path, delimiter=",", skiprows=1, usecols=range(1, 17), max_rows=n)
 
 
 def air_quality(n: int) -> np.ndarray:
     """The first whole hours of Beijing's air quality (Chen 2017), standardized, in time order."""
-    path = OUTSIDE_DATA / "beijing_hourly.csv"
+    path = public_data("beijing_hourly.csv")
     readings = np.genfromtxt(path, delimiter=",", skip_header=1, usecols=[*range(5, 15), 16])
     readings = readings[np.isfinite(readings).all(axis=1)][:n]
     return (readings - readings.mean(axis=0)) / readings.std(axis=0)
@@ -67,8 +83,8 @@ before = status("VmRSS")
 {work}
 print((status("VmHWM") - before) / 1e6)
 """
-    folder = Path(__file__).parent
-    return float(subprocess.check_output([sys.executable, "-c", program], cwd=folder))
+    command = [sys.executable, "-c", program, "--data", DATA_FOLDER]
+    return float(subprocess.check_output(command, cwd=Path(__file__).parent))
 
 
 def geometric_mean(ratios: Iterable[float]) -> float:

@@ -13,11 +13,11 @@ from functools import partial
 
 import numpy as np
 from exact import highs, one_core
-from harness import OUTSIDE_DATA, duration, geometric_mean, header, row, timed
+from harness import duration, geometric_mean, header, public_data, row, timed
 
 import cymedoids as cm
 
-FOLDER = OUTSIDE_DATA / "orlib_opening_costs"
+FOLDER = public_data("orlib_opening_costs")
 
 
 def read_instance(name: str) -> tuple[np.ndarray, np.ndarray]:

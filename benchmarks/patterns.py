@@ -13,12 +13,12 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
-from harness import OUTSIDE_DATA, duration, extra_megabytes, header, row, timed
+from harness import duration, extra_megabytes, header, public_data, row, timed
 
 import cymedoids as cm
 
-FILE = OUTSIDE_DATA / "beijing_daily_ranges.csv"
-HOURLY = OUTSIDE_DATA / "beijing_hourly.csv"
+FILE = public_data("beijing_daily_ranges.csv")
+HOURLY = public_data("beijing_hourly.csv")
 
 
 def plain_miner(low: np.ndarray, high: np.ndarray, min_support: float) -> list[tuple]:

@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from harness import OUTSIDE_DATA, air_quality, blobs, duration, header, letter, row, timed
+from harness import air_quality, blobs, duration, header, letter, public_data, row, timed
 
 import cymedoids as cm
 
@@ -48,7 +48,7 @@ def library(n_seeds: int) -> None:
     header("seed", "at the best known", "mean excess", "worst excess", "mean time", "longest")
     for seed in range(n_seeds):
         excess, times = [], []
-        for path in sorted((OUTSIDE_DATA / "orlib_capacitated").glob("*.txt")):
+        for path in sorted(public_data("orlib_capacitated").glob("*.txt")):
             values = np.array(path.read_text().split(), float)
             (_, best, _, k, capacity), points = values[:5], values[5:].reshape(-1, 4)
             D = np.floor(cm.pairwise(points[:, 1:3]))
