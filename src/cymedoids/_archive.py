@@ -25,6 +25,7 @@ from cymedoids.state import VERSION, NewerFormatError, Stored, from_state, to_st
 Path = str | os.PathLike[str]
 FORMAT = "cymedoids"
 INDEX = "state.json"
+CHECKSUMS = "checksums.json"
 FUNCTION_KINDS = ("python_metric", "compiled_metric")
 
 # Values that their text describes. A datetime is also a date, so it comes first.
@@ -49,6 +50,7 @@ def write(stored: Stored, path: Path) -> None:
         for number, array in enumerate(arrays):
             with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
+        archive.writestr(zipfile.ZipInfo(CHECKSUMS), json.dumps(_checksums(archive)))
 
 
 def read(path: Path, check: Callable[[Any], None]) -> Any:
@@ -64,6 +66,8 @@ def read(path: Path, check: Callable[[Any], None]) -> Any:
                         f"its format {index['version']} needs a newer cymedoids; run pip install "
                         "--upgrade cymedoids"
                     )
+                if json.loads(archive.read(CHECKSUMS)) != _checksums(archive):
+                    raise ValueError("its contents have changed since it was saved")
                 stored = _decode(index["state"], archive)
             check(stored)
         except NewerFormatError as error:
@@ -76,6 +80,11 @@ def read(path: Path, check: Callable[[Any], None]) -> Any:
                 f"({type(error).__name__}: {error})"
             ) from error
     return stored
+
+
+def _checksums(archive: zipfile.ZipFile) -> dict[str, int]:
+    """An edit renews the archive's own checksums, so only a copy of the first ones shows it."""
+    return {each.filename: each.CRC for each in archive.infolist() if each.filename != CHECKSUMS}
 
 
 def _encode(value: Any, arrays: list[NDArray[Any]]) -> Any:

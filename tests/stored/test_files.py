@@ -7,6 +7,7 @@ import json
 import pickle
 import uuid
 import zipfile
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -25,13 +26,18 @@ def path(tmp_path):
     return tmp_path / "model.zip"
 
 
-def rewritten(path, change):
+def rewritten(path, change, renew_checksums=True):
     with zipfile.ZipFile(path) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
     index = json.loads(members["state.json"])
     change(index, members)
-    with zipfile.ZipFile(path, "w") as archive:
-        for name, content in (members | {"state.json": json.dumps(index)}).items():
+    members["state.json"] = json.dumps(index).encode()
+    if renew_checksums:
+        del members["checksums.json"]
+        checksums = {name: zlib.crc32(content) for name, content in members.items()}
+        members["checksums.json"] = json.dumps(checksums)
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
             archive.writestr(name, content)
     return path
 
@@ -114,6 +120,29 @@ def test_a_damaged_file_is_refused_or_harmless(path):
             errors.append(str(error))
     assert errors
     assert all("is damaged" in error for error in errors)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda index, _: index["state"]["fields"]["metric"]["fields"].pop("types"),
+        lambda index, _: index["state"]["fields"].update(loss=0.5),
+        lambda _, members: members.update({"2.npy": members["2.npy"][:-8] + bytes(7) + b"?"}),
+        lambda _, members: members.pop("2.npy"),
+    ],
+)
+def test_an_edited_file_is_refused(change, path):
+    fitted("gower").save(path)
+    with pytest.raises(ValueError, match="have changed since it was saved"):
+        cm.load(rewritten(path, change, renew_checksums=False))
+
+
+@pytest.mark.parametrize("renew_checksums", [False, True])
+def test_a_file_that_was_only_packed_again_loads(renew_checksums, path):
+    result = fitted("gower")
+    result.save(path)
+    loaded = cm.load(rewritten(path, lambda *_: None, renew_checksums))
+    assert answers(loaded, new_rows("gower")) == answers(result, new_rows("gower"))
 
 
 def test_other_files_are_refused(path):
