@@ -33,7 +33,7 @@ else:
     from cymedoids._lazy import list_names as __dir__  # noqa: F401
     from cymedoids._lazy import load_name as __getattr__  # noqa: F401
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Certificate",
     "Clustering",

@@ -100,7 +100,7 @@ def test_the_command_prints_the_headers_folder(capsys, monkeypatch):
 @pytest.mark.skipif(not shutil.which("cmake"), reason="needs cmake")
 @pytest.mark.parametrize(
     ("version", "is_found"),
-    [("", True), ("0.1", True), ("0.1...99", True), ("99", False), ("0.0.1...<0.1", False)],
+    [("", True), ("0.2", True), ("0.1...99", True), ("99", False), ("0.0.1...<0.1", False)],
 )
 def test_cmake_finds_the_package(version, is_found, tmp_path, capsys):
     (tmp_path / "CMakeLists.txt").write_text(
