@@ -12,6 +12,9 @@
 #include <intrin.h>
 #include <process.h>
 #include <windows.h>
+/* It defines these words as nothing, which would erase the fields that are named so. */
+#undef near
+#undef far
 
 /* An interlocked read would take the cache line from the threads that are at work. */
 #if defined(__GNUC__) || defined(__clang__)
