@@ -202,6 +202,22 @@ cdef void encode_bits(
             kernels.pack_bits(metric, room, FLOAT64, &out[r, 0])
 
 
+cdef void encode_unit_rows(
+    const Array* features, Picks rows, intp rows_ahead, float[:, ::1] out
+) noexcept nogil:
+    """Embeddings under cosine are common enough to be spared the detour through float64."""
+    cdef bint is_plain = features.element == FLOAT32 and features.column_stride == sizeof(float)
+    cdef intp count = features.n_columns, r
+    cdef const float* row
+    for r in range(rows.count):
+        prefetch_rows(features, part(rows, r + rows_ahead, 1))
+        row = <const float*>row_of(features, pick(rows, r))
+        if not is_plain:
+            copy_rows(features, part(rows, r, 1), span(0, count), out[r:])
+            row = &out[r, 0]
+        kernels.floats_to_unit_length(row, count, &out[r, 0])
+
+
 cdef void encode_rows(
     const Metric* metric, const Array* features, Picks rows, Encoded encoded, real[:, ::1] out
 ) noexcept nogil:
@@ -216,6 +232,9 @@ cdef void encode_rows(
         encode_bits(metric, features, rows, encoded.room, out)
         return
     prefetch_rows(features, part(rows, 0, BATCHES_AHEAD * most))
+    if real is float and metric.encoding == UNIT_LENGTH:
+        encode_unit_rows(features, rows, BATCHES_AHEAD * most, out)
+        return
     for b in range(ceil_div(rows.count, most)):
         batch = part(rows, b * most, most)
         prefetch_rows(features, part(rows, (b + BATCHES_AHEAD) * most, most))
@@ -429,13 +448,11 @@ cdef void compute_coarse(
     const Panel* panel, intp first, intp count, float[:, ::1] out,
 ) noexcept nogil:
     cdef const CoarseRow* rows[MAX_TILE_ROWS]
-    if points.listed != NULL and source.context == NULL:
-        prefetch_rows(&source.points, points)
     if not find_coarse_rows(worker, source, &source.points, points, rows):
         return
     cdef CoarseTile tile = CoarseTile(
         &rows[0], points.count, panel.blocks + coarse_offset(source, first // COARSE_LANES),
-        ceil_div(count, COARSE_LANES), source.metric.width, source.metric.kernel == ROOT_OF_SQUARES,
+        count, source.metric.width, source.metric.kernel == ROOT_OF_SQUARES,
         source.metric.output_scale, &out[0, 0], out.shape[1],
     )
     coarse_kernels.distances(&tile)

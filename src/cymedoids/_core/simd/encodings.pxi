@@ -7,22 +7,34 @@ cdef inline void scale_row(double* row, intp count, double factor) noexcept nogi
         row[j] *= factor
 
 
-cdef inline double sum_of_powers(const double* row, intp count, bint squares) noexcept nogil:
+cdef inline double sum_of_powers(const real* row, intp count, bint squares) noexcept nogil:
     cdef double partial[SUM_LANES]
-    cdef double total = 0
+    cdef double total = 0, value
     cdef intp start = 0, lane
     if count >= SUM_LANES:
         for lane in range(SUM_LANES):
             partial[lane] = 0
         while start + SUM_LANES <= count:
             for lane in range(SUM_LANES):
-                partial[lane] += row[start + lane] * (row[start + lane] if squares else 1.0)
+                value = row[start + lane]
+                partial[lane] += value * (value if squares else 1.0)
             start += SUM_LANES
-        for lane in range(SUM_LANES):
-            total += partial[lane]
+        for lane in range(SUM_LANES // 4):
+            total += (partial[lane] + partial[lane + 8]) + (partial[lane + 16] + partial[lane + 24])
     for lane in range(start, count):
-        total += row[lane] * (row[lane] if squares else 1.0)
+        value = row[lane]
+        total += value * (value if squares else 1.0)
     return total
+
+
+cdef void floats_to_unit_length(const float* row, intp n_features, float* out) noexcept nogil:
+    """`out` may be the row. The squares of float32 values cannot leave the range of float64."""
+    cdef double squares = sum_of_powers(row, n_features, True)
+    cdef double factor = 1 / sqrt(squares) if squares != 0 else 0
+    cdef intp j
+    for j in range(n_features):
+        out[j] = <float>(row[j] * factor)
+    out[n_features] = squares == 0
 
 
 cdef inline void to_unit_length(double* row, intp n_features) noexcept nogil:

@@ -37,6 +37,7 @@ table.copy_lines = copy_lines
 table.all_within = all_within
 table.largest_magnitude = largest_magnitude
 table.encode = encode
+table.floats_to_unit_length = floats_to_unit_length
 table.pack_bits = pack_bits
 table.sparse_distances = sparse_distances
 table.feature_distances = feature_distances

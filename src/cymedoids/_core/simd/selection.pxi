@@ -3,6 +3,7 @@
 cdef enum:
     SELECT_LANES = 16  # what `mask_at_most` compares
     MASK_BITS = 64
+    SHORT_ROW = 256
 
 
 cdef inline intp append_bits(uint64_t mask, intp base, volatile int32_t* out) noexcept nogil:
@@ -122,6 +123,7 @@ cdef inline intp first_smallest_typed(const real* row, intp count) noexcept nogi
     cdef real smallest
     cdef intp start = 0, lane, last = count - SELECT_LANES
     cdef uint64_t mask
+    cdef intp found = 0
     if last < 0:
         for lane in range(1, count):
             start = lane if row[lane] < row[start] else start
@@ -129,6 +131,14 @@ cdef inline intp first_smallest_typed(const real* row, intp count) noexcept nogi
     least_of_quarters(row, count, least)
     keep_smaller(least, row + count - 4, 4)
     smallest = smaller(smaller(least[0], least[1]), smaller(least[2], least[3]))
+    if count <= SHORT_ROW:  # backwards and to the end, since a guess where to stop would be wrong
+        start = last
+        while start > -SELECT_LANES:
+            mask = mask_at_most(row + max(start, 0), smallest)
+            lane = max(start, 0) + lowest_bit(mask | 1ULL << SELECT_LANES)
+            found ^= (found ^ lane) & -<intp>(mask != 0)
+            start -= SELECT_LANES
+        return found
     while start < count:
         mask = mask_at_most(row + min(start, last), smallest)
         if mask:

@@ -148,6 +148,7 @@ cdef struct Kernels:
     ) noexcept nogil
     double (*largest_magnitude)(const void* values, Element element, intp count) noexcept nogil
     void (*encode)(const Metric* metric, double* row) noexcept nogil
+    void (*floats_to_unit_length)(const float* row, intp n_features, float* out) noexcept nogil
     void (*pack_bits)(
         const Metric* metric, const void* values, Element element, double* out
     ) noexcept nogil

@@ -34,13 +34,13 @@ cdef inline void pack_codes(const CoarseRow** rows, intp width, code* out) noexc
 
 
 cdef inline void block_products(
-    const CoarseRow** rows, const code* block, intp width, int32_t* out
+    const CoarseRow** rows, const code* block, intp lanes, intp width, int32_t* out
 ) noexcept nogil:
     cdef int32_t sums[AT_ONCE]
     cdef const int8_t* codes = codes_of(rows[0])
     cdef intp stride = padded_width(width), count = ceil_div(width, VECTOR_CODES) * VECTOR_CODES
     cdef intp part, lane, j
-    for part in range(<intp>COARSE_LANES // AT_ONCE):
+    for part in range(lanes // AT_ONCE):
         for lane in range(AT_ONCE):
             sums[lane] = 0
         for j in range(count):

@@ -28,6 +28,7 @@ cdef extern from "<math.h>" nogil:
 cdef enum:
     LARGEST_CODE = 127
     CACHE_LINE = 64
+    POINTS_AHEAD = 16  # are on their way from memory while others are measured
 
 cdef union Single:
     float value
@@ -114,43 +115,66 @@ cdef void pack(const CoarseRow** rows, intp width, CoarseBlock* block) noexcept 
 
 
 cdef inline void finish_row(
-    const CoarseRow* row, const CoarseBlock* block, const int32_t* products, bint root,
+    const CoarseRow* row, const CoarseBlock* block, intp lanes, const int32_t* products, bint root,
     float scale, float* out,
 ) noexcept nogil:
     """The order of the operations makes it symmetric, and zero between equal rows."""
     cdef float values[COARSE_LANES]
     cdef float step = row.step, squares = row.squares, product, value
     cdef intp lane
-    for lane in range(COARSE_LANES):
+    for lane in range(lanes):
         product = step * block.steps[lane] * <float>products[lane]
         value = (squares + block.squares[lane]) - (product + product)
         value = value if value > 0 else <float>0
         values[lane] = sqrtf(value) if root else scale * value
-    for lane in range(COARSE_LANES):
+    for lane in range(lanes):
         out[lane] = values[lane]
 
 
-cdef inline void tile_distances(const CoarseTile* tile, bint root) noexcept nogil:
+cdef inline void fetch_points(const CoarseTile* tile, intp first, intp count) noexcept nogil:
+    cdef intp size = coarse_row_bytes(tile.width), point, line
+    for point in range(first, min(first + count, tile.n_points)):
+        for line in range(size // CACHE_LINE + 1):
+            prefetch(<const char*>tile.points[point] + line * <intp>CACHE_LINE)
+        prefetch(<const char*>tile.points[point] + size - 1)
+
+
+cdef inline void block_distances(
+    const CoarseTile* tile, intp b, intp lanes, bint root
+) noexcept nogil:
+    """To the first `lanes` candidates of a block."""
     cdef int32_t products[ROWS][COARSE_LANES]
     cdef const CoarseRow* rows[ROWS]
-    cdef const CoarseBlock* block
     cdef intp size = coarse_block_bytes(tile.width, sizeof(code))
-    cdef intp n_bands = ceil_div(tile.n_points, ROWS), b, band, r, line
+    cdef const CoarseBlock* block = <const CoarseBlock*>(tile.blocks + b * size)
+    cdef intp n_bands = ceil_div(tile.n_points, ROWS), band, r, line
     # Each band of points brings its share of the next block in from memory.
     cdef intp lines_ahead = ceil_div(size, CACHE_LINE * n_bands)
-    for b in range(tile.n_blocks):
-        block = <const CoarseBlock*>(tile.blocks + b * size)
-        for band in range(n_bands):
-            for line in range(band * lines_ahead, (band + 1) * lines_ahead):
-                prefetch(<const char*>block + size + line * <intp>CACHE_LINE)
-            for r in range(ROWS):  # a short band repeats its last row
-                rows[r] = tile.points[min(band * ROWS + r, tile.n_points - 1)]
-            block_products(rows, <const code*>(block + 1), tile.width, &products[0][0])
-            for r in range(min(<intp>ROWS, tile.n_points - band * ROWS)):
-                finish_row(
-                    rows[r], block, products[r], root, tile.scale,
-                    tile.out + (band * ROWS + r) * tile.out_stride + b * <intp>COARSE_LANES,
-                )
+    if (b + 1) * COARSE_LANES >= tile.n_candidates:
+        lines_ahead = 0
+    for band in range(n_bands):
+        if b == 0:
+            fetch_points(tile, band * ROWS + POINTS_AHEAD, ROWS)
+        for line in range(band * lines_ahead, (band + 1) * lines_ahead):
+            prefetch(<const char*>block + size + line * <intp>CACHE_LINE)
+        for r in range(ROWS):  # a short band repeats its last row
+            rows[r] = tile.points[min(band * ROWS + r, tile.n_points - 1)]
+        block_products(rows, <const code*>(block + 1), lanes, tile.width, &products[0][0])
+        for r in range(min(<intp>ROWS, tile.n_points - band * ROWS)):
+            finish_row(
+                rows[r], block, lanes, products[r], root, tile.scale,
+                tile.out + (band * ROWS + r) * tile.out_stride + b * <intp>COARSE_LANES,
+            )
+
+
+cdef inline void tile_distances(const CoarseTile* tile, bint root) noexcept nogil:
+    cdef intp b
+    fetch_points(tile, 0, POINTS_AHEAD)
+    for b in range(ceil_div(tile.n_candidates, COARSE_LANES)):
+        if tile.n_candidates - b * COARSE_LANES > COARSE_LANES // 2:
+            block_distances(tile, b, COARSE_LANES, root)
+        else:
+            block_distances(tile, b, COARSE_LANES // 2, root)
 
 
 cdef void distances(const CoarseTile* tile) noexcept nogil:

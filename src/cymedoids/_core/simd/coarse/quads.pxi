@@ -33,24 +33,24 @@ cdef inline void pack_codes(const CoarseRow** rows, intp width, code* out) noexc
 
 
 cdef inline void block_products(
-    const CoarseRow** rows, const code* block, intp width, int32_t* out
+    const CoarseRow** rows, const code* block, intp lanes, intp width, int32_t* out
 ) noexcept nogil:
     """out[row, candidate], for ROWS rows."""
     cdef Vector sums[ROWS][N_VECTORS]
     cdef Vector point
     cdef int32_t four_codes
-    cdef intp quad, r, v
+    cdef intp n_vectors = lanes // VECTOR_LANES, quad, r, v
     for r in range(ROWS):
-        for v in range(N_VECTORS):
+        for v in range(n_vectors):
             sums[r][v] = broadcast(-<int32_t>OFFSET * rows[r].total)
     for quad in range(ceil_div(width, QUAD)):
         for r in range(ROWS):
             memcpy(&four_codes, codes_of(rows[r]) + quad * QUAD, QUAD)
             point = broadcast(four_codes)
-            for v in range(N_VECTORS):
+            for v in range(n_vectors):
                 sums[r][v] = add_products(
                     sums[r][v], load(<const Vector*>block + quad * N_VECTORS + v), point
                 )
     for r in range(ROWS):
-        for v in range(N_VECTORS):
+        for v in range(n_vectors):
             store(<Vector*>out + r * N_VECTORS + v, sums[r][v])

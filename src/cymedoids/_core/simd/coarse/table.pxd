@@ -30,7 +30,7 @@ cdef struct CoarseTile:
     const CoarseRow** points
     intp n_points
     const char* blocks
-    intp n_blocks
+    intp n_candidates
     intp width
     bint root        # Euclidean distances, not their squares
     float scale
