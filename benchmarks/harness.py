@@ -101,6 +101,12 @@ def row(*cells: object) -> None:
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
+def times(ratio: float) -> str:
+    """A speed-up to two digits, which is as far as it repeats."""
+    rounded = float(f"{ratio:.2g}")
+    return f"{rounded:.1f}×" if 1 <= rounded < 10 else f"{rounded:,g}×"
+
+
 def duration(seconds: float) -> str:
     if seconds < 1e-3:
         return f"{seconds * 1e6:.0f} µs"

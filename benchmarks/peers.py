@@ -18,7 +18,7 @@ SEEDS = range(5)
 
 class Score(NamedTuple):
     seconds: float
-    loss: float
+    loss: float | None
 
 
 def loss_of(D: np.ndarray, medoids: np.ndarray) -> float:

@@ -7,17 +7,7 @@ import sys
 
 import kmedoids
 import numpy as np
-from harness import (
-    air_quality,
-    blobs,
-    duration,
-    extra_megabytes,
-    geometric_mean,
-    header,
-    letter,
-    row,
-    timed,
-)
+from harness import blobs, duration, geometric_mean, header, letter, row, timed
 from peers import Score, best_matrix, best_swap, loss_of, over_seeds
 
 import cymedoids as cm
@@ -63,25 +53,6 @@ def swap():
     swap_on(matrices, (10, 100, 500))
 
 
-def swap_on_features(kinds, ks):
-    matrices = (
-        (f"{name}, {metric}", cm.pairwise(X.astype(dtype), metric=metric))
-        for name, X, metric, dtype in kinds
-    )
-    swap_on(matrices, ks)
-
-
-def varied():
-    rng = np.random.default_rng(8)
-    kinds = [
-        ("air 3,500", air_quality(3500), "euclidean", "float64"),
-        ("lognormal 7,000 × 4", rng.lognormal(size=(7000, 4)), "manhattan", "float32"),
-        ("normal 8,000 × 64", rng.normal(size=(8000, 64)), "cosine", "float32"),
-        ("air 14,000", air_quality(14_000), "manhattan", "float32"),
-    ]
-    swap_on_features(kinds, (6, 35, 250))
-
-
 def unseen():
     """Kinds of data, metrics, sizes and k on which no constant was chosen. Keep it that way."""
     rng = np.random.default_rng(21)
@@ -95,7 +66,11 @@ def unseen():
         ("counts 9,000 × 24", counts, "canberra", "float64"),
         ("Student's t 12,000 × 9", rng.standard_t(3, (12_000, 9)), "chebyshev", "float32"),
     ]
-    swap_on_features(kinds, (7, 45, 320))
+    matrices = (
+        (f"{name}, {metric}", cm.pairwise(X.astype(dtype), metric=metric))
+        for name, X, metric, dtype in kinds
+    )
+    swap_on(matrices, (7, 45, 320))
 
 
 def pam():
@@ -170,29 +145,8 @@ def silhouette():
             compare(name, k, Score(mine, 0), Score(peer, 0), D)
 
 
-def pruning():
-    """Full `swap` on features, beside the one pass over all pairs that pruning saves."""
-    header("data", "k", "swap", "one pass (silhouette)")
-    for name, X, k in [
-        ("uniform 50,000 × 2", uniform(50_000, 2), 1000),
-        ("blobs 50,000 × 16", blobs(50_000, 16), 1000),
-        ("uniform 200,000 × 2", uniform(200_000, 2), 4000),
-    ]:
-        seconds = timed(lambda X=X, k=k: cm.kmedoids(X, k, method="swap"))[0]
-        one_pass = timed(lambda X=X: cm.silhouette(X, np.arange(len(X)) % 2), repeats=1)[0]
-        row(name, k, duration(seconds), duration(one_pass))
-
-
-def memory():
-    header("swap on 50,000 × 16 features", "memory beyond the input")
-    for k in (10, 100, 300, 1000):
-        used = extra_megabytes("X = blobs(50_000, 16)", f"cm.kmedoids(X, {k}, method='swap')")
-        row(f"k = {k}", f"{used:.0f} MB")
-
+PARTS = {part.__name__: part for part in (swap, unseen, pam, features, alternate, silhouette)}
 
 if __name__ == "__main__":
-    parts = (swap, varied, unseen, pam, features, alternate, silhouette, pruning, memory)
-    for part in parts:
-        if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
-            print(f"\n## {part.__name__}")
-            part()
+    for name in sys.argv[1:] or PARTS:
+        PARTS[name]()

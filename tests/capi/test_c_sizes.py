@@ -6,19 +6,12 @@ import pytest
 
 import cymedoids as cm
 
-OptionsWithLimits = c.struct(
-    first=c.OptionsWithTerms,
-    min_size=ct.c_double,
-    max_size=ct.c_double,
-    max_sizes=c.pointer,
-    demands=c.pointer,
-)
 X = np.random.default_rng(0).exponential(size=(30, 2))
 ONE_TO_THREE = np.arange(30.0) % 3 + 1
 
 
 def cluster(min_size=0, max_size=0, max_sizes=None, demands=None, method="auto"):
-    options = OptionsWithLimits(
+    options = c.OptionsWithLimits(
         c.OptionsWithTerms(c.GrownOptions(c.options(method, max_iter=50))),
         min_size,
         max_size,

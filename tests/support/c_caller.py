@@ -204,4 +204,7 @@ def with_candidates(chosen, candidates):
 
 
 OptionsWithTerms = struct(first=GrownOptions, opening_costs=pointer, outlier_distance=ct.c_double)
+OptionsWithLimits = struct(
+    first=OptionsWithTerms, min_size=real, max_size=real, max_sizes=pointer, demands=pointer
+)
 CountedResult = struct(first=Result, n_clusters=index)
