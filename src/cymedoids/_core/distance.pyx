@@ -38,6 +38,7 @@ from cymedoids._core.simd.table cimport (
     FLOAT64,
     ROOT_OF_SQUARES,
     UINT8,
+    UNIT_LENGTH,
     FeatureTile,
     Metric,
     element_size,

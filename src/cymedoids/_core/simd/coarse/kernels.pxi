@@ -18,6 +18,7 @@ from cymedoids._core.simd.coarse.table cimport (
     CoarseRow,
     CoarseTile,
     coarse_block_bytes,
+    coarse_row_bytes,
     codes_of,
     padded_width,
 )
