@@ -221,6 +221,15 @@ def test_booleans_count_as_in_the_function(command):
     assert_same(command.json(f"cluster {write('t.csv', **columns)} -k 3"), expected)
 
 
+def test_categorical_booleans_are_two_equal_categories(command):
+    columns = {"p": POINTS[:, 0] > 1, "q": POINTS[:, 1] > 0, "a": POINTS[:, 0]}
+    expected = cm.kmedoids(columns, 3, metric="gower", metric_params={"types": {"p": "nominal"}})
+    fields = command.json(f"cluster {write('t.csv', **columns)} -k 3 --categorical p --save m")
+    assert_same(fields, expected)
+    assert command.json("predict m t.csv")["distances"] == pytest.approx(expected.distances)
+    assert cm.load("m").predict(columns).tolist() == fields["labels"]
+
+
 def test_a_chosen_column_of_ticks_tells_rows_apart(command):
     write_points("t.csv", vip=["x", "", ""] * 20)
     assert sorted(command.json("cluster t.csv -k 2 --columns vip")["sizes"]) == [20, 40]

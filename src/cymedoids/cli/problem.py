@@ -152,7 +152,9 @@ def _pose_features(
     if metric == "gower":  # which scales by itself
         scaled = False
         texts = [name for name in categories if data[name].dtype == object]
-        params["types"] = {name: table.heading.levels.get(name) or "nominal" for name in texts}
+        # Other booleans keep Gower's default, under which two false values say nothing.
+        typed = [name for name in categories if name in texts or name in categorical]
+        params["types"] = {name: table.heading.levels.get(name) or "nominal" for name in typed}
         # As a data frame would hold them, so that a saved model predicts from one.
         data = data | {name: moments(data[name]) for name in features.of_type("date")}
         data |= {name: table.numbers(name) for name in texts if _is_numbered(table, name)}
