@@ -4,10 +4,11 @@ python benchmarks/inputs.py [PART ...]    # the parts are listed at the end
 """
 
 import sys
+from functools import partial
 
 import kmedoids
 import numpy as np
-from harness import blobs, duration, extra_megabytes, header, row, timed
+from harness import blobs, duration, extra_megabytes, header, row, timed, times
 from peers import best_matrix, best_swap, over_seeds
 from scipy import sparse
 from scipy.spatial.distance import squareform
@@ -21,7 +22,7 @@ N = 6000
 
 
 def compare(name, k, seconds, other):
-    row(name, k, duration(seconds), duration(other), f"{other / seconds:.1f}×")
+    row(name, k, duration(seconds), duration(other), times(other / seconds))
 
 
 def swap_seconds(data, D, k, **options):
@@ -29,6 +30,13 @@ def swap_seconds(data, D, k, **options):
         return cm.kmedoids(data, k, random_state=seed, **options).medoids
 
     return over_seeds(fit, D).seconds
+
+
+def compare_starts(name, X, D, k, other, **options):
+    """The default and, for a job so small that the default makes several starts, a single one."""
+    compare(name, k, swap_seconds(X, D, k, **options), other)
+    if len(D) < N:
+        compare(f"{name}, n_init=1", k, swap_seconds(X, D, k, n_init=1, **options), other)
 
 
 def fasterpam_seconds(D, k):
@@ -77,13 +85,13 @@ def shapes():
         building, D = best_matrix(X)
         for k in (2, 20, n // 10):
             other = building + best_swap(D, k).seconds
-            compare(f"{n:,} × {n_features:,}, {dtype}", k, swap_seconds(X, D, k), other)
+            compare_starts(f"{n:,} × {n_features:,}, {dtype}", X, D, k, other)
     for n in (500, N):
         X = sparse.random_array((n, 20_000), density=0.004, format="csr", rng=3)
         building, D = best_matrix(X, "cosine")
         for k in (2, 20, n // 10):
-            seconds = swap_seconds(X, D, k, metric="cosine")
-            compare(f"{n:,} × 20,000, sparse", k, seconds, building + best_swap(D, k).seconds)
+            other = building + best_swap(D, k).seconds
+            compare_starts(f"{n:,} × 20,000, sparse", X, D, k, other, metric="cosine")
 
 
 def ties():
@@ -113,22 +121,18 @@ def predict():
 
 
 def small():
-    """The mean of 2,000 calls with different seeds."""
+    """The mean of 200 calls with different seeds, beside one start of `fasterpam`."""
     header(*COLUMNS)
+
+    def mean_seconds(fit):
+        return timed(lambda: [fit(random_state=seed) for seed in range(200)])[0] / 200
+
     for n, k in [(20, 2), (60, 3), (60, 10), (200, 5)]:
         D = cm.pairwise(blobs(n, 4, 5, seed=5))
-        seeds = range(2000)
-        seconds = timed(
-            lambda D=D, k=k, seeds=seeds: [
-                cm.kmedoids(D, k, metric="precomputed", random_state=seed) for seed in seeds
-            ]
-        )[0]
-        other = timed(
-            lambda D=D, k=k, seeds=seeds: [
-                kmedoids.fasterpam(D.T, k, random_state=seed, n_cpu=1) for seed in seeds
-            ]
-        )[0]
-        compare(f"matrix of {n}", k, seconds / len(seeds), other / len(seeds))
+        other = mean_seconds(partial(kmedoids.fasterpam, D.T, k, n_cpu=1))
+        for n_init in ("auto", 1):
+            seconds = mean_seconds(partial(cm.kmedoids, D, k, metric="precomputed", n_init=n_init))
+            compare(f"matrix of {n}, n_init={n_init}", k, seconds, other)
 
 
 def kernels():

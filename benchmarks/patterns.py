@@ -13,12 +13,21 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from harness import duration, extra_megabytes, header, public_data, row, timed
 
 import cymedoids as cm
 
-FILE = public_data("beijing_daily_ranges.csv")
 HOURLY = public_data("beijing_hourly.csv")
+STEPS = {"PM10": 20, "SO2": 5, "NO2": 10, "CO": 200, "O3": 20}
+
+
+def daily_ranges() -> cm.Transactions:
+    """Each day's lowest and highest reading of five pollutants, rounded outward."""
+    days = cm.Transactions.from_readings(pd.read_csv(HOURLY), attributes=list(STEPS))
+    steps = np.array(list(STEPS.values()))
+    low, high = np.floor(days.low / steps) * steps, np.ceil(days.high / steps) * steps
+    return cm.Transactions(low, high, STEPS)
 
 
 def plain_miner(low: np.ndarray, high: np.ndarray, min_support: float) -> list[tuple]:
@@ -69,8 +78,6 @@ def readings(_: cm.Transactions) -> None:
 
 
 def million(_: cm.Transactions) -> None:
-    import pandas as pd
-
     share = 0.0095
     patterns = cm.Transactions.from_readings(pd.read_csv(HOURLY)).mine(share, resolution="auto")
     setup = f"import pandas; days = cm.Transactions.from_readings(pandas.read_csv({str(HOURLY)!r}))"
@@ -141,7 +148,7 @@ def speed(days: cm.Transactions) -> None:
 
 def memory(_: cm.Transactions) -> None:
     header("41,723 patterns: w", "Method", "Extra memory (limit 1,000 MB)")
-    setup = f"patterns = cm.Transactions.from_csv({str(FILE)!r}).mine(0.02)"
+    setup = "from patterns import daily_ranges; patterns = daily_ranges().mine(0.02)"
     for method, w in [("swap", 0), ("swap", 0.5), ("swap", 1), ("alternate", 0)]:
         work = f"cm.summarize(patterns, w={w}, delta=1.5, method={method!r})"
         row(w, method, f"{extra_megabytes(setup, work):.0f} MB")
@@ -151,4 +158,4 @@ if __name__ == "__main__":
     every = (readings, million, mining, quality, estimates, speed, memory)
     sections = {section.__name__: section for section in every}
     for name in sys.argv[1:] or sections:
-        sections[name](cm.Transactions.from_csv(FILE))
+        sections[name](daily_ranges())
