@@ -168,6 +168,8 @@ def _put_together(name: str, parts: Any) -> Any:
 
             rows = csr_array(tuple(parts[:3]), tuple(parts[3]))
             rows.check_format()
+            if (np.diff(rows.indptr) < 0).any():  # SciPy does not look if the last one is 0
+                raise ValueError("the starts of its sparse rows are out of order")
             return rows
         case "interval":
             import pandas

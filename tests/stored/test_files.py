@@ -181,3 +181,11 @@ def test_a_medoid_outside_its_matrix_is_refused(path, column):
     result.save(path)
     with pytest.raises(ValueError, match="damaged"):
         cm.load(path)
+
+
+def test_sparse_medoids_with_rows_out_of_order_are_refused(path):
+    result = fitted("sparse")
+    result._medoid_rows.indptr[-1] = 0
+    result.save(path)
+    with pytest.raises(ValueError, match="out of order"):
+        cm.load(path)
