@@ -384,6 +384,34 @@ def test_parquet(tmp_path):
         table.numbers("dirty")
 
 
+@pytest.mark.parametrize(
+    ("whole", "damaged"),
+    [
+        (np.int32([0, 3, 7]).tobytes(), np.int32([0, 2**30, 7]).tobytes()),  # where the texts start
+        (b'"index_columns"', b'"index_columns '),
+    ],
+)
+def test_a_damaged_feather_file_is_named(read, whole, damaged):
+    pandas, stream = pytest.importorskip("pandas"), io.BytesIO()
+    texts = pandas.array(["one", "four"], pandas.ArrowDtype(pytest.importorskip("pyarrow").utf8()))
+    pandas.DataFrame({"text": texts}).to_feather(stream, compression="uncompressed")
+    with pytest.raises(TableError, match="cannot be read as Feather"):
+        read(stream.getvalue().replace(whole, damaged))
+
+
+def test_a_damaged_array_is_named(read):
+    np.save(stream := io.BytesIO(), np.eye(3))
+    with pytest.raises(TableError, match="cannot be read as an array"):
+        read(stream.getvalue().replace(b"}", b" "))
+
+
+def test_a_date_past_the_year_9999_is_spelt(tmp_path):
+    pyarrow = pytest.importorskip("pyarrow")
+    days = pyarrow.table({"until": np.array(["2020-01-01", "10000-01-01"], "datetime64[D]")})
+    pytest.importorskip("pyarrow.parquet").write_table(days, tmp_path / "table")
+    assert read_table(tmp_path / "table").cells([1])[0][0] == "10000-01-01"
+
+
 def test_a_missing_extra_is_named(read, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
     with pytest.raises(ImportError, match=r"pip install 'cymedoids\[cli\]'"):

@@ -37,7 +37,7 @@ class ArrowBlock:
 def read_arrow(source: IO[bytes] | str, kind: str, heading: Heading) -> Iterator[ArrowBlock]:
     """The heading is complete once the first block has been read."""
     require("pyarrow.parquet", extra="cli", purpose=f"Reading {kind}")
-    from pyarrow import ArrowException, types
+    from pyarrow import types
 
     try:
         schema, n_rows, batches = _open(source, kind)
@@ -56,18 +56,22 @@ def read_arrow(source: IO[bytes] | str, kind: str, heading: Heading) -> Iterator
                     heading.levels[name] = list(dict.fromkeys(met)) or None
             yield ArrowBlock(batch, n_read)
             n_read += len(batch)
-    except (ArrowException, OSError) as error:
+    except TableError:
+        raise
+    except Exception as error:  # damage to pandas' notes in the file raises Python's own errors
         raise TableError(f"{heading.source_name} cannot be read as {kind}: {error}") from None
 
 
 def _open(source: IO[bytes] | str, kind: str) -> tuple[Any, int, Iterator[Any]]:
-    from pyarrow import feather, parquet, unify_schemas
+    from pyarrow import feather, parquet, types, unify_schemas
 
     if kind == "Parquet":
         file = parquet.ParquetFile(source)
         return file.schema_arrow, file.metadata.num_rows, file.iter_batches(_ROWS_IN_A_BLOCK)
     if kind == "Feather":
         table = feather.read_table(source)
+        for column in table.columns:  # Arrow would follow a damaged offset or index unchecked
+            column.validate(full=not types.is_primitive(column.type))
         return table.schema, table.num_rows, table.to_batches(_ROWS_IN_A_BLOCK)
     from pyarrow.dataset import dataset
 
@@ -118,4 +122,8 @@ def _read_column(column: Any) -> Cells:
 def _spelt(column: Any) -> list[str]:
     if column.type in ("float", "double"):  # Arrow is quicker, and adds no digits to a float32
         column = column.cast("string")
-    return ["" if cell is None else str(cell) for cell in column.to_pylist()]
+    try:
+        cells = column.to_pylist()
+    except OverflowError:  # a time past Python's year 9999, which databases write for "never"
+        cells = column.cast("string").to_pylist()
+    return ["" if cell is None else str(cell) for cell in cells]

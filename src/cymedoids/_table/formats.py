@@ -75,7 +75,7 @@ class ArrayBlock:
 def read_npy(stream: IO[bytes], heading: Heading) -> Iterator[Block]:
     try:
         array = np.load(stream, allow_pickle=False)
-    except (ValueError, EOFError) as error:
+    except Exception as error:  # the header is Python, so its damage raises the parser's errors too
         raise TableError(f"{heading.source_name} cannot be read as an array: {error}") from None
     header = list(array.dtype.names or ())
     columns = [array[field] for field in header] or list(np.atleast_2d(array.T))
