@@ -9,7 +9,7 @@ import reference
 from scipy.sparse import csr_matrix
 
 import cymedoids as cm
-from cymedoids._choose_k import plan
+from cymedoids._choose_k import plan, sweep
 
 WITH_OUTLIER = [0, 1, 2, 10, 11, 12, 20, 21, 22, 1000]
 CRITERIA = ["silhouette", "medoid_silhouette"]
@@ -20,6 +20,11 @@ def groups(rng, k, size=30, n_features=2):
     X = rng.normal(size=(k * size, n_features))
     X[:, :2] += np.repeat([divmod(c, 4) for c in range(k)], size, axis=0) * 30
     return X
+
+
+@pytest.fixture
+def early_pools(monkeypatch):
+    monkeypatch.setattr(plan, "MOST_ROWS_FOR_WHOLE_SEARCHES", 0)
 
 
 def plain_score(D, medoids, criterion, min_size):
@@ -133,32 +138,106 @@ def test_silhouettes_that_share_a_pass_equal_single_ones(rng, weighted):
     assert alone.scores.tolist() == choice.scores.tolist()
 
 
-def test_brief_searches_give_a_true_curve_and_a_finished_best(rng, monkeypatch):
-    X, ks = rng.normal(size=(12_000, 3)), range(2, 9)
-    whole = cm.choose_k(X, ks, criterion="medoid_silhouette")
-    monkeypatch.setattr(plan, "MOST_ROWS_FOR_WHOLE_SEARCHES", 11_999)
-    brief = cm.choose_k(X, ks, criterion="medoid_silhouette")
-    assert brief.losses.tolist() != whole.losses.tolist()
-    np.testing.assert_allclose(brief.losses, whole.losses, rtol=0.01)
-    assert brief.best.converged
-    assert brief.score == brief.scores.max() == brief.scores[brief.ks == brief.k]
-    assert brief.best.medoids.tolist() == brief.medoids[brief.k].tolist()
-    for k, score, loss in zip(ks, brief.scores, brief.losses, strict=True):
-        nearest = np.sort(cm.pairwise(X, X[brief.medoids[k]]), axis=1)
-        assert loss == pytest.approx(nearest[:, 0].sum())
-        assert score == pytest.approx(np.mean(1 - nearest[:, 0] / nearest[:, 1]))
-    assert not cm.choose_k(X, ks, time_limit=0).best.converged
+@pytest.mark.parametrize(
+    ("metric", "dtype"),
+    [
+        ("euclidean", "f8"),
+        ("sqeuclidean", "f4"),
+        ("cosine", "f2"),
+        ("correlation", "f4"),
+        ("manhattan", "i1"),
+        ("gower", "f8"),
+    ],
+)
+@pytest.mark.usefixtures("early_pools")
+def test_pooled_searches_give_a_true_curve_and_a_finished_best(rng, metric, dtype):
+    centres = rng.normal(size=(4, 12)) * 12
+    X = (centres[np.arange(9000) // 2250] + rng.normal(size=(9000, 12)) * 5).astype(dtype)
+    given = {"metric": metric, "sample_weight": rng.integers(0, 4, len(X))}
+    choice = cm.choose_k(X, range(2, 7), **given)
+    assert choice.k == 4
+    assert choice.best.converged
+    assert choice.best.medoids.tolist() == choice.medoids[4].tolist()
+    for k, loss in zip(choice.ks, choice.losses, strict=True):
+        same = cm.kmedoids(X, k, init=choice.medoids[k], max_iter=0, **given)
+        assert loss == pytest.approx(same.loss, rel=1e-9)
+        finished = cm.kmedoids(X, k, init=choice.medoids[k], method="sample", **given)
+        assert loss <= 1.025 * finished.loss
+    alone = cm.choose_k(X, range(2, 7), n_threads=1, **given)
+    assert alone.scores.tolist() == choice.scores.tolist()
+    assert alone.losses.tolist() == choice.losses.tolist()
+
+
+@pytest.mark.usefixtures("early_pools")
+def test_only_the_best_k_is_searched_among_all_the_rows(rng, monkeypatch):
+    sizes, solve = [], sweep.solve
+
+    def spy(dataset, *arguments, **options):
+        sizes.append(dataset.distances.n_candidates)
+        return solve(dataset, *arguments, **options)
+
+    monkeypatch.setattr(sweep, "solve", spy)
+    assert cm.choose_k(groups(rng, 25, 400)).k == 25
+    assert sizes.count(10_000) == 1
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "gower", "sparse"])
-def test_brief_searches_keep_weights_and_fixed_medoids(rng, monkeypatch, metric):
-    monkeypatch.setattr(plan, "MOST_ROWS_FOR_WHOLE_SEARCHES", 0)
-    X, weights = groups(rng, 4, 3000), np.repeat([1, 2, 0, 3], 3000)
+@pytest.mark.usefixtures("early_pools")
+def test_large_searches_keep_weights_and_fixed_medoids(rng, metric):
+    X, weights = groups(rng, 4, 1300), np.repeat([1, 2, 0, 3], 1300)
     data = {"euclidean": X, "gower": {"x": X[:, 1]}, "sparse": csr_matrix(X)}[metric]
-    given = {"metric": metric.replace("sparse", "l2"), "sample_weight": weights, "fixed": [11_999]}
-    choice = cm.choose_k(data, range(2, 5), **given)
-    assert sorted(choice.best.medoids // 3000) == [0, 1, 3]
-    assert all(medoids[0] == 11_999 for medoids in choice.medoids.values())
+    given = {"metric": metric.replace("sparse", "l2"), "sample_weight": weights, "fixed": [5199]}
+    choice = cm.choose_k(data, range(2, 6), **given)
+    assert sorted(choice.best.medoids // 1300) == [0, 1, 3]
+    assert all(medoids[0] == 5199 for medoids in choice.medoids.values())
+
+
+def test_pooled_searches_miss_no_remote_group(rng):
+    remote = [rng.normal(size=(5, 2)) + distance for distance in (1e5, -1e7, 1e9)]
+    X = np.vstack([groups(rng, 3, 20_000), *remote])
+    assert sorted(cm.choose_k(X, range(2, 9)).best.sizes) == [5] * 3 + [20_000] * 3
+
+
+@pytest.mark.parametrize("scale", [1e-150, 1, 1e150])
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "correlation", "manhattan"])
+@pytest.mark.usefixtures("early_pools")
+def test_pooled_searches_take_copies_zeros_and_few_weights(rng, metric, scale):
+    X = np.vstack([np.zeros(3), np.eye(3)])[np.arange(6000) % 4] * scale
+    assert cm.choose_k(X, range(2, 8), metric=metric).best.loss == 0
+    weights = np.arange(6000) < 12
+    assert cm.choose_k(X, range(2, 8), metric=metric, sample_weight=weights).best.loss == 0
+
+
+@pytest.mark.usefixtures("early_pools")
+def test_pooled_searches_pass_over_gaps(rng):
+    group = np.arange(9000) % 3
+    table = {
+        "size": np.where(rng.random(9000) < 0.2, np.nan, rng.normal(group * 9)),
+        "kind": np.array(["a", "b", "c"])[group],
+        "rare": np.where(group == 0, rng.random(9000), np.nan),
+    }
+    choice = cm.choose_k(table, range(2, 6), metric="gower")
+    assert not np.isnan(table["size"][np.concatenate(list(choice.medoids.values()))]).any()
+    assert choice.best.sizes.tolist() == [3000] * 3
+
+
+@pytest.mark.parametrize("degrees", [1, 2])
+def test_heavy_tails_are_no_groups(rng, degrees):
+    samples = [rng.standard_t(degrees, 900) + np.arange(900) % 3 * 30 for _ in range(7)]
+    choices = [cm.choose_k(X) for X in samples]
+    assert np.median([choice.k for choice in choices]) == 3
+    for choice in choices:
+        assert choice.has_groups
+        assert len(choice.best.medoids) == choice.k
+        assert choice.score == choice.scores[choice.ks == choice.k]
+    given = cm.choose_k(samples[0], min_cluster_size=4.5)
+    assert given.score == np.nanmax(given.scores)
+
+
+@pytest.mark.parametrize(("size", "spread"), [(9, 1), (30, 6)])
+def test_a_small_group_is_no_tail(rng, size, spread):
+    X = np.vstack([groups(rng, 3, 300, 8), rng.normal(-20, spread, (size, 8))])
+    assert sorted(cm.choose_k(X).best.sizes) == [size, 300, 300, 300]
 
 
 def test_the_default_score_respects_the_time_limit(rng):
@@ -246,18 +325,19 @@ def test_scores_do_not_jump_where_they_become_estimates(rng, monkeypatch):
     np.testing.assert_allclose(estimated.scores, exact.scores, atol=0.01)
 
 
-def test_candidates(rng, monkeypatch):
+@pytest.mark.usefixtures("early_pools")
+def test_candidates(rng):
     X = groups(rng, 3, 40)
     choice = cm.choose_k(X, candidates=range(0, 120, 20), fixed=[1])
     assert (choice.k, choice.ks[-1]) == (3, 7)
     assert set(choice.medoids[7]) == {1, *range(0, 120, 20)}
     with pytest.raises(ValueError, match="at most 6"):
         cm.choose_k(X, [7], candidates=range(0, 120, 20))
-    monkeypatch.setattr(plan, "MOST_ROWS_FOR_SWAP", 0)
-    monkeypatch.setattr(plan, "MOST_ROWS_FOR_WHOLE_SEARCHES", 0)
-    brief = cm.choose_k(groups(rng, 3, 3000), range(2, 6), candidates=np.arange(9000) % 7 == 0)
-    assert brief.k == 3
-    assert not any((medoids % 7).any() for medoids in brief.medoids.values())
+    pooled = cm.choose_k(groups(rng, 3, 3000), range(2, 6), candidates=np.arange(9000) % 7 == 0)
+    assert pooled.k == 3
+    assert not any((medoids % 7).any() for medoids in pooled.medoids.values())
+    few = cm.choose_k(groups(rng, 3, 3000), range(2, 7), candidates=range(0, 9000, 1500))
+    assert (few.k, sorted(few.medoids[6])) == (3, list(range(0, 9000, 1500)))
 
 
 def test_a_row_with_gaps_is_no_medoid_by_default(rng):

@@ -16,7 +16,8 @@ class KChoice(Stored):
     """What `choose_k` returns: the best clustering, and the curve over k.
 
     Attributes:
-        k: The k with the highest score; on a tie, the lowest.
+        k: The k with the highest score, or a lower one that has the same groups and spends fewer
+            medoids on their tails.
         score: Its score.
         best: Its clustering.
         has_groups: Whether its clusters score clearly higher than those of data that has the same

@@ -15,9 +15,11 @@ from cymedoids._choose_k.choice import KChoice
 from cymedoids._choose_k.groups import has_groups
 from cymedoids._choose_k.growth import first_ks, further_ks
 from cymedoids._choose_k.plan import CRITERIA, Deadline, make_plan
+from cymedoids._choose_k.pool import PooledSweep
 from cymedoids._choose_k.resolution import least_width
-from cymedoids._choose_k.scores import Scorer
+from cymedoids._choose_k.scores import Partition, Scorer
 from cymedoids._choose_k.sweep import Sweep
+from cymedoids._choose_k.tails import fewest_medoids
 from cymedoids._core.own_distances import distances_to_own
 from cymedoids._core.runtime.call import Call
 from cymedoids._core.source.handle import Distances
@@ -76,10 +78,11 @@ def choose_k(
             "medoid_silhouette", which takes n × k for each k. "auto" is the first, beyond
             5,000 rows on a sample of them, if `time_limit` allows.
         min_cluster_size: Smaller clusters are outliers: their rows score 0, and they are nobody's
-            neighbour. None is 1% of the rows, less if k goes beyond 10, and at least 2.
+            neighbour. None is 1% of the rows, less if k goes beyond 10, and at least 2. None
+            also passes over a k whose further medoids only trim the tails of the groups.
         method: As in `kmedoids`, but "auto" samples from 4,000 rows on unless it has a matrix.
         n_init: How many runs to take the best of for each k. All but the first start afresh.
-            "auto" is one, and for the best k the further starts that `kmedoids` would make.
+            "auto" is one, and for the best k up to as many further starts as `kmedoids` makes.
         sample_weight: One weight a row. A weight of 3 equals three copies, also in a size.
         fixed: Indices of medoids that must stay, for every k.
         candidates: The rows that may be medoids, with the same default as in `kmedoids`.
@@ -117,11 +120,11 @@ def choose_k(
     def report(*_: object) -> None:  # the bar runs over k, not over each solver's stages
         if reporter is None:
             return
-        if sweep is None or sweep.latest is None:
+        if sweep is None or sweep.latest_loss is None:
             reporter("choose k", 0, len(counts), None)
         else:
             done = min(sweep.n_done, sweep.n_planned - 1)
-            reporter("choose k", done, sweep.n_planned, sweep.latest.loss)
+            reporter("choose k", done, sweep.n_planned, sweep.latest_loss)
 
     call = Call(threads, reporter and report)
     plan = make_plan(
@@ -130,7 +133,7 @@ def choose_k(
         criterion=criterion,
         method=method,
         n_init=n_init,
-        largest_k=counts[-1],
+        ks=counts,
         deadline=deadline,
         call=call,
     )
@@ -138,19 +141,27 @@ def choose_k(
     if plan.n_scored < n_points:
         sample = draw_sample(n_points, distances.weights, plan.n_scored, seed)
     scorer = Scorer(distances, plan.criterion, sample, min_size, least_width(distances, call), call)
-    sweep, curve = Sweep(plan, n_init, held, candidates, seed, deadline, call), _Curve(scorer)
+    kind = Sweep if plan.find_centre is None else PooledSweep
+    sweep = kind(plan, scorer, n_init, held, candidates, seed, deadline, call, threads)
+    curve = _Curve(scorer)
     whole = curve.record(sweep.run(counts))
     if ks is None:
         for stretch in further_ks(curve.scores, min(most, distances.n_eligible), sweep, scorer):
             whole |= curve.record(sweep.run(stretch))
-    if plan.is_brief or plan.restarts_best:
+    if plan.restarts_best:
         whole = {}
     while (k := curve.peak()) not in whole:  # finishing a search can move the peak
         whole |= curve.record([sweep.finish(curve.medoids[k].tolist())])
-    best = whole[k]
+    peak = best = whole[k]
+    while min_cluster_size is None:  # finishing a search can also change its groups
+        k = fewest_medoids(scorer.partition(peak), curve.scored_medoids(), scorer)
+        if k in whole:
+            best = whole[k]
+            break
+        whole |= curve.record([sweep.finish(curve.medoids[k].tolist())])
     best.distances = distances_to_own(call, distances, best.medoids, best.labels)
     best._weights = copy.copy(distances.weights)
-    verdict = has_groups(dataset, best, scorer, seed) if deadline.seconds_left() > 0 else None
+    verdict = has_groups(dataset, peak, scorer, seed) if deadline.seconds_left() > 0 else None
     if reporter is not None:
         reporter("done", 1, 1, best.loss)
     return KChoice(
@@ -176,18 +187,21 @@ class _Curve:
         self.losses: dict[int, float] = {}
         self.medoids: dict[int, NDArray[np.intp]] = {}
 
-    def record(self, results: Iterable[Clustering]) -> dict[int, Clustering]:
+    def record(self, results: Iterable[Partition]) -> dict[int, Clustering]:
         """Score the results, and return the best of them by its k, if any has a score."""
         best, best_score = {}, -math.inf
         for result, score in self.scorer.scored(results):
             k = len(result.medoids)
             self.scores[k], self.losses[k], self.medoids[k] = score, result.loss, result.medoids
             if score > best_score:
-                best, best_score = {k: result}, score
+                best, best_score = {} if result.whole is None else {k: result.whole}, score
         return best
 
+    def scored_medoids(self) -> dict[int, NDArray[np.intp]]:
+        return {k: self.medoids[k] for k, score in self.scores.items() if not math.isnan(score)}
+
     def peak(self) -> int:
-        scored = [k for k, score in self.scores.items() if not math.isnan(score)]
+        scored = self.scored_medoids()
         if not scored:
             raise ValueError(
                 f"no k from {min(self.scores)} to {max(self.scores)} gives two clusters of at "

@@ -41,8 +41,9 @@ def has_groups(dataset: Dataset, best: Clustering, scorer: Scorer, seed: int) ->
         among = stored_if_expensive(scorer.call, dataset.metric.distances(rows, None, 1))
         among = restrict(Dataset(dataset.metric, rows, among), None, k).distances
         found = search_among(among, k, scorer.call, init="build")
-        ((_, score),) = replace(scorer, distances=among).scored([found])
-        return math.log(max(1 - np.nan_to_num(score), 1e-9))
+        its_scorer = replace(scorer, distances=among)
+        ((_, score),) = its_scorer.scored([its_scorer.partition(found)])
+        return math.log(max(1 if math.isnan(score) else 1 - score, 1e-9))
 
     rows = dataset.rows[chosen].astype(np.float64)
     observed, references = shortfall(rows), References(rows, is_nominal, seed)
@@ -65,7 +66,7 @@ def _compared_rows(
 ) -> tuple[Indices, int]:
     """Rows that are no outliers, repeated by their weights, and the number of their clusters."""
     weights = dataset.distances.weights
-    is_large = scorer.is_large(best)
+    is_large = scorer.is_large(scorer.partition(best))
     k, members = int(is_large.sum()), np.flatnonzero(is_large[best.labels])
     size = max(COMPARED_ROWS, COMPARED_ROWS_PER_MEDOID * k)
     if weights is None:

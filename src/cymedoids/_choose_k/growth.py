@@ -6,13 +6,14 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from cymedoids._choose_k.plan import LARGEST_K
 from cymedoids._choose_k.scores import Scorer
 from cymedoids._choose_k.sweep import Sweep, search_among
+from cymedoids._core.source.handle import Distances
 from cymedoids._core.source.subsets import subset_of
 from cymedoids._sampling import draw_sample
 
 N_FIRST_KS = 19
-LARGEST_K = 200  # the cost grows with its square
 NEAR_THE_END = 2  # the last few searches may have been unlucky
 
 # A gain is a share of what the score lacked to 1. Without groups, scores wander by less.
@@ -66,18 +67,24 @@ def _is_rising(scores: Mapping[int, float], stretch: int, trivial: float) -> boo
 
 def _scout(best: float, last: int, sweep: Sweep, scorer: Scorer) -> int:
     """The k beyond `last` that scores best on a sample, if clearly above `best`; else `last`."""
-    distances = sweep.plan.dataset.distances
-    rows, weights = draw_sample(distances.n_points, distances.weights, SCOUTED_ROWS, sweep.seed)
-    sites = None
-    if not distances.same_points:
-        sites = draw_sample(distances.n_candidates, None, SCOUTED_ROWS, sweep.seed).rows
-    among = subset_of(distances, rows, sites)
-    most = min(len(rows) // FEWEST_ROWS_PER_SCOUTED_MEDOID, among.n_eligible)
+    among = _scouted(sweep.plan.dataset.distances, sweep.seed)
+    most = min(among.n_points // FEWEST_ROWS_PER_SCOUTED_MEDOID, among.n_eligible)
     ks = [k for k in SCOUTED_KS if last < k <= most]
     if not ks:
         return last
-    among = among if weights is None else among.weighted(weights)
     searches = (search_among(among, k, sweep.call, random_state=sweep.seed) for k in ks)
     scout = replace(scorer, distances=among, sample=None, min_size=lambda k: 0)
-    score, k = max((score, len(found.medoids)) for found, score in scout.scored(searches))
+    scored = scout.scored(map(scout.partition, searches))
+    score, k = max((score, len(found.medoids)) for found, score in scored)
     return k if _gains(best, score, LEAST_GAIN_OF_A_SCOUT) else last
+
+
+def _scouted(distances: Distances, seed: int) -> Distances:
+    if max(distances.n_points, distances.n_candidates) <= SCOUTED_ROWS:
+        return distances
+    rows, weights = draw_sample(distances.n_points, distances.weights, SCOUTED_ROWS, seed)
+    sites = None
+    if not distances.same_points:
+        sites = draw_sample(distances.n_candidates, None, SCOUTED_ROWS, seed).rows
+    among = subset_of(distances, rows, sites)
+    return among if weights is None else among.weighted(weights)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cymedoids._choose_k.centres import FindCentre, centre_rule
 from cymedoids._core.runtime.call import Call
 from cymedoids._core.solvers.sample.plan import affords_swap
 from cymedoids._core.source.handle import Distances
@@ -19,7 +20,9 @@ from cymedoids._validation import check_number
 
 CRITERIA = ("auto", "silhouette", "medoid_silhouette")
 MOST_ROWS_FOR_SWAP = 4000  # below the limit of `kmedoids`, since every k pays for it
-MOST_ROWS_FOR_WHOLE_SEARCHES = 100_000
+LARGEST_K = 200  # by default, and in a pool: the cost grows with its square
+MOST_ROWS_FOR_WHOLE_SEARCHES = 20_000
+FEWEST_POOLED_KS = 4
 MOST_ROWS_FOR_RESTARTS = 2000  # from here on, "auto" is one run in `kmedoids` too
 FEWEST_SCORED_ROWS, MOST_SCORED_ROWS = 2000, 5000
 SCORED_ROWS_PER_MEDOID = 10
@@ -45,7 +48,7 @@ class Plan(NamedTuple):
     criterion: str
     n_scored: int  # the rows whose silhouettes make a score
     method: str
-    is_brief: bool  # only the best k gets a whole search
+    find_centre: FindCentre | None  # if only the best k is searched among all the rows
     restarts_best: bool  # the best k gets the further starts of n_init="auto"
 
 
@@ -56,11 +59,12 @@ def make_plan(
     criterion: str,
     method: str,
     n_init: int | str,
-    largest_k: int,
+    ks: list[int],
     deadline: Deadline,
     call: Call,
 ) -> Plan:
     distances, n_scored = dataset.distances, dataset.distances.n_points
+    largest_k = ks[-1]
     affordable_pairs = math.inf
     if deadline.is_set:
         seconds = SHARE_FOR_ALL_PAIRS * deadline.seconds_left()
@@ -84,19 +88,21 @@ def make_plan(
     has_matrix = isinstance(dataset.metric, MatrixMetric) or dataset.distances is not distances
     if method == "auto" and distances.n_points > MOST_ROWS_FOR_SWAP and not has_matrix:
         method = "sample"
-    is_brief = (
+    is_pooled = (
         distances.n_points > MOST_ROWS_FOR_WHOLE_SEARCHES
         and method == "sample"
-        and not scores_all_pairs
         and n_init in ("auto", 1)
-        and not has_matrix
+        and n_scored < distances.n_points
+        and len(ks) >= FEWEST_POOLED_KS
+        and largest_k <= LARGEST_K
     )
+    find_centre = centre_rule(dataset) if is_pooled else None
     restarts_best = (
         n_init == "auto"
         and method in ("auto", "swap")
         and distances.n_points <= MOST_ROWS_FOR_RESTARTS
     )
-    return Plan(dataset, criterion, n_scored, method, is_brief, restarts_best)
+    return Plan(dataset, criterion, n_scored, method, find_centre, restarts_best)
 
 
 def _sample_size(distances: Distances, largest_k: int) -> int:

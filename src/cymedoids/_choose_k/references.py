@@ -11,6 +11,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from cymedoids._choose_k._isotonic import make_rising
 from cymedoids._choose_k.scores import Floats
 from cymedoids._metrics.features import unit_for_squares
 
@@ -27,22 +28,22 @@ class References:
         differences = np.diff(ordered, axis=0)
         self.is_measured = ~is_nominal & ((differences > 0).sum(axis=0) > 1)
         values = rows[:, self.is_measured]
-        self.is_gap = np.isnan(values)
+        self.is_gap = np.isnan(rows)
         self.lowest, self.highest = np.nanmin(values, axis=0), np.nanmax(values, axis=0)
         self.steps = _rounding_steps(differences[:, self.is_measured])
-        for column in np.flatnonzero(self.is_gap.any(axis=0)):
-            gaps = self.is_gap[:, column]
+        for column in np.flatnonzero(np.isnan(values).any(axis=0)):
+            gaps = np.isnan(values[:, column])
             values[gaps, column] = self.random.choice(values[~gaps, column], gaps.sum())
         self.mean = values.mean(axis=0)
         self.spreads, self.axes = _principal_axes(values - self.mean)
 
         values = values + self.steps * self.random.uniform(-0.5, 0.5, values.shape)
         normal = np.sort(self.random.normal(size=values.shape), axis=0)
-        scores = np.take_along_axis(normal, _ranks(values), axis=0)
+        scores = _ranked_like(values, normal)
         self.score_spreads, self.score_axes = _principal_axes(scores - scores.mean(axis=0))
         self.quantiles = np.sort(values, axis=0)
         for column in np.argsort(-values.std(axis=0))[:MOST_COLUMNS_SMOOTHED]:
-            self.quantiles[:, column] = _with_one_mode(self.quantiles[:, column])
+            _leave_one_mode(self.quantiles[:, column])
 
     @property
     def kinds(self) -> list[Callable[[], Floats]]:
@@ -62,29 +63,30 @@ class References:
         """Each column keeps its skew and its tails, joined by a Gaussian copula."""
         n_rows, n_columns = self.quantiles.shape
         normal = self.random.normal(size=(n_rows, len(self.score_axes)))
-        ranks = _ranks(normal * self.score_spreads @ self.score_axes)
         places = np.sort(self.random.uniform(0, n_rows - 1, (n_rows, n_columns)), axis=0)
-        places = np.take_along_axis(places, ranks, axis=0)
-        below = places.astype(np.intp)
-        low, high = (np.take_along_axis(self.quantiles, at, axis=0) for at in (below, below + 1))
-        return self._as_rows(low + (places - below) * (high - low))
+        below, columns = places.astype(np.intp), np.arange(n_columns)
+        low, high = self.quantiles[below, columns], self.quantiles[below + 1, columns]
+        ordered = low + (places - below) * (high - low)
+        return self._as_rows(_ranked_like(normal * self.score_spreads @ self.score_axes, ordered))
 
     def _uniform(self, n_columns: int) -> Floats:
         """With a standard deviation of 1."""
         return self.random.uniform(-(3**0.5), 3**0.5, (len(self.rows), n_columns))
 
     def _as_rows(self, values: Floats) -> Floats:
-        is_rounded = self.steps > 0
-        n_steps = np.round((values - self.lowest) / np.where(is_rounded, self.steps, 1))
-        values = np.where(is_rounded, self.lowest + n_steps * self.steps, values)
+        if (is_rounded := self.steps > 0).any():
+            n_steps = np.round((values - self.lowest) / np.where(is_rounded, self.steps, 1))
+            values = np.where(is_rounded, self.lowest + n_steps * self.steps, values)
+        values = np.minimum(np.maximum(values, self.lowest), self.highest) * self.unit
         rows = np.empty_like(self.rows)
-        rows[:, ~self.is_measured] = self.random.permuted(self.rows[:, ~self.is_measured], axis=0)
-        rows[:, self.is_measured] = np.clip(values, self.lowest, self.highest) * self.unit
+        rows[:, self.is_measured] = values
+        if len(others := np.flatnonzero(~self.is_measured)):
+            rows[:, others] = self.random.permuted(self.rows[:, others], axis=0)
         # Gaps stay in their rows, so that no row is left without a value.
-        for column in np.flatnonzero(np.isnan(self.rows).any(axis=0) & ~self.is_measured):
-            filled = ~np.isnan(self.rows[:, column])
+        for column in others[self.is_gap[:, others].any(axis=0)]:
+            filled = ~self.is_gap[:, column]
             rows[filled, column] = self.random.permutation(self.rows[filled, column])
-        rows[np.isnan(self.rows)] = np.nan
+        rows[self.is_gap] = np.nan
         return rows
 
 
@@ -100,27 +102,18 @@ def _principal_axes(centred: Floats) -> tuple[Floats, Floats]:
     return singular_values / np.sqrt(len(centred)), axes
 
 
-def _ranks(values: Floats) -> NDArray[np.intp]:
-    return values.argsort(axis=0).argsort(axis=0)
+def _ranked_like(model: Floats, ordered: Floats) -> Floats:
+    """Sorted columns, each rearranged so that its values have the ranks of the model's."""
+    result = np.empty(model.shape)
+    result[model.argsort(axis=0), np.arange(model.shape[1])] = ordered
+    return result
 
 
-def _with_one_mode(ordered: Floats) -> Floats:
-    """Sorted values, moved so that their spacing never shrinks away from the mode (Grenander)."""
+def _leave_one_mode(ordered: Floats) -> None:
+    """Move sorted values so that their spacing never shrinks away from the mode (Grenander)."""
     span = max(int(MODAL_SHARE * len(ordered)), 1)
     mode = int(np.argmin(ordered[span:] - ordered[:-span])) + span // 2
-    spacings = np.diff(ordered)
-    spacings = np.concatenate([_rising(spacings[:mode][::-1])[::-1], _rising(spacings[mode:])])
-    return np.asarray(ordered[0] + np.concatenate([[0], spacings.cumsum()]))
-
-
-def _rising(values: Floats) -> Floats:
-    """Isotonic regression, by pooling adjacent violators."""
-    totals: list[float] = []
-    counts: list[int] = []
-    for total in values.tolist():
-        count = 1
-        while totals and totals[-1] * count > total * counts[-1]:
-            total, count = total + totals.pop(), count + counts.pop()
-        totals.append(total)
-        counts.append(count)
-    return np.repeat(np.divide(totals, counts), np.array(counts, np.intp))
+    spacings = ordered[1:] - ordered[:-1]
+    make_rising(spacings[:mode][::-1])
+    make_rising(spacings[mode:])
+    ordered[1:] = ordered[0] + spacings.cumsum()

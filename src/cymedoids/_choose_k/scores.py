@@ -6,12 +6,14 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cymedoids._core.assignment import nearest_medoids
 from cymedoids._core.runtime.call import Call
-from cymedoids._core.scores import write_joint_silhouettes, write_medoid_silhouettes
+from cymedoids._core.scores import mean_silhouettes, write_medoid_silhouettes
 from cymedoids._core.source.handle import Distances
 from cymedoids._core.source.matrix import stored_if_expensive
 from cymedoids._core.source.subsets import subset_of
@@ -21,11 +23,17 @@ from cymedoids._sampling import Sample
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
-# Clusterings share a pass while adding up their cells costs much less than the pass.
-FEWEST_ROWS_PER_CELL = 16
-MOST_CELLS = 1024
-MOST_IN_A_PASS = 32
-MOST_LABELS_HELD = 4_000_000  # by the clusterings that wait for a pass
+MOST_LABELS_HELD = 4_000_000  # by the clusterings that wait to share a pass
+
+
+class Partition(NamedTuple):
+    """What a score needs of a clustering."""
+
+    medoids: Indices
+    loss: float
+    labels: Indices  # of the rows that are scored
+    sizes: Floats  # the clusters' weights among all the rows
+    whole: Clustering | None  # if every row was assigned
 
 
 @dataclass
@@ -39,13 +47,32 @@ class Scorer:
     least_width: float
     call: Call
 
-    def scored(self, results: Iterable[Clustering]) -> Iterator[tuple[Clustering, float]]:
+    @property
+    def weights(self) -> Floats | None:
+        """Those of the rows that are scored."""
+        return self.distances.weights if self.sample is None else self.sample.weights
+
+    def assign(self, medoids: Indices) -> tuple[Indices, Floats]:
+        """The labels of the rows that are scored, and their distances to their medoids."""
+        among = self.distances
+        if self.sample is not None:
+            among, medoids = subset_of(among, self.sample.rows, medoids), np.arange(len(medoids))
+        labels, costs = np.empty(among.n_points, np.intp), np.empty(among.n_points)
+        nearest_medoids(self.call, among, medoids, labels, costs)
+        return labels, costs
+
+    def partition(self, result: Clustering) -> Partition:
+        labels = result.labels if self.sample is None else result.labels[self.sample.rows]
+        sizes = np.bincount(result.labels, self.distances.weights, len(result.medoids))
+        return Partition(result.medoids, result.loss, labels, sizes.astype(np.float64), result)
+
+    def scored(self, results: Iterable[Partition]) -> Iterator[tuple[Partition, float]]:
         """Each result with its score, which is NaN unless two of its clusters are large."""
         if self.criterion == "medoid_silhouette":
             yield from ((result, self._medoid_silhouette(result)) for result in results)
         else:
-            for batch, cells in self._batches(results):
-                yield from zip(batch, self._silhouettes(batch, cells), strict=True)
+            for batch in _batches(results):
+                yield from zip(batch, self._silhouettes(batch), strict=True)
 
     @cached_property
     def _among_scored(self) -> Distances:
@@ -55,72 +82,36 @@ class Scorer:
         among = stored_if_expensive(self.call, subset_of(self.distances, rows))
         return among if weights is None else among.weighted(weights)
 
-    def _scored_labels(self, result: Clustering) -> Indices:
-        return result.labels if self.sample is None else result.labels[self.sample.rows]
+    def is_large(self, result: Partition) -> NDArray[np.bool_]:
+        return result.sizes >= self.min_size(len(result.medoids)) * (1 - 1e-12)  # sums round
 
-    def is_large(self, result: Clustering) -> NDArray[np.bool_]:
-        k = len(result.medoids)
-        sizes = np.bincount(result.labels, self.distances.weights, k)
-        return sizes >= self.min_size(k) * (1 - 1e-12)  # sums round
+    def _medoid_silhouette(self, result: Partition) -> float:
+        is_large = self.is_large(result) & (result.sizes > 0)
+        if np.count_nonzero(is_large) < 2:
+            return math.nan
+        values, medoids = np.empty(self.distances.n_points), result.medoids[is_large]
+        write_medoid_silhouettes(self.call, self.distances, medoids, self.least_width, values)
+        if not is_large.all():
+            values[~is_large[result.labels]] = 0
+        return float(np.average(values, weights=self.distances.weights))
 
-    def _large_sizes(self, result: Clustering, n_clusters: int) -> Floats:
-        """Each cluster's weight among the scored rows, or 0 if the whole cluster is too small."""
-        sizes = np.bincount(self._scored_labels(result), self._scored_weights, n_clusters)
-        sizes[np.flatnonzero(~self.is_large(result))] = 0
-        return sizes.astype(np.float64)
-
-    @property
-    def _scored_weights(self) -> Floats | None:
-        return self.distances.weights if self.sample is None else self.sample.weights
-
-    def _mean(self, values: Floats, sizes: Floats) -> float:
-        return (
-            float(np.average(values, weights=self._scored_weights)) if _has_two(sizes) else math.nan
-        )
-
-    def _medoid_silhouette(self, result: Clustering) -> float:
-        sizes = self._large_sizes(result, len(result.medoids))
-        values = np.empty(self.distances.n_points)
-        if _has_two(sizes):
-            medoids = result.medoids[sizes > 0]
-            write_medoid_silhouettes(self.call, self.distances, medoids, self.least_width, values)
-            if not sizes.all():
-                values[(sizes == 0)[result.labels]] = 0
-        return self._mean(values, sizes)
-
-    def _silhouettes(self, batch: list[Clustering], cells: Indices) -> list[float]:
-        n_clusters = max(len(result.medoids) for result in batch)
-        sizes = np.array([self._large_sizes(result, n_clusters) for result in batch])
-        members = np.empty(cells.max() + 1, np.intp)  # one of each cell
-        members[cells] = np.arange(len(cells))
-        cell_labels = np.array([self._scored_labels(result)[members] for result in batch])
-        values = np.empty((len(batch), len(cells)))
-        write_joint_silhouettes(
-            self.call, self._among_scored, cells, cell_labels, sizes, self.least_width, values
-        )
-        return list(map(self._mean, values, sizes))
-
-    def _batches(self, results: Iterable[Clustering]) -> Iterator[tuple[list[Clustering], Indices]]:
-        """Runs of results, and each row's cell: those that the run keeps together share one."""
-        n_scored = self._among_scored.n_points
-        most_cells = min(n_scored // FEWEST_ROWS_PER_CELL, MOST_CELLS)
-        longest = min(MOST_IN_A_PASS, MOST_LABELS_HELD // self.distances.n_points)
-        batch: list[Clustering] = []
-        cells = np.zeros(n_scored, np.intp)
-        for result in results:
-            labels = self._scored_labels(result)
-            finer = _numbered(cells * len(result.medoids) + labels)
-            if batch and (finer.max() >= most_cells or len(batch) >= longest):
-                yield batch, cells
-                batch, finer = [], labels
-            batch.append(result)
-            cells = finer
-        yield batch, cells
+    def _silhouettes(self, batch: list[Partition]) -> list[float]:
+        is_large = np.zeros((len(batch), max(len(each.medoids) for each in batch)), np.uint8)
+        for marks, result in zip(is_large, batch, strict=True):
+            marks[: len(result.medoids)] = self.is_large(result)
+        labels = np.array([result.labels for result in batch])
+        means = mean_silhouettes(self.call, self._among_scored, labels, is_large, self.least_width)
+        return list(means.tolist())
 
 
-def _has_two(sizes: Floats) -> bool:
-    return bool(np.count_nonzero(sizes) >= 2)
-
-
-def _numbered(codes: Indices) -> Indices:
-    return np.unique(codes, return_inverse=True)[1].astype(np.intp, copy=False)
+def _batches(results: Iterable[Partition]) -> Iterator[list[Partition]]:
+    batch: list[Partition] = []
+    n_held = 0
+    for result in results:
+        batch.append(result)
+        n_held += len((result.whole or result).labels)
+        if n_held >= MOST_LABELS_HELD:
+            yield batch
+            batch, n_held = [], 0
+    if batch:
+        yield batch

@@ -4,15 +4,13 @@ from numpy.typing import NDArray
 from cymedoids._core.runtime.call import Call
 from cymedoids._core.source.handle import Distances
 
-def write_joint_silhouettes(
+def mean_silhouettes(
     call: Call,
     distances: Distances,
-    cells: NDArray[np.intp],
-    cell_labels: NDArray[np.intp],
-    cluster_weights: NDArray[np.float64],
+    labels: NDArray[np.intp],
+    is_large: NDArray[np.uint8],
     least_width: float,
-    out: NDArray[np.float64],
-) -> None: ...
+) -> NDArray[np.float64]: ...
 def write_medoid_silhouettes(
     call: Call,
     distances: Distances,

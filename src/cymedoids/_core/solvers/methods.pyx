@@ -25,6 +25,7 @@ from cymedoids._core.solvers.sample.plan cimport (
 )
 from cymedoids._core.solvers.sample.search cimport sample_search
 from cymedoids._core.solvers.swap.search cimport swap_search
+from cymedoids._core.source.handle cimport Distances
 
 cdef Solver[<int>N_METHODS] SOLVERS
 SOLVERS[<int>AUTO_METHOD].name = "auto"
@@ -113,3 +114,11 @@ cdef intp count_runs(const Source* source, const Options* options, bint named) n
     # The budget fades out, so that no job takes much longer than a slightly larger one.
     cdef double share = min(1.0, max(0.0, 2 - sqrt(pairs / SMALL_JOB_PAIRS)))
     return 1 + <intp>min(MOST_FURTHER_RUNS, share * RESTART_NANOSECONDS / one_run)
+
+
+def automatic_runs(Distances distances, intp n_clusters):
+    """How many runs the swap search makes by default."""
+    cdef Options options
+    options.method, options.start, options.max_iter = SWAP, AUTO_START, -1
+    options.n_clusters, options.n_given, options.n_fixed = n_clusters, 0, 0
+    return count_runs(&distances.source, &options, True)

@@ -134,6 +134,13 @@ cdef class Distances:
         return self.source.n_candidates
 
     @property
+    def eligible(self):
+        """A mark for each candidate that may be a medoid, or None if all may."""
+        if self.source.eligible == NULL:
+            return None
+        return np.array(<const uint8_t[:self.source.n_candidates]>self.source.eligible, bool)
+
+    @property
     def n_eligible(self):
         return count_eligible(&self.source)
 

@@ -1,0 +1,3 @@
+from cymedoids._core.source.handle import Distances
+
+def automatic_runs(distances: Distances, n_clusters: int) -> int: ...
