@@ -126,6 +126,20 @@ def test_the_rest_is_filled_in_on_any_threads(metric, rng):
         np.testing.assert_array_equal(costs, exact.min(axis=1))
 
 
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("metric", METRICS)
+def test_a_search_ends_with_the_exact_labels(shape, metric, rng):
+    X = SHAPES[shape](rng, 4500, 40).astype("f4")
+    options = {"metric": metric}
+    if rng.random() < 0.3:
+        options["outlier_distance"] = float(np.median(pairwise(X[:50], metric=metric))) / 2 or 1
+    found = kmedoids(X, int(rng.choice([3, 60, 200])), method="sample", **options)
+    rows = pairwise(X, X[found.medoids], metric=metric)
+    others = np.setdiff1d(np.flatnonzero(found.labels >= 0), found.medoids)
+    np.testing.assert_array_equal(found.labels[others], rows.argmin(axis=1)[others])
+    np.testing.assert_array_equal(found.distances[others], rows.min(axis=1)[others])
+
+
 def test_predict_in_any_layout(rng):
     X = groups(rng, 4000, 130).astype(np.float32)
     result = kmedoids(X[:600], 300, metric="cosine", random_state=0)

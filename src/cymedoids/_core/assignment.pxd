@@ -4,6 +4,15 @@ from cymedoids._core.runtime.views cimport flag
 from cymedoids._core.simd.table cimport Picks
 from cymedoids._core.source.base cimport Source
 
+ctypedef void (*FindNearest)(
+    Team* team, const Source* source, Picks points, Picks medoids,
+    intp[::1] labels, double[::1] costs,
+) noexcept nogil
+
+cdef void settle_the_rest(
+    Team* team, const Source* source, Picks points, Picks medoids,
+    intp[::1] labels, double[::1] costs, FindNearest find,
+) noexcept nogil
 cdef void find_nearest(
     Team* team, const Source* source, Picks points, Picks medoids,
     intp[::1] labels, double[::1] costs,

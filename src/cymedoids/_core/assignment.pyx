@@ -3,8 +3,9 @@
 from cython.view cimport indirect_contiguous as by_row
 from libc.stdint cimport int64_t
 
-from cymedoids._core.coarse_assignment cimport UNSETTLED, coarse_assignment_pays, settle_coarsely
+from cymedoids._core.coarse_assignment cimport coarse_assignment_pays, settle_coarsely
 from cymedoids._core.distance cimport MAX_TILE_ROWS, Tile
+from cymedoids._core.pairs cimport UNSETTLED
 from cymedoids._core.runtime.call cimport Call
 from cymedoids._core.runtime.platform cimport real, round_up
 from cymedoids._core.runtime.team cimport TASK_BUFFER, memory_mark, release, release_since, scratch
@@ -93,18 +94,11 @@ cdef void nearest_in_tiles(
         scan_rows(team, scan)
 
 
-cdef void find_nearest(
+cdef void settle_the_rest(
     Team* team, const Source* source, Picks points, Picks medoids,
-    intp[::1] labels, double[::1] costs,
+    intp[::1] labels, double[::1] costs, FindNearest find,
 ) noexcept nogil:
-    """For points[p]: the position of its nearest medoid, the first on a tie, and the distance."""
-    if not coarse_assignment_pays(source, points.count, medoids.count):
-        nearest_in_tiles(team, source, points, medoids, labels, costs)
-        return
-    cdef Source uncapped = source[0]
-    uncapped.ceiling = 0
-    settle_coarsely(team, &uncapped, points, medoids, labels, costs)
-
+    """After a pass that ignored the source's ceiling, and left some labels UNSETTLED."""
     cdef int64_t mark = memory_mark(team)
     cdef intp n_left = 0, p
     for p in range(points.count):
@@ -122,13 +116,28 @@ cdef void find_nearest(
         if labels[p] == UNSETTLED:
             left[n_left] = pick(points, p)
             n_left += 1
-    nearest_in_tiles(team, source, picks_of(left), medoids, found, offers)
+    find(team, source, picks_of(left), medoids, found, offers)
     n_left = 0
     for p in range(points.count):
         if labels[p] == UNSETTLED:
             labels[p], costs[p] = found[n_left], offers[n_left]
             n_left += 1
     release_since(team, mark)
+
+
+cdef void find_nearest(
+    Team* team, const Source* source, Picks points, Picks medoids,
+    intp[::1] labels, double[::1] costs,
+) noexcept nogil:
+    """For points[p]: the position of its nearest medoid, the first on a tie, and the distance."""
+    if not coarse_assignment_pays(source, points.count, medoids.count):
+        nearest_in_tiles(team, source, points, medoids, labels, costs)
+        return
+    cdef Source uncapped = source[0]
+    uncapped.ceiling = 0
+    settle_coarsely(team, &uncapped, points, medoids, labels, costs)
+    if not team.status:
+        settle_the_rest(team, source, points, medoids, labels, costs, nearest_in_tiles)
 
 
 cdef double settle_labels(

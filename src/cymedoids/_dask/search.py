@@ -74,8 +74,8 @@ class Job:
 
     def search(
         self, sample: Rows, weights: Floats, others: Rows, given: Any, **changes: Any
-    ) -> tuple[Rows, float]:
-        """Medoids for a sample, from among it and the others, and their loss on it."""
+    ) -> tuple[Rows, float, float]:
+        """Medoids for a sample, from among it and the others, and what `search_rows` says."""
         rows = join(sample, others).distinct()
         joined = np.zeros(len(rows.ids))
         np.add.at(joined, rows.ids.searchsorted(sample.ids), weights)
@@ -84,8 +84,8 @@ class Job:
         medoids = np.empty(self.k, np.intp)
         medoids[: len(given)] = rows.ids.searchsorted(given)
         options = self.with_time_left(n_given=len(given), seed=self.seed(), **changes)
-        loss = search_rows(Call(self.threads), distances, options, medoids)
-        return rows.take(medoids), loss
+        loss, next_gain = search_rows(Call(self.threads), distances, options, medoids)
+        return rows.take(medoids), loss, next_gain
 
     def start(self, given: list[int], start: int) -> tuple[Rows, float]:
         """Medoids from a pilot, and an estimate of their loss, or NaN."""
@@ -101,7 +101,7 @@ class Job:
         if pilot.facts["eligible"].sum() < self.k:
             others = join(others, partitions.merged(steps.draw_candidates, spare).compute().rows)
         weights = np.maximum(pilot.facts["importance"], 1 / limit)
-        return self.search(pilot, weights, others, given, start=start)
+        return self.search(pilot, weights, others, given, start=start)[:2]
 
     def numbered_like(self, given: list[int], medoids: Rows) -> Rows:
         rows = join(medoids, self.partitions.fetch(given)).distinct()
@@ -132,7 +132,7 @@ class Run:
         job = self.job
         return float(job.partitions.merged(steps.total_cost, job.metric, medoids).compute())
 
-    def propose(self) -> float:
+    def propose(self) -> tuple[float, float]:
         job, self.before = self.job, (self.medoids, self.n_swaps)
         nominated = job.partitions.merged(
             steps.nominate,
@@ -144,9 +144,11 @@ class Run:
         )
         sample, nominees = dask.compute(self.sample, nominated)
         old = self.medoids.ids
-        self.medoids, self.expected_loss = job.search(sample, sample.facts["weight"], nominees, old)
+        self.medoids, self.expected_loss, next_gain = job.search(
+            sample, sample.facts["weight"], nominees, old
+        )
         self.n_swaps += len(np.setdiff1d(self.medoids.ids, old))
-        return self.expected_loss
+        return self.expected_loss, next_gain
 
     def undo(self) -> None:
         self.medoids, self.n_swaps = self.before

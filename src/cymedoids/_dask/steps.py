@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from cymedoids._core.runtime.call import Call
 from cymedoids._core.solvers.sample.draw import draw_rows, importances_of, weigh_rows
-from cymedoids._core.solvers.sample.neighbours import nearest_few
+from cymedoids._core.solvers.sample.nearest import nearest_few
 from cymedoids._core.solvers.sample.nominate import nominees
 from cymedoids._dask.blocks import Answer, Best, Floats, Indices, Rows, join, naming_the_row, take
 from cymedoids._metrics.base import Metric
@@ -160,9 +160,10 @@ def make_sample(
 
 def nominate(partition: Partition, metric: Metric, medoids: Rows, sample: Rows, seed: int) -> Rows:
     """Its most promising rows in each cluster, as the sample judges them."""
-    labels = partition.assign(metric, medoids)[0]
+    labels, costs = partition.assign(metric, medoids)
     ids = partition.first + np.arange(len(partition))
-    rows = Rows(partition.data, ids, {"label": labels, "eligible": partition.eligible()})
+    facts = {"label": labels, "cost": costs, "eligible": partition.eligible()}
+    rows = Rows(partition.data, ids, facts)
     return nominate_among(metric, medoids, sample, seed, rows)
 
 
@@ -174,6 +175,6 @@ def nominate_among(metric: Metric, medoids: Rows, sample: Rows, seed: int, *part
     distances = metric.distances(
         metric.read(sample.data, "data"), metric.read(rows.data, "data"), 1
     ).weighted(sample.facts["weight"])
-    k = len(medoids.ids)
+    k, nearest = len(medoids.ids), sample.facts["nearest"]
     homes = np.where(rows.facts["eligible"], rows.facts["label"], k)
-    return rows.take(nominees(Call(1), distances, sample.facts["nearest"], homes, k, seed))
+    return rows.take(nominees(Call(1), distances, nearest, homes, rows.facts["cost"], k, seed))

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist, pdist
 import cymedoids as cm
 from cymedoids._core.runtime.call import Call
 from cymedoids._core.solvers.sample.draw import draw_rows, weigh_rows
-from cymedoids._core.solvers.sample.neighbours import nearest_few
+from cymedoids._core.solvers.sample.nearest import follow_medoids, nearest_few
 from cymedoids._core.solvers.sample.nominate import nominees
 from cymedoids._core.source.handle import Distances
 
@@ -257,9 +257,28 @@ def test_each_point_links_to_its_nearest_few(rng, k):
     distances = Distances.of_features(Call(1), X, medoids, "manhattan")
     slots = nearest_few(Call(2), distances) % 2**28
     for row, found in zip(cdist(X, medoids, "cityblock"), slots, strict=True):
-        order = row.argsort(kind="stable")[:8]
-        expected = [c for rank, c in enumerate(order) if rank < 3 or row[c] <= 2 * row.min()]
-        assert found[found < k].tolist() == expected
+        assert found[found < k].tolist() == row.argsort(kind="stable")[:8].tolist()
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("k", [1, 2, 5, 9, 100])
+def test_links_follow_the_medoids_up_to_their_horizon(rng, k, dtype):
+    X, sites = (rng.integers(0, 9, (n, 6)).astype(dtype) for n in (300, 500))
+    distances = Distances.of_features(Call(1), X, sites, "manhattan")
+    medoids = np.arange(k)
+    links = nearest_few(Call(1), Distances.of_features(Call(1), X, sites[:k], "manhattan"))
+    for share in (0.3, 0.5, 0, 0.1, 0.4, 0.9, 0.2):
+        before, medoids = medoids, np.where(rng.random(k) < share, rng.choice(500, k), medoids)
+        follow_medoids(Call(2), distances, before, medoids, links)
+        slots, lengths = links % 2**28, (links >> 28 << 28).view("f8")
+        rows = cdist(X, sites[medoids], "cityblock")
+        for row, found, length in zip(rows, slots, lengths, strict=True):
+            known = found[found < k]
+            assert len(known) >= min(k, 3)
+            np.testing.assert_array_equal(length[: len(known)], np.sort(row)[: len(known)])
+            np.testing.assert_array_equal(length[: len(known)], row[known])
+            assert len(set(known)) == len(known)
+            assert (np.delete(row, known) >= length[-1]).all()
 
 
 @pytest.mark.parametrize("n_features", [1, 2, 20])
@@ -268,7 +287,8 @@ def test_nominees_hold_a_good_replacement_and_a_good_addition(rng, n_features):
     X[:300] += 300
     nearest = nearest_few(Call(1), Distances.of_features(Call(1), X, X[-1:] + 3, "euclidean"))
     distances = Distances.of_features(Call(1), X, None, "euclidean").weighted(weights)
-    found = nominees(Call(2), distances, nearest, np.zeros(9000, np.intp), 1, 0)
+    costs = cdist(X, X[-1:] + 3)[:, 0]
+    found = nominees(Call(2), distances, nearest, np.zeros(9000, np.intp), costs, 1, 0)
     assert len(found) <= 16
     assert found.min() < 300
     totals = [weights @ cdist(X, X[rows]) for rows in (found, slice(None, None, 10))]

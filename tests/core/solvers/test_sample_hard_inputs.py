@@ -30,6 +30,13 @@ def test_planted_groups_of_very_uneven_sizes(n, n_features, k, power):
     assert result.loss < 1.01 * cm.kmedoids(X, k, init=medoids, max_iter=0).loss
 
 
+def test_data_without_groups(rng):
+    """A candidate there would serve many points beyond its cluster's neighbourhood."""
+    X = rng.normal(size=(12_000, 12)).astype("f4")
+    losses = [cm.kmedoids(X, 400, method=method).loss for method in ("sample", "swap")]
+    assert losses[0] < 1.006 * losses[1]
+
+
 def test_as_many_medoids_as_distinct_rows_leave_no_loss(rng):
     shares = np.arange(1, 501) ** -1.2
     X = np.repeat(rng.normal(size=(500, 128)), 1 + (25_000 * shares / shares.sum()).astype(int), 0)

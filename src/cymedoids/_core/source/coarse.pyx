@@ -8,6 +8,7 @@ from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport int64_t
 
 from cymedoids._core.distance cimport encoded_points, row_of
+from cymedoids._core.pairs cimport BAND_POINTS, encoded_bytes, prefetch_point
 from cymedoids._core.runtime.call cimport Call
 from cymedoids._core.runtime.platform cimport ceil_div, real
 from cymedoids._core.runtime.team cimport (
@@ -20,7 +21,7 @@ from cymedoids._core.runtime.team cimport (
     scratch,
     stopped,
 )
-from cymedoids._core.runtime.views cimport address, fill, flag, new_zeros, view, view_2d
+from cymedoids._core.runtime.views cimport address, fill, flag, view, view_2d
 from cymedoids._core.simd.coarse.table cimport MOST_CODES, CoarseRow, coarse_row_bytes, padded_width
 from cymedoids._core.simd.dispatch cimport coarse_kernels
 from cymedoids._core.simd.table cimport (
@@ -39,7 +40,6 @@ from cymedoids._core.source.matrix cimport fill_matrix
 cdef enum:
     FEWEST_FEATURES = 32  # the products of shorter rows cost less than what is done with them
     CENTRE_SAMPLE = 64
-    BAND_POINTS = 16      # are encoded and then rounded, while they are in the cache
     TASK_POINTS = 1024
     # Rounded rows are kept if they take no more than this a row, and the spare bytes.
     MOST_BYTES_A_ROW = 700
@@ -142,7 +142,7 @@ cdef struct Rounding:
     const Source* source
     Centre centre
     Array out       # without data, if the rows are not to be kept
-    double* errors  # each task's sum
+    float* errors   # by point
 
 
 cdef void round_share(void* context, intp task, Worker* worker) noexcept nogil:
@@ -150,33 +150,39 @@ cdef void round_share(void* context, intp task, Worker* worker) noexcept nogil:
     cdef intp width = job.source.metric.width, b, r
     cdef Picks points = part(all_points(job.source), task * TASK_POINTS, TASK_POINTS), band
     cdef const void* room = scratch(worker, TASK_BUFFER, BAND_POINTS * coarse_row_bytes(width))
-    cdef Array rows
+    cdef const char* encoded
+    cdef Array row
     for b in range(ceil_div(points.count, BAND_POINTS)):
         band = part(points, b * BAND_POINTS, BAND_POINTS)
         if job.out.data != NULL:
             room = row_of(&job.out, band.first)
-        rows = coarse_rows(room, band.count, width)
-        round_rows(worker, job.source, encoded_points(worker, job.source, band), job.centre, rows)
+        encoded = <const char*>encoded_points(worker, job.source, band)
         if stopped(worker):
             return
         for r in range(band.count):
-            job.errors[task] += (<const CoarseRow*>row_of(&rows, r)).error
+            prefetch_point(job.source, points, (b + 1) * BAND_POINTS + r)
+            row = coarse_rows(<const char*>room + r * coarse_row_bytes(width), 1, width)
+            round_rows(worker, job.source, encoded + r * encoded_bytes(job.source), job.centre, row)
+            job.errors[band.first + r] = (<const CoarseRow*>row.data).error
 
 
 cdef double round_points(
-    Team* team, const Source* source, Centre centre, bint keep, Array* rows
+    Team* team, const Source* source, Centre centre, bint keep, Array* rows, const float** found
 ) noexcept nogil:
-    """Returns the mean error."""
-    cdef intp n = source.n_points, width = source.metric.width, task
-    cdef double[::1] errors = new_zeros(team, ceil_div(n, TASK_POINTS))
+    """Returns the mean error, and points `found` at each one."""
+    cdef intp n = source.n_points, width = source.metric.width, point
+    cdef float[::1] errors = view(<float*>allocate(team, n, sizeof(float)), n)
     cdef void* room = allocate(team, n, coarse_row_bytes(width)) if keep else NULL
     cdef double total = 0
     rows[0] = coarse_rows(room, n, width)
     cdef Rounding job
     job.source, job.centre, job.out, job.errors = source, centre, rows[0], address(errors)
-    run(team, round_share, &job, errors.shape[0], NANOSECONDS_TO_ROUND * n * width)
-    for task in range(errors.shape[0]):
-        total += errors[task]
+    run(team, round_share, &job, ceil_div(n, TASK_POINTS), NANOSECONDS_TO_ROUND * n * width)
+    if team.status:
+        return 0
+    for point in range(n):
+        total += errors[point]
+    found[0] = address(errors)
     return total / n
 
 
@@ -186,30 +192,32 @@ cdef bint fits_in_memory(const Source* source) noexcept nogil:
 
 
 cdef Source make_coarse(
-    Team* team, const Source* source, bint keep, double* rounding
+    Team* team, const Source* source, bint keep, Errors* errors
 ) noexcept nogil:
     """`keep` stores the rounded rows. Without, they are rounded for each use, to the same bits."""
     cdef int64_t mark = memory_mark(team)
     cdef Source columns = transposed(source), result
     cdef Array points, candidates
-    rounding[0] = 0
+    cdef const float* by_point = NULL
+    cdef const float* by_candidate
+    errors[0] = Errors(0, NULL)
     if not has_coarse_form(source) or source.n_points == 0 or source.n_candidates == 0:
         return source[0]
     cdef Centre* centre = <Centre*>allocate(team, 1, sizeof(Centre))
     if team.status:
         return source[0]
     centre[0] = find_centre(team, source, all_points(source))
-    cdef double point_error = round_points(team, source, centre[0], keep, &points)
+    cdef double point_error = round_points(team, source, centre[0], keep, &points, &by_point)
     cdef double candidate_error = point_error
     candidates = points
     if not source.same_points:
-        candidate_error = round_points(team, &columns, centre[0], keep, &candidates)
+        candidate_error = round_points(team, &columns, centre[0], keep, &candidates, &by_candidate)
     # Two rows' errors point in unrelated directions, so their squares add.
     cdef double squares = point_error * point_error + candidate_error * candidate_error
     if team.status or squares == INFINITY:
         release_since(team, mark)
         return source[0]
-    rounding[0] = (
+    errors.by_point, errors.typical = by_point, (
         sqrt(squares) if source.metric.kernel == ROOT_OF_SQUARES
         else source.metric.output_scale * squares
     )
@@ -221,24 +229,22 @@ cdef Source make_coarse(
     return result
 
 
-cdef Source coarse(Team* team, const Source* source, double* rounding) noexcept nogil:
+cdef Source coarse(Team* team, const Source* source, Errors* errors) noexcept nogil:
     """The same points and candidates, with approximate float32 tiles. The team owns its memory.
 
-    `rounding` becomes the typical error of a distance near zero. That of a longer one is less
-    than its bound by about the root of the number of features. A source that has no coarse form
-    is returned as it is, with a rounding of zero.
+    A source that has no coarse form is returned as it is.
     """
-    return make_coarse(team, source, fits_in_memory(source), rounding)
+    return make_coarse(team, source, fits_in_memory(source), errors)
 
 
 def coarse_matrix(Call call, Distances distances, float[:, ::1] out, bint keep):
     """Fill `out` with the coarse distances and return their rounding; or None if there are none."""
-    cdef double rounding
+    cdef Errors errors
     cdef Source source
     if (out.shape[0], out.shape[1]) != (distances.n_points, distances.n_candidates):
         raise ValueError("out does not match the distances")
     with call, nogil:
-        source = make_coarse(&call.team, &distances.source, keep, &rounding)
+        source = make_coarse(&call.team, &distances.source, keep, &errors)
         if source.kind == COARSE:
             fill_matrix(&call.team, &source, &out[0, 0], out.shape[1])
-    return rounding if source.kind == COARSE else None
+    return errors.typical if source.kind == COARSE else None

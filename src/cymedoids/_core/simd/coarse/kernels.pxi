@@ -29,6 +29,7 @@ cdef extern from "<math.h>" nogil:
 cdef enum:
     LARGEST_CODE = 127
     CACHE_LINE = 64
+    SUM_LANES = 16
     POINTS_AHEAD = 16  # are on their way from memory while others are measured
 
 cdef union Single:
@@ -59,25 +60,23 @@ cdef inline float centre_row(
     return largest.value
 
 
-cdef inline float round_values(
-    const float* values, intp count, float step, int8_t* codes
-) noexcept nogil:
-    """Returns the sum of the squared errors, in squared steps."""
-    cdef float partial[CODE_STEP]
+cdef inline float round_values(float* values, intp count, float step) noexcept nogil:
+    """Each value becomes its code. Returns the sum of the squared errors, in squared steps."""
+    cdef float partial[SUM_LANES]
     cdef float whole_numbers = 12582912  # 1.5 × 2²³: a sum with it has no fraction
     cdef float per_step = <float>1 / step, exact, rounded, total = 0
     cdef intp part, lane
-    for lane in range(CODE_STEP):
+    for lane in range(SUM_LANES):
         partial[lane] = 0
-    for part in range(count // CODE_STEP):
-        for lane in range(CODE_STEP):
-            exact = values[part * CODE_STEP + lane] * per_step
+    for part in range(count // SUM_LANES):
+        for lane in range(SUM_LANES):
+            exact = values[part * SUM_LANES + lane] * per_step
             rounded = exact + whole_numbers
             rounded -= whole_numbers
             partial[lane] += (exact - rounded) * (exact - rounded)
-            codes[part * CODE_STEP + lane] = <int8_t><int32_t>rounded
-    for lane in range(CODE_STEP // 4):
-        total += (partial[lane] + partial[lane + 8]) + (partial[lane + 16] + partial[lane + 24])
+            values[part * SUM_LANES + lane] = rounded
+    for lane in range(SUM_LANES // 4):
+        total += (partial[lane] + partial[lane + 4]) + (partial[lane + 8] + partial[lane + 12])
     return total
 
 
@@ -99,10 +98,12 @@ cdef void round_row(
             codes[j] = 0
         return
     step = max(largest, SMALLEST_VALUE) / <float>LARGEST_CODE
-    errors = round_values(room, count, step, codes)
+    errors = round_values(room, count, step)
     for j in range(count):
-        total += codes[j]
-        squares += codes[j] * codes[j]
+        total += <int32_t>room[j]
+        squares += <int32_t>room[j] * <int32_t>room[j]
+    for j in range(count):
+        codes[j] = <int8_t><int32_t>room[j]
     out.step, out.total, out.squares = step, total, step * step * <float>squares
     out.error = step * sqrtf(errors) + CANCELLATION * sqrtf(out.squares) + SMALLEST_VALUE
 

@@ -12,9 +12,20 @@ from cymedoids._core.runtime.call cimport Call
 from cymedoids._core.runtime.ordering cimport Ranked
 from cymedoids._core.runtime.rng cimport random_bits, random_fraction
 from cymedoids._core.runtime.team cimport allocate, release, stopped
-from cymedoids._core.runtime.views cimport address, fill, new_doubles, new_indices, new_zeros
+from cymedoids._core.runtime.views cimport (
+    address,
+    fill,
+    flag,
+    new_doubles,
+    new_flags,
+    new_indices,
+    new_zeros,
+)
+from cymedoids._core.simd.table cimport span
 from cymedoids._core.solvers.sample.ranking cimport put_in_place
-from cymedoids._core.source.base cimport weight_of
+from cymedoids._core.source.base cimport picks_of, subset, weight_of
+
+cdef double MARGIN = 1.1  # of rows, beyond those that a draw needs
 
 # The rows whose key is below the limit. A row of some importance has the chance
 # min(1, importance * limit) to be among them.
@@ -65,6 +76,17 @@ cdef Draw draw(
     return drawn
 
 
+cdef Draw draw_fully(
+    Team* team, const double[::1] importances, double total, intp size, uint64_t seed
+) noexcept nogil:
+    """`draw` without a limit. One from the total importance saves time, unless rows are uneven."""
+    cdef Draw drawn = draw(team, importances, 0, size, MARGIN * size / total, seed)
+    if drawn.limit < MARGIN * size / total:
+        return drawn
+    release(team, drawn.rows)
+    return draw(team, importances, 0, size, INFINITY, seed)
+
+
 cdef void weigh_sample(
     Team* team, double[::1] weights, const double[::1] importances, double limit,
     const intp[::1] labels, double[::1] cluster_weights,
@@ -99,10 +121,12 @@ cdef double[::1] draw_pilot(
 ) noexcept nogil:
     """A weight for each point, which is zero unless it is among `size` that are drawn by weight."""
     cdef double[::1] weights = new_doubles(team, source.n_points)
+    cdef double total = 0
     cdef intp p, point
     for point in range(weights.shape[0]):
         weights[point] = weight_of(source, point)
-    cdef Draw drawn = draw(team, weights, 0, size, INFINITY, seed)
+        total += weights[point]
+    cdef Draw drawn = draw_fully(team, weights, total, size, seed)
     fill(weights, 0)
     for p in range(drawn.count):
         point = drawn.rows[p].index
@@ -129,7 +153,7 @@ cdef double[::1] draw_sample(
         loss += weight_of(source, point) * costs[point]
     for point in range(n):
         importances[point] = importance_of(weight_of(source, point), costs[point], loss / total)
-    cdef Draw drawn = draw(team, importances, 0, size, INFINITY, seed)
+    cdef Draw drawn = draw_fully(team, importances, total * (2 if loss > 0 else 1), size, seed)
     for p in range(drawn.count):
         point = drawn.rows[p].index
         drawn_weights[p], drawn_labels[p] = weight_of(source, point), labels[point]
@@ -149,6 +173,40 @@ cdef double[::1] draw_sample(
         for p in range(k):
             weights[medoids[p]] += cluster_weights[p]
     return weights
+
+
+cdef Sample select_points(
+    Team* team, const Source* source, const double[::1] weights, const intp[::1] also
+) noexcept nogil:
+    """The points of some weight and a few others, in ascending order."""
+    cdef intp n = source.n_points, count = 0, p, point
+    cdef flag[::1] is_chosen = new_flags(team, n)
+    if team.status:
+        return Sample(span(0, 0), NULL)
+    for p in range(also.shape[0]):
+        is_chosen[also[p]] = True
+    for point in range(n):
+        is_chosen[point] |= weights[point] > 0
+        count += is_chosen[point]
+    cdef intp[::1] points = new_indices(team, count + 1)
+    cdef double[::1] own_weights = new_doubles(team, count)
+    if team.status:
+        return Sample(span(0, 0), NULL)
+    p = 0
+    for point in range(n):
+        points[p] = point
+        p += is_chosen[point]
+    for p in range(count):
+        own_weights[p] = weights[points[p]]
+    return Sample(picks_of(points[:count]), address(own_weights))
+
+
+cdef Source sampled(
+    Team* team, const Source* source, Sample sample, Picks candidates
+) noexcept nogil:
+    cdef Source result = subset(team, source, sample.points, candidates)
+    result.weights = sample.weights
+    return result
 
 
 def importances_of(const double[::1] weights, const double[::1] costs, double mean_cost):

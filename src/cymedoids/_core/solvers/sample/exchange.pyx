@@ -4,7 +4,7 @@ Unlike the swap search, this measures nothing more and proves nothing. A point i
 nearest medoid that it knows of, so the loss is an upper bound, and every exchange lowers it.
 """
 
-from libc.math cimport INFINITY, NAN
+from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 
 from cymedoids._core.runtime.ordering cimport Ranked, sort_ranked
@@ -33,6 +33,8 @@ from cymedoids._core.runtime.views cimport (
     view_2d,
 )
 from cymedoids._core.simd.dispatch cimport kernels
+from cymedoids._core.simd.table cimport Picks, part, pick, span
+from cymedoids._core.solvers.sample.completion cimport complete_lists
 from cymedoids._core.solvers.sample.lists cimport List, links_of
 from cymedoids._core.solvers.sample.neighbours cimport (
     N_NEAREST,
@@ -43,11 +45,12 @@ from cymedoids._core.solvers.sample.neighbours cimport (
     link_to,
     no_link,
 )
+from cymedoids._core.solvers.sample.ranking cimport put_in_place
 from cymedoids._core.solvers.sample.rounds cimport LEAST_GAIN
-from cymedoids._core.source.base cimport weight_of
+from cymedoids._core.source.base cimport picks_of, weight_of
 
 cdef enum:
-    LISTS_PER_TASK = 256
+    LISTS_PER_TASK = 64
     TRIES_BETWEEN_CHECKS = 64  # for Ctrl-C
 
 cdef double LEAST_PROFIT = 1e-5  # of a cluster's mean loss; well above the rounding of links
@@ -71,6 +74,7 @@ cdef struct State:
     double* removal     # by slot: how much the loss rises without this medoid
     intp cheapest_slot  # to remove
     double forbidding   # a rise that no exchange can make up for: the loss at the start
+    Picks screened      # the lists of a screening
     Offer* offers       # by list, as of the last screening
 
 
@@ -119,15 +123,42 @@ cdef void screen_some(void* job, intp task, Worker* worker) noexcept nogil:
     cdef double[::1] removal = view(
         <double*>scratch(worker, TASK_BUFFER, state.k * sizeof(double)), state.k
     )
-    cdef intp first = task * LISTS_PER_TASK, number
+    cdef intp number, p
+    cdef Picks numbers = part(state.screened, task * LISTS_PER_TASK, LISTS_PER_TASK)
     if stopped(worker):
         return
     copy(removal, view(state.removal, state.k))
-    for number in range(first, min(first + LISTS_PER_TASK, state.lists.count)):
+    for p in range(numbers.count):
+        number = pick(numbers, p)
         if state.is_medoid[state.lists.of[number].candidate]:
             state.offers[number] = Offer(0, 0, 0)
         else:
             state.offers[number] = weigh(state, number, removal)
+
+
+cdef void screen(Team* team, State* state, Picks numbers) noexcept nogil:
+    state.screened = numbers
+    run(
+        team, screen_some, state, ceil_div(numbers.count, LISTS_PER_TASK),
+        LINK_NANOSECONDS * state.lists.n_links * numbers.count / state.lists.count,
+    )
+
+
+cdef void complete_the_best(Team* team, State* state, intp count) noexcept nogil:
+    """After a screening."""
+    cdef intp n_lists = state.lists.count - state.k, p
+    cdef Ranked* ranking = <Ranked*>allocate(team, n_lists, sizeof(Ranked))
+    cdef intp[::1] numbers = new_indices(team, min(count, n_lists))
+    if team.status:
+        return
+    for p in range(n_lists):
+        ranking[p] = Ranked(-state.offers[state.k + p].profit, state.k + p)
+    if count < n_lists:
+        put_in_place(ranking, n_lists, count)
+    for p in range(numbers.shape[0]):
+        numbers[p] = ranking[p].index
+    complete_lists(team, state.source, nearest_in(state), state.lists, numbers)
+    screen(team, state, picks_of(numbers))
 
 
 cdef inline void count_point(State* state, intp point, double sign) noexcept nogil:
@@ -184,19 +215,14 @@ cdef double sum_costs(const State* state, double[::1] losses) noexcept nogil:
 
 
 cdef double descend(Team* team, State* state) noexcept nogil:
-    """The threads screen all the lists, and the helpful ones are tried, the best first.
-
-    Returns what the exchanges saved.
-    """
+    """Try the lists that a screening found helpful, the best first. Returns what that saved."""
     cdef double[::1] removal = new_doubles(team, state.k)
     cdef Ranked* helpful = <Ranked*>allocate(team, state.lists.count, sizeof(Ranked))
     cdef double least = LEAST_PROFIT * state.forbidding / state.k, saved = 0
-    cdef intp n_helpful = 0, number, p
+    cdef intp n_helpful = 0, number, slot, p
     cdef Offer offer
-    run(
-        team, screen_some, state, ceil_div(state.lists.count, LISTS_PER_TASK),
-        state.lists.n_links * LINK_NANOSECONDS,
-    )
+    cdef intp anybodys = state.cheapest_slot
+    cdef flag[::1] is_replaced = new_flags(team, state.k)
     if team.status:
         return 0
     for number in range(state.lists.count):
@@ -205,14 +231,19 @@ cdef double descend(Team* team, State* state) noexcept nogil:
     sort_ranked(helpful, n_helpful)
     copy(removal, view(state.removal, state.k))
     for p in range(n_helpful):
+        slot = state.offers[helpful[p].index].slot
+        if is_replaced[slot] and slot != anybodys:  # a better one of its kind came first
+            continue
         offer = weigh(state, helpful[p].index, removal)
         if offer.profit > least:
             exchange(state, helpful[p].index, offer.slot)
             copy(removal, view(state.removal, state.k))
             saved += offer.profit
+            is_replaced[offer.slot] = True
         if p % TRIES_BETWEEN_CHECKS == 0 and stopped(team.caller):
             break
     release(team, helpful)
+    release(team, address(is_replaced))
     release(team, address(removal))
     return saved
 
@@ -248,9 +279,12 @@ cdef Move find_gamble(const State* state, const double[::1] losses, double loss)
 
 cdef double exchange_on_lists(
     Team* team, const Source* source, Lists lists, uint64_t[:, ::1] nearest, intp[::1] medoids,
-    intp n_fixed, intp* n_swaps, Move* gamble,
+    intp n_fixed, Effort effort, intp* n_swaps, Move* gamble,
 ) noexcept nogil:
-    """Improve the medoids until few exchanges help, and return the bound on their loss."""
+    """Improve the medoids until few exchanges help, and return a bound on their loss.
+
+    That is as a share of the loss before.
+    """
     cdef int64_t mark = memory_mark(team)
     cdef intp k = medoids.shape[0], slot, point
     cdef double[::1] removal = new_zeros(team, k), losses = new_doubles(team, k)
@@ -258,11 +292,11 @@ cdef double exchange_on_lists(
     cdef flag[::1] is_medoid = new_flags(team, source.n_candidates)
     cdef State state = State(
         source, lists, k, &nearest[0, 0], address(medoids), address(list_in_slot),
-        address(is_medoid), address(removal), 0, 0,
+        address(is_medoid), address(removal), 0, 0, span(0, 0),
         <Offer*>allocate(team, lists.count, sizeof(Offer)),
     )
     if team.status:
-        return NAN
+        return 1
     state.forbidding = sum_costs(&state, losses)
     for slot in range(k):
         list_in_slot[slot], is_medoid[medoids[slot]] = slot, True
@@ -272,12 +306,15 @@ cdef double exchange_on_lists(
             count_point(&state, point, 1)
     state.cheapest_slot = kernels.first_smallest(state.removal, False, k)
 
-    while descend(team, &state) > LEAST_GAIN * state.forbidding:
-        pass
+    screen(team, &state, span(0, lists.count))
+    if effort.n_completed:
+        complete_the_best(team, &state, effort.n_completed)
+    while descend(team, &state) > effort.least_saving * state.forbidding:
+        screen(team, &state, span(0, lists.count))
     for slot in range(k):
         n_swaps[0] += list_in_slot[slot] >= k
     cdef double loss = sum_costs(&state, losses)
     if not team.status:
         gamble[0] = find_gamble(&state, losses, loss)
     release_since(team, mark)
-    return loss
+    return loss / state.forbidding if state.forbidding > 0 else 1

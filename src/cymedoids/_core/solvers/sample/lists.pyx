@@ -8,7 +8,7 @@ from libc.stdint cimport int32_t
 
 from cymedoids._core.distance cimport Tile
 from cymedoids._core.runtime.ordering cimport members_of
-from cymedoids._core.runtime.platform cimport prefetch_near, real
+from cymedoids._core.runtime.platform cimport real
 from cymedoids._core.runtime.rng cimport random_bits, random_fraction
 from cymedoids._core.runtime.team cimport (
     SECOND_TASK_BUFFER,
@@ -19,23 +19,26 @@ from cymedoids._core.runtime.team cimport (
     run,
     scratch,
 )
-from cymedoids._core.runtime.views cimport address, copy
+from cymedoids._core.runtime.views cimport address, copy, view_2d
 from cymedoids._core.simd.dispatch cimport kernels
-from cymedoids._core.simd.table cimport SELECT_SLACK, Picks, pick, span
+from cymedoids._core.simd.table cimport SELECT_SLACK, pick, span
 from cymedoids._core.solvers.sample.neighbours cimport (
-    THIRD,
-    distance_of,
+    count_links,
     fetch_ahead,
     index_of,
     link_to,
+    links_from,
     nearest_of,
     neighbourhood,
 )
 from cymedoids._core.solvers.sample.nominate cimport MOST_NOMINEES
 from cymedoids._core.source.base cimport is_eligible, picks_of, weight_of
-from cymedoids._core.tiles cimport plan_scan, scan_in_task
+from cymedoids._core.tiles cimport Scan, plan_scan, scan_in_task, tile_rows
 
-cdef double JUST_BELOW = 1 - 1e-6  # copies of a medoid would fill the lists
+cdef enum:
+    TILE_POINTS = 128
+
+cdef intp SLAB_LINKS = 260000  # just under a huge page
 cdef double DRAWS_PER_MEDOID = 2   # that a cluster could claim by its share of the loss
 cdef double LINKS_PER_POINT = 8    # of its neighbourhood, that those draws may add
 
@@ -48,19 +51,22 @@ cdef struct Block:
     List* lists
     double cost     # of the cluster's eligible members
 
+cdef struct Slab:
+    uint64_t* links
+    intp n_free
+
 cdef struct Loading:
     const Source* source
+    Picks rows
     const Neighbours* neighbours
     Block* blocks
+    Slab* slabs  # by thread
 
 
-cdef inline double cost_if_candidate(
-    const Loading* loading, intp slot, uint64_t link
-) noexcept nogil:
+cdef inline double cost_if_eligible(const Loading* loading, uint64_t link) noexcept nogil:
     cdef intp point = index_of(link)
-    cdef bint is_member = index_of(nearest_of(loading.neighbours)[point, 0]) == slot
     return (
-        (is_member & is_eligible(loading.source, point))
+        is_eligible(loading.source, pick(loading.rows, point))
         * weight_of(loading.source, point) * distance_of(link)
     )
 
@@ -72,46 +78,64 @@ cdef intp add_by_cost(
 
     The best candidates lie close together. These others let a medoid jump, and find small groups.
     """
-    cdef const uint64_t[::1] points = neighbourhood(loading.neighbours, block.slot)
+    cdef const uint64_t[::1] points = links_from(loading.neighbours.members, block.slot)
     cdef bint is_new
-    cdef intp slot = block.slot, p, c
+    cdef intp p, c, drawn
     for p in range(points.shape[0]):
-        fetch_ahead(nearest_of(loading.neighbours), points, p)
-        block.cost += cost_if_candidate(loading, slot, points[p])
+        block.cost += cost_if_eligible(loading, points[p])
     cdef double step = block.cost / max(candidates.shape[0] - count, 1)
     cdef double left = step * random_fraction(&block.seed)
     for p in range(points.shape[0]):
-        left -= cost_if_candidate(loading, slot, points[p])
+        left -= cost_if_eligible(loading, points[p])
         if left < 0 and count < candidates.shape[0]:
-            is_new = True
+            is_new, drawn = True, pick(loading.rows, index_of(points[p]))
             for c in range(count):
-                is_new &= candidates[c] != index_of(points[p])
-            candidates[count] = index_of(points[p])
+                is_new &= candidates[c] != drawn
+            candidates[count] = drawn
             count += is_new
             left = max(left + step, 0.0)
     return count
 
 
 cdef void collect_links(void* job, Tile* tile, const real[::by_row, ::1] distances) noexcept nogil:
+    """One selection for the whole tile, since a branch for each row would be guessed wrong."""
     cdef Block* block = <Block*>job
     cdef const uint64_t[:, ::1] nearest = nearest_of(block.neighbours)
-    cdef int32_t near[<int>MOST_NOMINEES + <int>SELECT_SLACK]
-    cdef intp row, p, point
-    cdef double radius
+    cdef const uint64_t[::1] links = neighbourhood(block.neighbours, block.slot)
+    cdef real room[<int>TILE_POINTS * <int>MOST_NOMINEES]
+    cdef int32_t near[<int>TILE_POINTS * <int>MOST_NOMINEES + <int>SELECT_SLACK]
+    cdef real[:, ::1] excess = view_2d(&room[0], TILE_POINTS, MOST_NOMINEES)
+    cdef intp n_rows = distances.shape[0], row, column, p
+    cdef real radius
     cdef List* each
-    for row in range(distances.shape[0]):
-        prefetch_near(&nearest[pick(tile.points, row), 0])
-    for row in range(distances.shape[0]):
-        point = pick(tile.points, row)
-        radius = JUST_BELOW * distance_of(nearest[point, <intp>THIRD])
-        if radius == 0:
-            continue
-        for p in range(kernels.select(
-            &distances[row, 0], real is float, distances.shape[1], radius, near
-        )):
-            each = &block.lists[near[p]]
-            each.links[each.count] = link_to(point, distances[row, near[p]])
-            each.count += 1
+    for row in range(n_rows):
+        fetch_ahead(nearest, links, tile.first_row + n_rows + row)
+        radius = list_radius(nearest[pick(tile.points, row)])
+        if distances.shape[1] == MOST_NOMINEES:  # a loop of known length is much quicker
+            for column in range(MOST_NOMINEES):
+                excess[row, column] = distances[row, column] - radius
+        else:
+            for column in range(MOST_NOMINEES):
+                excess[row, column] = 1
+            for column in range(distances.shape[1]):
+                excess[row, column] = distances[row, column] - radius
+    for p in range(kernels.select(room, real is float, n_rows * MOST_NOMINEES, 0, near)):
+        row, column = near[p] // MOST_NOMINEES, near[p] % MOST_NOMINEES
+        each = &block.lists[column]
+        each.links[each.count] = link_to(pick(tile.points, row), distances[row, column])
+        each.count += 1
+
+
+cdef uint64_t[::1] take_room(const Loading* loading, Worker* worker, intp count) noexcept nogil:
+    """Many small blocks of memory would take longer to fault in than to fill."""
+    cdef Slab* slab = &loading.slabs[worker.number]
+    if slab.n_free < count:
+        slab.n_free = max(count, min(count_links(loading.neighbours), SLAB_LINKS))
+        slab.links = <uint64_t*>allocate(worker.team, slab.n_free, sizeof(uint64_t))
+    if slab.links == NULL:
+        return view(slab.links, 0)
+    slab.n_free -= count
+    return view(slab.links + slab.n_free, count)
 
 
 cdef void load_block(void* job, intp task, Worker* worker) noexcept nogil:
@@ -139,16 +163,16 @@ cdef void load_block(void* job, intp task, Worker* worker) noexcept nogil:
         points[p] = index_of(links[p])
     for p in range(count):
         block.lists[p] = List(candidates[p], room + p * stride, 0)
-    scan_in_task(worker, plan_scan(
+    cdef Scan scan = plan_scan(
         loading.source, picks_of(points), picks_of(candidates[:count]),
         collect_links[float], collect_links[double], block,
-    ))
+    )
+    scan.height = min(tile_rows(loading.source, count), <intp>TILE_POINTS)
+    scan_in_task(worker, scan)
 
     for p in range(count):
         total += block.lists[p].count
-    cdef uint64_t[::1] kept = view(
-        <uint64_t*>allocate(worker.team, total, sizeof(uint64_t)), total
-    )
+    cdef uint64_t[::1] kept = take_room(loading, worker, total)
     if worker.team.status:
         return
     for p in range(count):
@@ -186,14 +210,15 @@ cdef intp count_further_blocks(const Block* block, double total_cost) noexcept n
 
 
 cdef Lists load_lists(
-    Team* team, const Source* source, const Neighbours* neighbours, const intp[::1] medoids,
-    Groups nominees, uint64_t seed,
+    Team* team, const Source* source, Picks rows, const Neighbours* neighbours,
+    const intp[::1] medoids, Groups nominees, uint64_t seed,
 ) noexcept nogil:
-    """The source's candidates are its points. The memory is the team's."""
+    """`rows` are the source's points as candidates. The memory is the team's."""
     cdef intp k = neighbours.k, n_blocks = k, slot, b, p, _
     cdef intp most = k + <intp>(DRAWS_PER_MEDOID * k / MOST_NOMINEES) + 1
     cdef Block* blocks = <Block*>allocate(team, most, sizeof(Block))
     cdef Lists lists = Lists(<List*>allocate(team, k + most * MOST_NOMINEES, sizeof(List)), k, 0)
+    cdef Slab* slabs = <Slab*>allocate_zeros(team, team.n_threads, sizeof(Slab))
     cdef double total_cost = 0
     cdef uint64_t[::1] links
     if team.status:
@@ -204,7 +229,7 @@ cdef Lists load_lists(
         blocks[slot] = Block(
             neighbours, slot, members_of(nominees, slot), random_bits(&seed), NULL, 0
         )
-    load_blocks(team, Loading(source, neighbours, blocks), k)
+    load_blocks(team, Loading(source, rows, neighbours, blocks, slabs), k)
     if team.status:
         return lists
 
@@ -214,7 +239,7 @@ cdef Lists load_lists(
         for _ in range(count_further_blocks(&blocks[slot], total_cost)):
             blocks[n_blocks] = Block(neighbours, slot, span(0, 0), random_bits(&seed), NULL, 0)
             n_blocks += 1
-    load_blocks(team, Loading(source, neighbours, blocks + k), n_blocks - k)
+    load_blocks(team, Loading(source, rows, neighbours, blocks + k, slabs), n_blocks - k)
     if team.status:
         return lists
 

@@ -1,10 +1,9 @@
-from libc.stdint cimport uint64_t
+from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy
 
 from cymedoids._core.runtime.platform cimport intp, prefetch_near
 from cymedoids._core.runtime.team cimport Team, allocate
 from cymedoids._core.runtime.views cimport view, view_2d
-from cymedoids._core.simd.table cimport Picks
 from cymedoids._core.source.base cimport Source
 
 # A link is a distance and an index in one word: a float64 whose lowest bits hold the index. That
@@ -16,31 +15,28 @@ cdef enum:
     THIRD = 2      # as a rank
     LINKS_AHEAD = 12
 
-cdef struct Neighbours:
-    intp n_points
-    intp k
-    uint64_t* nearest  # [point, rank]: links to its nearest medoids, by slot
-    # The same links the other way, for points of some weight: slot s has those from starts[s] on.
+# Links from the medoids to points of some weight: slot s has those from starts[s] on.
+cdef struct BySlot:
     uint64_t* links
     intp* starts
 
-cdef void find_nearest_few(
-    Team* team, const Source* source, Picks points, const intp[::1] medoids,
-    uint64_t[:, ::1] nearest,
-) noexcept nogil
-cdef void update_nearest_few(
-    Team* team, const Source* source, const intp[::1] medoids, uint64_t[:, ::1] nearest
-) noexcept nogil
+cdef struct Neighbours:
+    intp n_points
+    intp k
+    uint64_t* nearest  # [point, rank]: links to its nearest medoids that are within reach
+    BySlot all         # the same links the other way
+    BySlot members     # and only those of the first rank
+
 cdef Neighbours link_back(
     Team* team, const Source* source, const uint64_t[:, ::1] nearest, intp k
 ) noexcept nogil
 
 
 cdef inline uint64_t link_to(intp index, double distance) noexcept nogil:
-    cdef uint64_t bits
-    distance = distance if distance > 0 else 0  # rounding may have taken it below
+    cdef int64_t bits
     memcpy(&bits, &distance, sizeof(double))
-    return bits >> INDEX_BITS << INDEX_BITS | index
+    bits = max(bits, 0)  # rounding may have taken it below
+    return <uint64_t>bits >> INDEX_BITS << INDEX_BITS | index
 
 
 cdef inline intp index_of(uint64_t link) noexcept nogil:
@@ -75,10 +71,18 @@ cdef inline uint64_t[:, ::1] nearest_of(const Neighbours* neighbours) noexcept n
     return view_2d(neighbours.nearest, neighbours.n_points, N_NEAREST)
 
 
+cdef inline uint64_t[::1] links_from(BySlot grouped, intp slot) noexcept nogil:
+    cdef const intp* starts = grouped.starts + slot
+    return view(grouped.links + starts[0], starts[1] - starts[0])
+
+
 cdef inline uint64_t[::1] neighbourhood(const Neighbours* neighbours, intp slot) noexcept nogil:
     """Links to the points that a candidate from this cluster is measured against."""
-    cdef const intp* starts = neighbours.starts + slot
-    return view(neighbours.links + starts[0], starts[1] - starts[0])
+    return links_from(neighbours.all, slot)
+
+
+cdef inline intp count_links(const Neighbours* neighbours) noexcept nogil:
+    return neighbours.all.starts[neighbours.k]
 
 
 cdef inline void fetch_ahead(

@@ -11,5 +11,5 @@ cdef enum:
 
 cdef Groups nominate(
     Team* team, const Source* source, const Neighbours* neighbours, const intp[::1] homes,
-    uint64_t seed,
+    const double[::1] costs, uint64_t seed,
 ) noexcept nogil

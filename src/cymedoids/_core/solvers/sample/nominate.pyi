@@ -9,6 +9,7 @@ def nominees(
     distances: Distances,
     nearest: NDArray[np.uint64],
     homes: NDArray[np.intp],
+    costs: NDArray[np.float64],
     k: int,
     seed: int,
 ) -> NDArray[np.intp]: ...

@@ -8,4 +8,6 @@ cdef bint is_too_small_to_sample(const Source* source, intp k) noexcept nogil
 cdef bint swap_is_affordable(const Source* source, intp k) noexcept nogil
 cdef intp affordable_runs(const Source* source, intp k) noexcept nogil
 cdef bint is_round_cheap(const Source* source, intp k) noexcept nogil
-cdef bint affords_swap_among_nominees(const Source* source, intp k) noexcept nogil
+cdef intp count_judges(intp n, intp k, intp round) noexcept nogil
+cdef bint are_judges_few(intp n, intp k, intp round) noexcept nogil
+cdef intp lists_to_complete(const Source* judged, intp k, bint is_first_round) noexcept nogil

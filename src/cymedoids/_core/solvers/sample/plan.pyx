@@ -6,10 +6,10 @@ so a job is planned alike on every machine.
 
 from libc.math cimport sqrt
 
-from cymedoids._core.solvers.sample.neighbours cimport N_NEAREST, NO_INDEX
-from cymedoids._core.solvers.sample.nominate cimport MOST_NOMINEES
+from cymedoids._core.runtime.platform cimport round_up
+from cymedoids._core.simd.table cimport COLUMN_STEP
+from cymedoids._core.solvers.sample.neighbours cimport NO_INDEX
 from cymedoids._core.source.base cimport CONDENSED, MATRIX
-from cymedoids._core.source.coarse cimport has_coarse_form
 from cymedoids._core.source.handle cimport Distances
 from cymedoids._core.source.matrix cimport is_kept_unasked
 
@@ -18,14 +18,15 @@ cdef enum:
     START_ROWS = 4000
     FEWEST_START_ROWS = 500
     START_ROWS_PER_MEDOID = 4
-    PILOT_ROWS_PER_MEDOID = 100
+    PILOT_ROWS_PER_MEDOID = 64
     ROWS_PER_PILOT_ROW = 8
     FEWEST_SAMPLE_ROWS = 16000
     # A sample has a sixteenth of the rows, within these bounds for each medoid.
     ROWS_PER_SAMPLE_ROW = 16
     FEWEST_SAMPLE_ROWS_PER_MEDOID = 256
     MOST_SAMPLE_ROWS_PER_MEDOID = 1024
-    MOST_SAMPLES_ROUNDED = 4  # the most rows that are rounded to bytes, in samples
+    MOST_SAMPLES_IN_PLACE = 4  # the most rows that the local search takes, in samples
+    MOST_DOUBLINGS = 3
     # A run measures about so many pairs for each row, and assigns it so often.
     PAIRS_PER_ROW = 300
     PASSES = 4
@@ -38,6 +39,13 @@ cdef double AFFORDABLE_PASS = 1e8
 cdef double AFFORDABLE_MATRIX = 6e10  # it is computed only once
 cdef double ROW_NANOSECONDS = 1500    # in one run of the sample method, beside its distances
 cdef double RESTART_BUDGET = 1.5e8    # about half of the longest swap search that "auto" takes
+# What completing lists may take: for a pair, for a point in the first and in a later round, and for
+# a whole round in any case.
+cdef double COMPLETION_OVERHEAD = 0.2
+cdef double FIRST_COMPLETION = 250
+cdef double LATER_COMPLETION = 750
+cdef double SHORT_COMPLETION = 5e7
+cdef double MOST_COMPLETED = 3  # lists for each medoid
 
 
 cdef intp start_size(intp k, double nanoseconds) noexcept nogil:
@@ -61,14 +69,24 @@ cdef intp sample_size(intp n, intp k) noexcept nogil:
         min(n // ROWS_PER_SAMPLE_ROW, MOST_SAMPLE_ROWS_PER_MEDOID * k),
         FEWEST_SAMPLE_ROWS_PER_MEDOID * k, <intp>FEWEST_SAMPLE_ROWS,
     )
-    size = min(size, NO_INDEX // (2 * MOST_SAMPLES_ROUNDED))  # a link must hold a row's number
+    size = min(size, NO_INDEX // (2 * MOST_SAMPLES_IN_PLACE))  # a link must hold a row's number
     return n if 2 * n <= 3 * size else size
+
+
+cdef intp count_judges(intp n, intp k, intp round) noexcept nogil:
+    """Smaller gains need a larger sample, so each round has twice the last one's."""
+    return min(n, sample_size(n, k) << min(round, <intp>MOST_DOUBLINGS) >> 1)
+
+
+cdef bint are_judges_few(intp n, intp k, intp round) noexcept nogil:
+    """So few that their errors may have cancelled the round's gain."""
+    return count_judges(n, k, round) < min(n, MOST_SAMPLE_ROWS_PER_MEDOID * k)
 
 
 cdef bint is_searched_in_place(const Source* source, intp k) noexcept nogil:
     """Whether the local search takes all the rows, rather than a sample and some nominees."""
-    cdef intp n_samples = MOST_SAMPLES_ROUNDED if has_coarse_form(source) else 1
-    return source.same_points and source.n_points <= n_samples * sample_size(source.n_points, k)
+    cdef intp n = source.n_points
+    return source.same_points and n <= MOST_SAMPLES_IN_PLACE * sample_size(n, k)
 
 
 cdef bint is_too_small_to_sample(const Source* source, intp k) noexcept nogil:
@@ -87,15 +105,15 @@ cdef bint swap_is_affordable(const Source* source, intp k) noexcept nogil:
     )
 
 
-cdef bint affords_swap_among_nominees(const Source* source, intp k) noexcept nogil:
-    """With few medoids there is no need: a neighbourhood then has most of the points."""
-    cdef intp n = source.n_points
-    cdef double pairs = <double>n * min(n, MOST_NOMINEES * k)
-    return (
-        k > 2 * N_NEAREST
-        and sample_size(n, k) == n
-        and pairs * (source.nanoseconds + PAIR_OVERHEAD) <= SEARCH_BUDGET
-    )
+cdef intp lists_to_complete(const Source* judged, intp k, bint is_first_round) noexcept nogil:
+    """From one to a few for each medoid, or none if that would add much to the job's time."""
+    cdef double pair = judged.nanoseconds + COMPLETION_OVERHEAD
+    cdef double affordable = SHORT_COMPLETION / (pair * judged.n_points)
+    if is_first_round:
+        return round_up(k, COLUMN_STEP) if k * pair <= FIRST_COMPLETION else 0
+    if k * pair > LATER_COMPLETION and affordable < k:
+        return 0
+    return round_up(max(k, <intp>min(affordable, MOST_COMPLETED * k)), COLUMN_STEP)
 
 
 cdef double run_nanoseconds(const Source* source, intp k) noexcept nogil:

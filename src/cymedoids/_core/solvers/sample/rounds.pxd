@@ -3,20 +3,29 @@ from cymedoids._core.runtime.team cimport Team
 from cymedoids._core.runtime.views cimport address, copy, new_indices, view
 from cymedoids._core.solvers.clustering cimport Clustering, Options
 
-cdef double LEAST_GAIN  # of the loss, that is worth a round
+cdef double LEAST_GAIN        # of the loss, that is worth a round
+cdef double LEAST_OUTER_GAIN  # if that is a whole search on a sample of many more rows
+
+cdef struct Proposal:
+    double loss       # that is expected
+    double next_gain  # that is expected of another round, or NaN to judge by the gains so far
 
 # What a round does with the rows, wherever they are.
 cdef struct Passes:
     void* job
     # Assigns every row to the present medoids, and returns the loss.
     double (*survey)(void* job) noexcept nogil
-    # Moves the medoids, and returns the loss that it expects.
-    double (*propose)(void* job) noexcept nogil
+    # Moves the medoids.
+    Proposal (*propose)(void* job) noexcept nogil
+    # Replaces the survey if a proposal is plainly the last. NULL if only a survey can tell.
+    double (*conclude)(void* job, double expected) noexcept nogil
     # Goes back to before the last proposal. NULL if the expected loss is a bound on the true one.
     void (*undo)(void* job) noexcept nogil
-    bint is_cheap  # a round takes so little time that a smaller gain is worth it
+    double least_gain
+    bint is_cheap  # a round takes so little time that it is tried whenever the last one gained
 
-cdef void run_rounds(
+# Returns what the rounds after the first gained.
+cdef double run_rounds(
     Team* team, Passes passes, const Options* options, Clustering* result
 ) noexcept nogil
 

@@ -19,25 +19,19 @@ from cymedoids._core.runtime.team cimport (
     report,
     set_time_limit,
 )
-from cymedoids._core.runtime.views cimport (
-    address,
-    copy,
-    flag,
-    new_doubles,
-    new_flags,
-    new_indices,
-    view,
-)
+from cymedoids._core.runtime.views cimport address, copy, new_doubles, new_indices, view
 from cymedoids._core.simd.table cimport Picks, pick
 from cymedoids._core.solvers.clustering cimport RANDOM
-from cymedoids._core.solvers.sample.draw cimport draw_pilot, draw_sample
-from cymedoids._core.solvers.sample.local cimport search_locally
-from cymedoids._core.solvers.sample.neighbours cimport (
-    Neighbours,
-    find_nearest_few,
-    link_back,
-    new_nearest,
+from cymedoids._core.solvers.sample.draw cimport (
+    Sample,
+    draw_pilot,
+    draw_sample,
+    sampled,
+    select_points,
 )
+from cymedoids._core.solvers.sample.local cimport PILOT, SAMPLED, WHOLE, search_locally
+from cymedoids._core.solvers.sample.nearest cimport find_nearest_few
+from cymedoids._core.solvers.sample.neighbours cimport Neighbours, link_back, new_nearest
 from cymedoids._core.solvers.sample.nominate cimport MOST_NOMINEES, nominate
 from cymedoids._core.solvers.sample.plan cimport (
     is_searched_in_place,
@@ -46,7 +40,9 @@ from cymedoids._core.solvers.sample.plan cimport (
     sample_size,
 )
 from cymedoids._core.solvers.sample.rounds cimport (
+    LEAST_OUTER_GAIN,
     Passes,
+    Proposal,
     Snapshot,
     open_snapshot,
     restore,
@@ -55,19 +51,15 @@ from cymedoids._core.solvers.sample.rounds cimport (
 )
 from cymedoids._core.solvers.starts cimport choose_start
 from cymedoids._core.solvers.swap.search cimport swap_search
-from cymedoids._core.source.base cimport (
-    CONDENSED,
-    MATRIX,
-    all_candidates,
-    all_points,
-    picks_of,
-    subset,
-)
+from cymedoids._core.source.base cimport CONDENSED, MATRIX, all_candidates, all_points, picks_of
 from cymedoids._core.source.coarse cimport has_coarse_form
 from cymedoids._core.source.handle cimport Distances
 from cymedoids._core.source.matrix cimport is_kept_unasked, keep_if_expensive
 
 cdef double GATHER_NANOSECONDS = 2.0  # for scattered cells of a matrix
+
+cdef double ECHO = 0.5   # see `search_sample`
+cdef double LUCK = 0.06  # of a cluster's loss, that a new sample may save by one more exchange
 
 cdef struct Job:
     Team* team
@@ -84,87 +76,65 @@ cdef inline intp[::1] medoids_of(const Job* job) noexcept nogil:
     return view(job.result.medoids, job.options.n_clusters)
 
 
-cdef void search_sample(
+cdef Proposal search_sample(
     Team* team, Source* source, const Options* options, uint64_t* seed, Clustering* result
 ) noexcept nogil:
-    """Complete the given medoids by the options' start. Unless `max_iter` is 0, improve them."""
+    """Complete the given medoids by the options' start. Unless `max_iter` is 0, improve them.
+
+    Medoids that move after the first round have no nominees near them. So what they gain then
+    tells what another round on all the rows would.
+    """
     cdef intp k = options.n_clusters
     cdef bint is_local = source.same_points and not is_too_small_to_sample(source, k)
+    cdef bint is_pilot = options.n_given < k
+    cdef double next_gain = NAN
     cdef Options endless = options[0]
     endless.max_iter, result.n_iter, result.converged = -1, 0, False
-    result.labels = address(new_indices(team, source.n_points))
+    result.labels, result.costs = address(new_indices(team, source.n_points)), NULL
     if options.max_iter != 0 and not is_local and is_kept_unasked(source, k):
         keep_if_expensive(team, source)
     team.keep_progress = True  # a sample's loss would be taken for the whole
     choose_start(team, source, options.start, view(result.medoids, k), options.n_given, seed)
     if options.max_iter != 0 and not team.status:
         if is_local:
-            search_locally(team, source, &endless, options.n_given < k, seed, result)
+            next_gain = LUCK / k + ECHO * search_locally(
+                team, source, &endless, PILOT if is_pilot else SAMPLED, is_pilot, seed, result
+            )
         else:
             swap_search(team, source, &endless, result)
     team.keep_progress = False
+    return Proposal(result.loss, next_gain)
 
 
-cdef Source select_points(
-    Job* job, const double[::1] weights, const intp[::1] also, bint as_candidates, Picks* chosen
-) noexcept nogil:
-    """The points of some weight and a few others, in ascending order."""
-    cdef Team* team = job.team
-    cdef intp n = job.source.n_points, count = 0, p, point
-    cdef flag[::1] is_chosen = new_flags(team, n)
-    if team.status:
-        return job.source[0]
-    for p in range(also.shape[0]):
-        is_chosen[also[p]] = True
-    for point in range(n):
-        is_chosen[point] |= weights[point] > 0
-        count += is_chosen[point]
-    cdef intp[::1] points = new_indices(team, count + 1)
-    cdef double[::1] own_weights = new_doubles(team, count)
-    if team.status:
-        return job.source[0]
-    p = 0
-    for point in range(n):
-        points[p] = point
-        p += is_chosen[point]
-    for p in range(count):
-        own_weights[p] = weights[points[p]]
-    chosen[0] = picks_of(points[:count]) if as_candidates else all_candidates(job.source)
-    cdef Source result = subset(team, job.source, picks_of(points[:count]), chosen[0])
-    result.weights = address(own_weights)
-    return result
-
-
-cdef double search_among(
+cdef Proposal search_among(
     Job* job, const double[::1] weights, const intp[::1] also, Start start, intp n_given
 ) noexcept nogil:
-    """`search_sample` on the points of some weight. Returns the loss on them.
+    """`search_sample` on the points of some weight.
 
     The candidates are those points and `also`, which holds the given medoids; or all the sites.
     """
     cdef Team* team = job.team
     cdef bint same_points = job.source.same_points
-    cdef Picks candidates
-    cdef Source sample = select_points(
-        job, weights, also if same_points else also[:0], same_points, &candidates
-    )
+    cdef Sample chosen = select_points(team, job.source, weights, also if same_points else also[:0])
+    cdef Picks candidates = chosen.points if same_points else all_candidates(job.source)
+    cdef Source sample = sampled(team, job.source, chosen, candidates)
     cdef intp[::1] medoids = medoids_of(job), positions = new_indices(team, medoids.shape[0])
     cdef Options options = job.options[0]
     cdef Clustering found = job.result[0]
     cdef intp c
     if team.status:
-        return NAN
+        return Proposal(NAN, NAN)
     options.start, options.n_given, found.medoids = start, n_given, address(positions)
     if same_points and (sample.kind == MATRIX or sample.kind == CONDENSED):
         sample.nanoseconds = GATHER_NANOSECONDS
     for c in range(n_given):
         positions[c] = position_of(candidates, medoids[c])
-    search_sample(team, &sample, &options, job.seed, &found)
+    cdef Proposal proposal = search_sample(team, &sample, &options, job.seed, &found)
     if team.status == SUCCESS or team.status == OUT_OF_TIME:
         for c in range(medoids.shape[0]):
             medoids[c] = pick(candidates, positions[c])
         job.result.n_swaps = found.n_swaps
-    return found.loss
+    return proposal
 
 
 cdef void search_pilot(Job* job, Start start, intp n_given) noexcept nogil:
@@ -189,8 +159,10 @@ cdef intp[::1] medoids_and_nominees(Job* job, const double[::1] weights) noexcep
     cdef Team* team = job.team
     cdef intp k = job.options.n_clusters
     cdef intp[::1] medoids = medoids_of(job), rows = new_indices(team, k * (1 + MOST_NOMINEES))
-    cdef Picks candidates
-    cdef Source judged = select_points(job, weights, medoids[:0], False, &candidates)
+    cdef Picks candidates = all_candidates(job.source)
+    cdef Source judged = sampled(
+        team, job.source, select_points(team, job.source, weights, medoids[:0]), candidates
+    )
     cdef uint64_t[:, ::1] nearest = new_nearest(team, judged.n_points)
     cdef Neighbours neighbours
     cdef Groups nominees
@@ -200,7 +172,7 @@ cdef intp[::1] medoids_and_nominees(Job* job, const double[::1] weights) noexcep
     if not team.status:
         nominees = nominate(
             team, &judged, &neighbours, view(job.result.labels, candidates.count),
-            random_bits(job.seed),
+            view(job.costs, candidates.count), random_bits(job.seed),
         )
     if team.status:
         return medoids
@@ -218,7 +190,7 @@ cdef double survey(void* context) noexcept nogil:
     return NAN if job.team.status else settle_labels(job.source, medoids, labels, costs)
 
 
-cdef double propose(void* context) noexcept nogil:
+cdef Proposal propose(void* context) noexcept nogil:
     cdef Job* job = <Job*>context
     cdef int64_t mark = memory_mark(job.team)
     cdef intp n = job.source.n_points, k = job.options.n_clusters
@@ -230,9 +202,9 @@ cdef double propose(void* context) noexcept nogil:
     take_snapshot(&job.snapshot)
     if job.source.same_points:
         rows = medoids_and_nominees(job, weights)
-    cdef double loss = search_among(job, weights, rows, RANDOM, k)
+    cdef Proposal proposal = search_among(job, weights, rows, RANDOM, k)
     release_since(job.team, mark)
-    return loss
+    return proposal
 
 
 cdef void undo(void* context) noexcept nogil:
@@ -247,8 +219,7 @@ cdef void search_in_place(Job* job, bint is_given) noexcept nogil:
     if is_given and has_coarse_form(job.source):
         given_loss = survey(job)
         take_snapshot(&job.snapshot)
-    search_locally(job.team, job.source, job.options, False, job.seed, job.result)
-    job.result.loss = survey(job)
+    search_locally(job.team, job.source, job.options, WHOLE, not is_given, job.seed, job.result)
     if job.result.loss > given_loss and not job.team.status:
         undo(job)
 
@@ -263,6 +234,7 @@ cdef void sample_search(
     cdef Job job = Job(
         team, source, options, result, seed, NULL, open_snapshot(team, result, k), False
     )
+    cdef Passes passes = Passes(&job, survey, propose, NULL, undo, LEAST_OUTER_GAIN, False)
     # The time limit needs an answer from now on.
     choose_start(team, source, RANDOM, medoids_of(&job), n_given, seed)
     if n_given < k:
@@ -272,7 +244,7 @@ cdef void sample_search(
         if is_searched_in_place(source, k):
             search_in_place(&job, n_given == k)
         elif not team.status:
-            run_rounds(team, Passes(&job, survey, propose, undo, False), options, result)
+            run_rounds(team, passes, options, result)
         if job.is_undone:
             result.loss = survey(&job)
         result.has_costs = job.costs == result.costs and source.noise == 0 and not team.status
@@ -280,12 +252,13 @@ cdef void sample_search(
 
 
 def search_rows(Call call, Distances distances, Options options, intp[::1] medoids):
-    """`search_sample`. Returns the loss, or NaN if there was no search."""
+    """`search_sample`. Returns the fields of its proposal, which are NaN if there was no search."""
     cdef Source source = distances.source
     cdef Clustering result
+    cdef Proposal proposal
     result.medoids, result.n_medoids = &medoids[0], medoids.shape[0]
     result.loss, result.n_swaps = NAN, 0
     with call, nogil:
         set_time_limit(&call.team, options.time_limit)
-        search_sample(&call.team, &source, &options, &options.seed, &result)
-    return result.loss
+        proposal = search_sample(&call.team, &source, &options, &options.seed, &result)
+    return proposal.loss, proposal.next_gain
