@@ -12,3 +12,10 @@ def nearest_medoids(
     costs: NDArray[np.float64],
     exact_tiles: bool = False,
 ) -> None: ...
+def patched_labels(
+    call: Call,
+    distances: Distances,
+    medoids: NDArray[np.intp],
+    labels: NDArray[np.intp],
+    costs: NDArray[np.float64],
+) -> bool: ...

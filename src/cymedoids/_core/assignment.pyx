@@ -1,17 +1,34 @@
 """The assignment loops: each point's nearest medoid."""
 
 from cython.view cimport indirect_contiguous as by_row
+from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 
 from cymedoids._core.coarse_assignment cimport coarse_assignment_pays, settle_coarsely
 from cymedoids._core.distance cimport MAX_TILE_ROWS, Tile
+from cymedoids._core.nearby cimport (
+    Nearby,
+    Patch,
+    choose_anchors,
+    count_anchors,
+    has_patches,
+    mean_patch_width,
+    visit_patches,
+)
 from cymedoids._core.pairs cimport UNSETTLED
 from cymedoids._core.runtime.call cimport Call
 from cymedoids._core.runtime.platform cimport real, round_up
-from cymedoids._core.runtime.team cimport TASK_BUFFER, memory_mark, release, release_since, scratch
+from cymedoids._core.runtime.team cimport (
+    TASK_BUFFER,
+    Worker,
+    memory_mark,
+    release,
+    release_since,
+    scratch,
+)
 from cymedoids._core.runtime.views cimport address, new_doubles, new_indices, view, view_2d
 from cymedoids._core.simd.dispatch cimport kernels
-from cymedoids._core.simd.table cimport COLUMN_STEP, Nearest, pick, span
+from cymedoids._core.simd.table cimport COLUMN_STEP, Nearest, listing, pick, span
 from cymedoids._core.source.base cimport (
     FEATURES,
     MATRIX,
@@ -23,16 +40,25 @@ from cymedoids._core.source.base cimport (
 )
 from cymedoids._core.source.handle cimport Distances
 from cymedoids._core.source.matrix cimport check_distances
-from cymedoids._core.tiles cimport Scan, plan_scan, scan_columns, scan_rows, tile_rows
+from cymedoids._core.tiles cimport Scan, plan_scan, scan_columns, scan_in_task, scan_rows, tile_rows
 
 cdef enum:
     MOST_FEATURES_ACROSS = 64  # packing longer rows into lanes costs more than it saves
     FEWEST_POINTS_ACROSS = 4 * COLUMN_STEP
+    POINTS_PER_ANCHOR = 150  # so that a trial of patches is a small part of the work
+    TRIAL_POINTS = 48
+
+cdef double PATCH_NANOSECONDS = 40  # for a point, beside its distances
+cdef double COARSE_SPEEDUP = 4
 
 cdef struct Assignment:
     intp n_points
     intp* labels
     double* costs
+
+cdef struct PatchAssignment:
+    const Source* source
+    Assignment out
 
 
 cdef void assign_rows(void* job, Tile* tile, const real[::by_row, ::1] distances) noexcept nogil:
@@ -72,26 +98,84 @@ cdef bint has_quick_columns(const Source* source, Picks points) noexcept nogil:
     return source.kind == MATRIX and reads_across(source)
 
 
+cdef Scan plan_assignment(
+    Source* source, Picks points, Picks medoids, Assignment* job
+) noexcept nogil:
+    """It may transpose the source. Then the scan has a width, and its columns are the points."""
+    cdef Scan scan
+    if source.kind == MATRIX and source.symmetric and not reads_across(source):
+        source[0] = transposed(source)  # a medoid's row lies together, unlike its column
+    if medoids.count > MAX_TILE_ROWS or not has_quick_columns(source, points):
+        return plan_scan(source, points, medoids, assign_rows[float], assign_rows[double], job)
+    source[0] = transposed(source)
+    scan = plan_scan(source, medoids, points, assign_columns[float], assign_columns[double], job)
+    scan.height, scan.width = medoids.count, round_up(tile_rows(source, medoids.count), COLUMN_STEP)
+    return scan
+
+
 cdef void nearest_in_tiles(
     Team* team, const Source* source, Picks points, Picks medoids,
     intp[::1] labels, double[::1] costs,
 ) noexcept nogil:
     cdef Assignment job = Assignment(points.count, address(labels), address(costs))
     cdef Source read = source[0]
-    cdef Scan scan
-    if source.kind == MATRIX and source.symmetric and not reads_across(source):
-        read = transposed(source)  # a medoid's row lies together, unlike its column
-    if medoids.count <= MAX_TILE_ROWS and has_quick_columns(&read, points):
-        read = transposed(&read)
-        scan = plan_scan(
-            &read, medoids, points, assign_columns[float], assign_columns[double], &job
-        )
-        scan.height = medoids.count
-        scan.width = round_up(tile_rows(source, medoids.count), COLUMN_STEP)
+    cdef Scan scan = plan_assignment(&read, points, medoids, &job)
+    if scan.width:
         scan_columns(team, scan)
     else:
-        scan = plan_scan(&read, points, medoids, assign_rows[float], assign_rows[double], &job)
         scan_rows(team, scan)
+
+
+cdef void assign_patch(void* context, Worker* worker, Patch patch) noexcept nogil:
+    cdef const PatchAssignment* whole = <PatchAssignment*>context
+    cdef intp[::1] labels = view(whole.out.labels, whole.out.n_points)
+    cdef double[::1] costs = view(whole.out.costs, whole.out.n_points)
+    cdef intp n = patch.points.count, p
+    cdef intp[::1] found = new_indices(worker.team, n)
+    cdef double[::1] offers = new_doubles(worker.team, n)
+    cdef Assignment job = Assignment(n, address(found), address(offers))
+    cdef Source read = whole.source[0]
+    scan_in_task(worker, plan_assignment(&read, patch.points, patch.medoids, &job))
+    if worker.team.status:
+        return
+    for p in range(n):
+        labels[pick(patch.positions, p)] = pick(patch.slots, found[p])
+        costs[pick(patch.positions, p)] = offers[p]
+    release(worker.team, address(found))
+    release(worker.team, address(offers))
+
+
+cdef bint nearest_in_patches(
+    Team* team, const Source* source, Picks points, Picks medoids,
+    intp[::1] labels, double[::1] costs, double to_beat,
+) noexcept nogil:
+    """The same answer. Returns False, unless a trial shows that it beats so many ns a point."""
+    cdef int64_t mark = memory_mark(team)
+    cdef intp n_anchors = count_anchors(medoids.count), p
+    cdef double lanes = (to_beat - PATCH_NANOSECONDS) / source.nanoseconds - n_anchors
+    if not has_patches(source) or lanes < 2 * COLUMN_STEP:
+        return False
+    if points.count < POINTS_PER_ANCHOR * n_anchors:
+        return False
+    cdef PatchAssignment job = PatchAssignment(
+        source, Assignment(points.count, address(labels), address(costs))
+    )
+    cdef Picks anchors = choose_anchors(team, source, medoids)
+    cdef Nearby nearby = Nearby(source, points, medoids, anchors, 1, False, assign_patch, &job)
+    cdef intp trial[TRIAL_POINTS]
+    for p in range(TRIAL_POINTS):
+        trial[p] = pick(points, p * points.count // TRIAL_POINTS)
+    if not team.status:
+        nearest_in_tiles(team, source, listing(trial, TRIAL_POINTS), anchors, labels, costs)
+    cdef bint pays = not team.status and COLUMN_STEP + mean_patch_width(
+        team, nearby, labels[:TRIAL_POINTS], costs
+    ) < lanes
+    if pays:
+        nearest_in_tiles(team, source, points, anchors, labels, costs)
+    if pays and not team.status:
+        visit_patches(team, nearby, labels, costs)
+    release_since(team, mark)
+    return pays
 
 
 cdef void settle_the_rest(
@@ -130,7 +214,11 @@ cdef void find_nearest(
     intp[::1] labels, double[::1] costs,
 ) noexcept nogil:
     """For points[p]: the position of its nearest medoid, the first on a tie, and the distance."""
-    if not coarse_assignment_pays(source, points.count, medoids.count):
+    cdef bint is_coarse = coarse_assignment_pays(source, points.count, medoids.count)
+    cdef double pair = source.nanoseconds / (COARSE_SPEEDUP if is_coarse else 1)
+    if nearest_in_patches(team, source, points, medoids, labels, costs, medoids.count * pair):
+        return
+    if not is_coarse:
         nearest_in_tiles(team, source, points, medoids, labels, costs)
         return
     cdef Source uncapped = source[0]
@@ -223,3 +311,16 @@ def nearest_medoids(
         else:
             find_nearest(&call.team, source, points, picks_of(medoids), labels, costs)
         check_distances(&call.team, source)
+
+
+def patched_labels(
+    Call call, Distances distances, const intp[::1] medoids, intp[::1] labels, double[::1] costs
+):
+    """`nearest_in_patches` for all the points, whether or not it pays. Returns whether it can."""
+    cdef Source* source = &distances.source
+    cdef bint done
+    with call, nogil:
+        done = nearest_in_patches(
+            &call.team, source, all_points(source), picks_of(medoids), labels, costs, INFINITY
+        )
+    return done

@@ -7,7 +7,7 @@ nearest medoid that it knows of, so the loss is an upper bound, and every exchan
 from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 
-from cymedoids._core.runtime.ordering cimport Ranked, sort_ranked
+from cymedoids._core.runtime.ordering cimport Ranked, sort_indices, sort_ranked
 from cymedoids._core.runtime.platform cimport ceil_div
 from cymedoids._core.runtime.team cimport (
     TASK_BUFFER,
@@ -51,6 +51,7 @@ from cymedoids._core.source.base cimport picks_of, weight_of
 
 cdef enum:
     LISTS_PER_TASK = 64
+    LISTS_PER_RESCREENED = 3
     TRIES_BETWEEN_CHECKS = 64  # for Ctrl-C
 
 cdef double LEAST_PROFIT = 1e-5  # of a cluster's mean loss; well above the rounding of links
@@ -144,21 +145,22 @@ cdef void screen(Team* team, State* state, Picks numbers) noexcept nogil:
     )
 
 
-cdef void complete_the_best(Team* team, State* state, intp count) noexcept nogil:
-    """After a screening."""
+cdef intp[::1] most_promising(Team* team, const State* state, intp count) noexcept nogil:
+    """Nominees' lists, by their last screening. In order, since near ones share points."""
     cdef intp n_lists = state.lists.count - state.k, p
     cdef Ranked* ranking = <Ranked*>allocate(team, n_lists, sizeof(Ranked))
     cdef intp[::1] numbers = new_indices(team, min(count, n_lists))
     if team.status:
-        return
+        return numbers[:0]
     for p in range(n_lists):
         ranking[p] = Ranked(-state.offers[state.k + p].profit, state.k + p)
     if count < n_lists:
         put_in_place(ranking, n_lists, count)
     for p in range(numbers.shape[0]):
         numbers[p] = ranking[p].index
-    complete_lists(team, state.source, nearest_in(state), state.lists, numbers)
-    screen(team, state, picks_of(numbers))
+    sort_indices(numbers)
+    release(team, ranking)
+    return numbers
 
 
 cdef inline void count_point(State* state, intp point, double sign) noexcept nogil:
@@ -289,6 +291,7 @@ cdef double exchange_on_lists(
     cdef intp k = medoids.shape[0], slot, point
     cdef double[::1] removal = new_zeros(team, k), losses = new_doubles(team, k)
     cdef intp[::1] list_in_slot = new_indices(team, k)
+    cdef intp[::1] best
     cdef flag[::1] is_medoid = new_flags(team, source.n_candidates)
     cdef State state = State(
         source, lists, k, &nearest[0, 0], address(medoids), address(list_in_slot),
@@ -308,9 +311,12 @@ cdef double exchange_on_lists(
 
     screen(team, &state, span(0, lists.count))
     if effort.n_completed:
-        complete_the_best(team, &state, effort.n_completed)
+        best = most_promising(team, &state, effort.n_completed)
+        complete_lists(team, source, nearest, lists, best)
+        screen(team, &state, picks_of(best))
     while descend(team, &state) > effort.least_saving * state.forbidding:
-        screen(team, &state, span(0, lists.count))
+        best = most_promising(team, &state, lists.count // LISTS_PER_RESCREENED)
+        screen(team, &state, picks_of(best))
     for slot in range(k):
         n_swaps[0] += list_in_slot[slot] >= k
     cdef double loss = sum_costs(&state, losses)

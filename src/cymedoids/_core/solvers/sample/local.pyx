@@ -15,7 +15,11 @@ from cymedoids._core.solvers.sample.exchange cimport NO_SLOT, Effort, Move, exch
 from cymedoids._core.solvers.sample.guess cimport guess_nearest_few
 from cymedoids._core.solvers.sample.labels cimport label_from_links
 from cymedoids._core.solvers.sample.lists cimport Lists, load_lists
-from cymedoids._core.solvers.sample.nearest cimport find_nearest_few, update_nearest_few
+from cymedoids._core.solvers.sample.nearest cimport (
+    find_nearest_few,
+    link_sample,
+    update_nearest_few,
+)
 from cymedoids._core.solvers.sample.neighbours cimport (
     N_NEAREST,
     Neighbours,
@@ -24,7 +28,6 @@ from cymedoids._core.solvers.sample.neighbours cimport (
     index_of,
     link_back,
     nearest_of,
-    new_nearest,
 )
 from cymedoids._core.solvers.sample.nominate cimport MOST_NOMINEES, nominate
 from cymedoids._core.solvers.sample.plan cimport (
@@ -44,7 +47,7 @@ from cymedoids._core.solvers.sample.rounds cimport (
     run_rounds,
     take_snapshot,
 )
-from cymedoids._core.source.base cimport COARSE, all_points, picks_of, weight_of
+from cymedoids._core.source.base cimport COARSE, picks_of, weight_of
 from cymedoids._core.source.coarse cimport Errors, coarse
 
 cdef double MOST_ROUNDING = 0.1  # of a typical point's distance from its medoid
@@ -191,6 +194,7 @@ cdef double make_exchanges(LocalSearch* search, double loss, Move* gamble) noexc
     cdef intp n = judged.n_points, k = search.options.n_clusters, slot
     cdef uint64_t[:, ::1] nearest = view_2d(search.nearest, n, N_NEAREST)
     cdef intp[::1] medoids = view(search.result.medoids, k), homes = view(search.homes, n)
+    cdef const double[::1] costs = view(search.costs, n)
     cdef Sample judges = Sample(span(0, n), judged.weights)
     cdef Neighbours neighbours
     cdef Groups nominees
@@ -199,17 +203,13 @@ cdef double make_exchanges(LocalSearch* search, double loss, Move* gamble) noexc
     if search.nearest == NULL:
         judges = draw_judges(search)
         judged = sampled(team, search.source, judges, span(0, n))
-        nearest = new_nearest(team, judged.n_points)
-        if not team.status:
-            find_nearest_few(team, &judged, all_points(&judged), medoids, nearest)
+        nearest = link_sample(team, &judged, judges.points, medoids, homes, costs)
     for slot in range(k):
         homes[medoids[slot]] = k
     if not team.status:
         neighbours = link_back(team, &judged, nearest, k)
     if not team.status:
-        nominees = nominate(
-            team, &judged, &neighbours, homes, view(search.costs, n), random_bits(search.seed)
-        )
+        nominees = nominate(team, &judged, &neighbours, homes, costs, random_bits(search.seed))
     if not team.status:
         lists = load_lists(
             team, &judged, judges.points, &neighbours, medoids, nominees, random_bits(search.seed)

@@ -20,6 +20,10 @@ cdef void find_nearest_few(
     Team* team, const Source* source, Picks points, const intp[::1] medoids,
     uint64_t[:, ::1] nearest,
 ) noexcept nogil
+cdef uint64_t[:, ::1] link_sample(
+    Team* team, const Source* sample, Picks rows, const intp[::1] medoids, const intp[::1] homes,
+    const double[::1] costs,
+) noexcept nogil
 cdef void update_nearest_few(
     Team* team, const Source* source, const intp[::1] before, const intp[::1] medoids,
     uint64_t[:, ::1] nearest,

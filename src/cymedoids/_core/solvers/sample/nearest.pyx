@@ -10,32 +10,54 @@ from cython.view cimport indirect_contiguous as by_row
 from libc.stdint cimport int32_t, int64_t
 
 from cymedoids._core.distance cimport Tile
+from cymedoids._core.nearby cimport Nearby, Patch, eighth_bound, has_patches, visit_patches
 from cymedoids._core.runtime.call cimport Call
 from cymedoids._core.runtime.platform cimport real
-from cymedoids._core.runtime.team cimport TASK_BUFFER, memory_mark, release_since, scratch
-from cymedoids._core.runtime.views cimport address, new_flags, new_indices, view, view_2d
+from cymedoids._core.runtime.team cimport (
+    TASK_BUFFER,
+    Worker,
+    memory_mark,
+    release,
+    release_since,
+    scratch,
+)
+from cymedoids._core.runtime.views cimport (
+    address,
+    new_doubles,
+    new_flags,
+    new_indices,
+    view,
+    view_2d,
+)
 from cymedoids._core.simd.dispatch cimport kernels
 from cymedoids._core.simd.table cimport SELECT_SLACK, pick, span
 from cymedoids._core.solvers.sample.neighbours cimport (
     N_NEAREST,
     NO_INDEX,
+    REACH,
     THIRD,
     distance_of,
     index_of,
     insert_link,
     link_to,
+    new_nearest,
     no_link,
 )
 from cymedoids._core.source.base cimport all_points, picks_of
 from cymedoids._core.source.handle cimport Distances
-from cymedoids._core.tiles cimport plan_scan, scan_rows
+from cymedoids._core.tiles cimport plan_scan, scan_in_task, scan_rows
 
+cdef intp FEWEST_FOR_PATCHES = 160  # medoids
 cdef double MOST_MOVED = 0.6  # of the medoids, for an update to be quicker than a new search
+
+cdef struct PatchRanking:
+    const Source* source
+    uint64_t* nearest
 
 
 cdef void rank_medoids(void* job, Tile* tile, const real[::by_row, ::1] distances) noexcept nogil:
     cdef const Ranking* ranking = <Ranking*>job
-    cdef intp n_rows = distances.shape[0], k = distances.shape[1], half = k // 2, row, p, count
+    cdef intp n_rows = distances.shape[0], k = distances.shape[1], row, p, count
     cdef uint64_t[:, ::1] nearest = view_2d(ranking.nearest, ranking.n_points, N_NEAREST)
     cdef int32_t[::1] near = view(
         <int32_t*>scratch(tile.worker, TASK_BUFFER, (k + SELECT_SLACK) * sizeof(int32_t)), k
@@ -47,10 +69,7 @@ cdef void rank_medoids(void* job, Tile* tile, const real[::by_row, ::1] distance
     if near.shape[0] == 0:
         return
     for row in range(n_rows):
-        bound = max(  # each half has four within it
-            kernels.fourth_bound(&distances[row, 0], real is float, half),
-            kernels.fourth_bound(&distances[row, half], real is float, k - half),
-        )
+        bound = eighth_bound(&distances[row, 0], real is float, k)
         count = kernels.select(&distances[row, 0], real is float, k, bound, address(near))
         for p in range(N_NEAREST):
             ranked[p] = no_link()
@@ -74,6 +93,40 @@ cdef void find_nearest_few(
     cdef Picks slots = span(0, medoids.shape[0])
     cdef Ranking ranking = Ranking(nearest.shape[0], &nearest[0, 0], slots, NULL)
     scan_rows(team, plan_ranking(source, points, picks_of(medoids), &ranking))
+
+
+cdef void rank_patch(void* job, Worker* worker, Patch patch) noexcept nogil:
+    cdef const PatchRanking* patches = <PatchRanking*>job
+    cdef Ranking ranking = Ranking(patches.source.n_points, patches.nearest, patch.slots, NULL)
+    scan_in_task(worker, plan_ranking(patches.source, patch.points, patch.medoids, &ranking))
+
+
+cdef uint64_t[:, ::1] link_sample(
+    Team* team, const Source* sample, Picks rows, const intp[::1] medoids, const intp[::1] homes,
+    const double[::1] costs,
+) noexcept nogil:
+    """For a sample of rows whose nearest medoids are known. The links have no horizon.
+
+    Those beyond a point's reach may lead to other medoids than the nearest.
+    """
+    cdef uint64_t[:, ::1] nearest = new_nearest(team, rows.count)
+    cdef intp[::1] own_homes = new_indices(team, rows.count)
+    cdef double[::1] own_costs = new_doubles(team, rows.count)
+    cdef Picks points = all_points(sample), all = picks_of(medoids)
+    cdef intp p
+    if team.status:
+        return nearest
+    cdef PatchRanking job = PatchRanking(sample, &nearest[0, 0])
+    cdef Nearby nearby = Nearby(sample, points, all, all, REACH, True, rank_patch, &job)
+    if has_patches(sample) and all.count >= FEWEST_FOR_PATCHES:
+        for p in range(rows.count):
+            own_homes[p], own_costs[p] = homes[pick(rows, p)], costs[pick(rows, p)]
+        visit_patches(team, nearby, own_homes, own_costs)
+    else:
+        find_nearest_few(team, sample, points, medoids, nearest)
+    release(team, address(own_homes))
+    release(team, address(own_costs))
+    return nearest
 
 
 cdef void add_newcomers(void* job, Tile* tile, const real[::by_row, ::1] distances) noexcept nogil:

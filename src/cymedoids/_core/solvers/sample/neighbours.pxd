@@ -15,6 +15,10 @@ cdef enum:
     THIRD = 2      # as a rank
     LINKS_AHEAD = 12
 
+# Beyond its third medoid, a point keeps those within so many times its cost. The members of farther
+# clusters hardly ever serve it better. With few features, that leaves three or four.
+cdef double REACH
+
 # Links from the medoids to points of some weight: slot s has those from starts[s] on.
 cdef struct BySlot:
     uint64_t* links

@@ -6,9 +6,7 @@ They are nearly all the points that could gain by a new medoid from that cluster
 from cymedoids._core.runtime.views cimport address, new_counts
 from cymedoids._core.source.base cimport weight_of
 
-# Beyond its third medoid, a point keeps those within so many times its cost. The members of farther
-# clusters hardly ever serve it better. With few features, that leaves three or four.
-cdef double REACH = 2
+REACH = 2
 
 
 cdef inline BySlot sort_by_slot(

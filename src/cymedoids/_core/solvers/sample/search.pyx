@@ -30,8 +30,8 @@ from cymedoids._core.solvers.sample.draw cimport (
     select_points,
 )
 from cymedoids._core.solvers.sample.local cimport PILOT, SAMPLED, WHOLE, search_locally
-from cymedoids._core.solvers.sample.nearest cimport find_nearest_few
-from cymedoids._core.solvers.sample.neighbours cimport Neighbours, link_back, new_nearest
+from cymedoids._core.solvers.sample.nearest cimport link_sample
+from cymedoids._core.solvers.sample.neighbours cimport Neighbours, link_back
 from cymedoids._core.solvers.sample.nominate cimport MOST_NOMINEES, nominate
 from cymedoids._core.solvers.sample.plan cimport (
     is_searched_in_place,
@@ -159,21 +159,16 @@ cdef intp[::1] medoids_and_nominees(Job* job, const double[::1] weights) noexcep
     cdef Team* team = job.team
     cdef intp k = job.options.n_clusters
     cdef intp[::1] medoids = medoids_of(job), rows = new_indices(team, k * (1 + MOST_NOMINEES))
-    cdef Picks candidates = all_candidates(job.source)
-    cdef Source judged = sampled(
-        team, job.source, select_points(team, job.source, weights, medoids[:0]), candidates
+    cdef const intp[::1] homes = view(job.result.labels, job.source.n_points)
+    cdef const double[::1] costs = view(job.costs, job.source.n_points)
+    cdef Sample judges = select_points(team, job.source, weights, medoids[:0])
+    cdef Source judged = sampled(team, job.source, judges, all_candidates(job.source))
+    cdef Neighbours neighbours = link_back(
+        team, &judged, link_sample(team, &judged, judges.points, medoids, homes, costs), k
     )
-    cdef uint64_t[:, ::1] nearest = new_nearest(team, judged.n_points)
-    cdef Neighbours neighbours
     cdef Groups nominees
     if not team.status:
-        find_nearest_few(team, &judged, all_points(&judged), medoids, nearest)
-        neighbours = link_back(team, &judged, nearest, k)
-    if not team.status:
-        nominees = nominate(
-            team, &judged, &neighbours, view(job.result.labels, candidates.count),
-            view(job.costs, candidates.count), random_bits(job.seed),
-        )
+        nominees = nominate(team, &judged, &neighbours, homes, costs, random_bits(job.seed))
     if team.status:
         return medoids
     copy(rows, medoids)
