@@ -159,15 +159,15 @@ def test_mixed_columns_under_gower(X, estimator, make):
     assert type(model.cluster_centers_) is type(table)
     np.testing.assert_array_equal(model.transform(table), D[:, model.medoid_indices_])
     assert model.predict(model.cluster_centers_).tolist() == list(range(len(model.medoid_indices_)))
-    # Older releases of scikit-learn cannot slice an Arrow table, or name the columns of Polars 2.
-    if make is pd.DataFrame or (
-        make is not dict and Version(sklearn.__version__) >= Version("1.9")
-    ):
-        assert model.feature_names_in_.tolist() == list(columns)
+    if make is dict:
+        return
+    assert model.feature_names_in_.tolist() == list(columns)
+    with pytest.raises((TypeError, ValueError), match="gower"):
+        estimator().fit(table)
+    # Before 1.7, scikit-learn cannot split an Arrow table for any estimator.
+    if make is not pa.table or Version(sklearn.__version__) >= Version("1.7"):
         search = GridSearchCV(model, {"random_state": [0, 1]}, cv=2, error_score="raise")
         assert search.fit(table).best_score_ < 0
-        with pytest.raises((TypeError, ValueError), match="gower"):
-            estimator().fit(table)
 
 
 @both

@@ -26,7 +26,13 @@ from cymedoids._cover import cover
 from cymedoids._kmedoids import kmedoids
 from cymedoids._metrics import MetricLike, MetricParams, is_function
 from cymedoids._metrics.bits import holds_states
-from cymedoids._metrics.frames import is_column_of_rows, is_table, read_numbers, records_as_table
+from cymedoids._metrics.frames import (
+    column_names,
+    is_column_of_rows,
+    is_table,
+    read_numbers,
+    records_as_table,
+)
 from cymedoids._metrics.present import filled_with_nan
 from cymedoids._metrics.sparse import summed_rows
 from cymedoids._progress import ProgressLike
@@ -49,6 +55,11 @@ UNEVEN_READERS = ("series", "states", "strings")  # their rows may have any leng
 
 def _dask(module: str) -> Any:
     return import_module(f"cymedoids._dask.{module}")
+
+
+def _take(rows: Any, indices: NDArray[np.intp]) -> Any:
+    is_arrow = hasattr(rows, "to_pylist")  # which scikit-learn indexes only from 1.7 on
+    return rows.take(indices) if is_arrow else _safe_indexing(rows, indices)
 
 
 def _is_plain(X: Any) -> bool:
@@ -170,7 +181,7 @@ class MedoidEstimator(
             )
         library_reads_it = has_columns and not isinstance(X, np.ndarray)  # a frame, sparse or Dask
         library_reads_it |= getattr(getattr(X, "dtype", None), "name", None) == "bfloat16"
-        return validate_data(
+        X = validate_data(
             self,
             X,
             reset=reset,
@@ -178,6 +189,10 @@ class MedoidEstimator(
             allow_nd=self._declared("differences"),
             ensure_all_finite=False,  # the library names the cell, and needs no pass for it
         )
+        names = column_names(X) if reset and is_table(X) else []
+        if {*map(type, names)} == {str}:  # before 1.9, scikit-learn misses those of Polars 2
+            self.feature_names_in_ = np.array(names, object)
+        return X
 
     def _reads_its_own_columns(self, X: Any) -> bool:
         """The metric finds a table's columns by name, and series may have any length."""
@@ -195,15 +210,9 @@ class MedoidEstimator(
             return X[medoids]
         rows: Any
         if isinstance(X, Mapping):
-            rows = {name: _safe_indexing(column, medoids) for name, column in X.items()}
-        elif hasattr(X, "to_pylist"):  # Arrow
-            rows = X.take(medoids)
+            rows = {name: _take(column, medoids) for name, column in X.items()}
         else:
-            rows = (
-                _dask("partitions").take_rows(X, medoids)
-                if is_dask(X)
-                else _safe_indexing(X, medoids)
-            )
+            rows = _dask("partitions").take_rows(X, medoids) if is_dask(X) else _take(X, medoids)
         if self._takes_objects(X):
             return rows
         return (

@@ -231,7 +231,7 @@ def check_labels(labels: object, n_points: int) -> tuple[NDArray[np.intp], int]:
         if sizes.all():  # they are such numbers already, and need no sorting
             return np.ascontiguousarray(array), len(sizes)
     try:
-        if array.dtype.kind in "fO" and (missing := array != array).any():
+        if array.dtype.kind in "fO" and (missing := np.not_equal(array, array)).any():
             raise ValueError(f"labels[{missing.argmax()}] is NaN")
         names, numbers = np.unique(array, return_inverse=True)
     except TypeError:

@@ -362,7 +362,7 @@ def test_a_folder_is_read_in_the_order_of_its_parts(tmp_path):
 def test_parquet(tmp_path):
     pyarrow = pytest.importorskip("pyarrow")
     parquet = pytest.importorskip("pyarrow.parquet")
-    can_write_views = int(pyarrow.__version__.partition(".")[0]) >= 21
+    can_write_views = int(pyarrow.__version__.partition(".")[0]) >= 21  # to Parquet
     columns = {
         "name": pyarrow.array(["Oslo, NO", "Zürich", "Lima"]).dictionary_encode(),
         "x": [1.5, None, 0.25],
