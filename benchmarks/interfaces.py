@@ -48,9 +48,14 @@ KINDS = {"blobs": (lambda n: blobs(n, 7, 20, seed=11), 15), "skewed": (skewed, 9
 
 
 def best_run(work):
-    """At least two runs, as the first may pay for fresh memory, unless they are very slow."""
+    """At least three runs unless they are very slow, as the first two may pay for fresh memory."""
     first, result = timed(work, repeats=1)
-    return (first if first > 3 else min(first, timed(work, repeats=15, budget=0.4)[0])), result
+    if first > 3:
+        return first, result
+    del result  # so that the later runs can reuse its memory
+    second = timed(work, repeats=1)[0]
+    best, result = timed(work, repeats=15, budget=0.4)
+    return min(first, second, best), result
 
 
 def seconds(work):
