@@ -54,6 +54,7 @@ release = cymedoids.__version__
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 myst_heading_anchors = 4
 default_role = "literal"  # the docstrings' `name`
+smartquotes = False  # "swap" in a docstring is code to copy
 autodoc_typehints = "none"
 autodoc_member_order = "bysource"
 # These two let one entry describe several names.

@@ -64,22 +64,23 @@ def kmedoids(
             a weighted sample and refines on all rows, and "auto" takes it for large jobs; "exact"
             looks for the optimum and proves a lower bound.
         init: "build", "distsum", "k-medoids++", "random" or row indices. "auto" is BUILD for
-            "pam", and for other methods the start that suits them. Cluster c descends from the
-            c-th index, and fewer than `n_clusters` indices are completed.
-        n_init: How many runs to take the best of. A start without chance is used for the first.
-            "auto" spends a few milliseconds on further random starts if the job is small.
-        max_iter: The most rounds. 0 returns the start; None runs to convergence.
-        sample_weight: One weight a row. A weight of 3 equals three copies.
+            "pam", and for other methods the start that suits them. With indices, cluster c is the
+            one that starts from the c-th index. If there are too few, more medoids are added.
+        n_init: How many runs to take the best of. If the start is not random, only the first run
+            uses it. "auto" spends a few milliseconds on further random starts if the job is small.
+        max_iter: The largest number of rounds. 0 returns the start; None runs to convergence.
+        sample_weight: A weight for each row. A weight of 3 equals three copies.
         fixed: Indices of medoids that must stay. They become the first clusters.
-        candidates: Indices or a mask of the rows that may be medoids. By default all may, but
-            for a row with fewer values than the median row under a metric that allows gaps.
-            Under "pam", as in R, that may too.
+        candidates: Indices or a mask of the rows that may be medoids. By default every row may,
+            with one exception. Under a metric that allows gaps, a row with fewer values than the
+            median row may not, unless the method is "pam".
         opening_cost: What a medoid adds to the loss: one number, or one for each row or site.
             It needs the method "swap" or "exact".
         outlier_distance: A row that is farther from every medoid pays only this much, and gets
             the label -1, also in `predict`.
         min_size: The least size of a cluster. Under a limit a row need not join its nearest medoid.
-        max_size: The largest size of a cluster: a number, or one for each row or site as a medoid.
+        max_size: The largest size of a cluster. With a value for each row or site, a cluster has
+            that of its medoid.
         demand: What each row adds to its cluster's size; 1 by default, whatever its weight.
         time_limit: Seconds after which the search stops with its best medoids so far.
         max_gap: For "exact": the relative gap that is good enough, such as 0.01 for 1%.
