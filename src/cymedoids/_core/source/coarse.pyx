@@ -42,8 +42,8 @@ cdef enum:
     CENTRE_SAMPLE = 64
     TASK_POINTS = 1024
     # Rounded rows are kept if they take no more than this a row, and the spare bytes.
-    MOST_BYTES_A_ROW = 700
-    SPARE_BYTES = 100_000_000
+    MOST_BYTES_A_ROW = 520
+    SPARE_BYTES = 150_000_000
 
 # Solvers plan by a source's cost, so that must not depend on the processor.
 cdef double SPEEDUP = 3.5

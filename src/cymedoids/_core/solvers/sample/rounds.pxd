@@ -8,7 +8,7 @@ cdef double LEAST_OUTER_GAIN  # if that is a whole search on a sample of many mo
 
 cdef struct Proposal:
     double loss       # that is expected
-    double next_gain  # that is expected of another round, or NaN to judge by the gains so far
+    double next_gain  # of another round, at most. NaN if unknown; infinite if one is needed
 
 # What a round does with the rows, wherever they are.
 cdef struct Passes:

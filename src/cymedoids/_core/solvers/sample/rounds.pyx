@@ -1,6 +1,6 @@
 """The rounds of the sample method: one definition for one machine and for Dask."""
 
-from libc.math cimport NAN, isnan
+from libc.math cimport INFINITY, NAN, isnan
 
 from cymedoids._core.runtime.call cimport Call, cancel_with
 from cymedoids._core.runtime.team cimport report, set_time_limit, stopped
@@ -15,8 +15,10 @@ cdef bint gains_go_on(
     Passes passes, Proposal proposal, double gain, double last_gain
 ) noexcept nogil:
     """Whether another round is worth while, if gains keep falling as they just did."""
+    if proposal.next_gain == INFINITY:
+        return True
     if passes.is_cheap:
-        return gain > passes.least_gain or proposal.next_gain > passes.least_gain
+        return gain > passes.least_gain
     cdef double expected = gain * min(max(gain / last_gain, STEEPEST_FALL), 1.0)
     if not isnan(proposal.next_gain):
         expected = min(expected, max(proposal.next_gain, HIDDEN_SHARE * gain))

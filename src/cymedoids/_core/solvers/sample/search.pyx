@@ -58,7 +58,7 @@ from cymedoids._core.source.matrix cimport is_kept_unasked, keep_if_expensive
 
 cdef double GATHER_NANOSECONDS = 2.0  # for scattered cells of a matrix
 
-cdef double ECHO = 0.5   # see `search_sample`
+cdef double ECHO = 0.5   # the share of its later gains that `search_sample` expects again
 cdef double LUCK = 0.06  # of a cluster's loss, that a new sample may save by one more exchange
 
 cdef struct Job:
