@@ -43,6 +43,7 @@ X86_LEVELS = {
     "avxvnni": [*AVX2_FLAGS, "-mavxvnni"],
     "avx512": AVX2_FLAGS + AVX512_FLAGS,
     "avx512vnni": [*AVX2_FLAGS, *AVX512_FLAGS, "-mavx512vnni"],
+    "avx512popcnt": [*AVX2_FLAGS, *AVX512_FLAGS, "-mavx512vpopcntdq"],
 }
 
 
@@ -97,7 +98,7 @@ def add_flags(extension: Extension, target: Target) -> None:
     inline = "inline __attribute__((always_inline, unused))"
     if target.compiler in ("msvc", "clang-cl"):
         inline = "__forceinline"
-    if is_kernel or package.endswith((".sample", ".exact", ".capacitated")):
+    if is_kernel or package.endswith((".sample", ".exact", ".capacitated", ".cover")):
         extension.define_macros.append(("CYTHON_INLINE", inline))
     if not is_kernel:
         return
@@ -106,7 +107,7 @@ def add_flags(extension: Extension, target: Target) -> None:
     elif target.compiler != "msvc":
         extension.extra_compile_args += for_driver(CLANG_KERNEL_FLAGS, target)
     if module in X86_LEVELS:
-        extension.optional = module.endswith("vnni")  # older compilers lack these instructions
+        extension.optional = module.endswith(("vnni", "popcnt"))  # older compilers lack these
         # An -arch among the extra arguments replaces all others. ARM never loads these modules.
         extension.extra_link_args = ["-arch", "x86_64"] if target.universal else []
         extension.extra_compile_args += level_flags(module, target) + extension.extra_link_args

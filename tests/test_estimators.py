@@ -269,3 +269,11 @@ def test_kcenter_is_cover(X):
     assert model.radius_ == result.radius == -model.score(X)
     assert model.score(X, sample_weight=result.distances < 1) > -1
     assert cm.KCenter().fit(X).n_clusters_ == 8
+
+
+def test_certify_takes_a_fitted_estimator(rng):
+    X = rng.random((40, 2))
+    model = cm.KMedoids(3).fit(X)
+    assert cm.certify(X, model).loss == pytest.approx(model.inertia_)
+    with pytest.raises(ValueError, match="Pass the data, metric, scale"):
+        cm.certify(X, model, metric="manhattan")

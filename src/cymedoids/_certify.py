@@ -53,7 +53,7 @@ class Certificate(Stored):
 
 def certify(
     data: Any,
-    clustering: Clustering | Indices,
+    clustering: Clustering | Indices | Any,
     *,
     metric: MetricLike = "euclidean",
     metric_params: MetricParams = None,
@@ -79,13 +79,14 @@ def certify(
 
     Args:
         data: What was clustered. Pass the same `metric`, `scale` and `sample_weight` too.
-        clustering: A result of `kmedoids`, or the indices of medoids from anywhere.
+        clustering: A result of `kmedoids`, a fitted estimator, or the indices of any medoids.
         fixed: Compare only with solutions that keep these of the medoids.
         candidates: Compare only with medoids among these rows. The default is that of `kmedoids`,
             and the given medoids.
         opening_cost, outlier_distance: None takes those of the result. If its number of medoids
             was free, the bound holds for any number.
     """
+    clustering = getattr(clustering, "result_", clustering)
     if getattr(clustering, "loads", None) is not None:
         raise ValueError(
             "certify cannot bound a clustering under min_size or max_size; pass clustering.medoids "

@@ -391,7 +391,7 @@ BAD_DATA = [
     ("two parameters", c.data(X, "gower")),
     (r"\[0, 1\].*holds codes", c.data(X, "gower", parameters=[0, 1, 1, 1, 0, 1])),
     ("holds 0 and 1", c.data(X * 0, "gower", candidates=X * 0 + 2, parameters=[2, 1] * 3)),
-    ("has 2 features", c.data(X, candidates=X[:, :2])),
+    ("have 2 features", c.data(X, candidates=X[:, :2])),
     ("is for features", c.data(D, "precomputed", candidates=X)),
     (r"\[7, 1\] is NaN", c.data(changed(X, (7, 1), np.nan))),
     (r"\[7, 1\] is infinite", c.data(X, candidates=changed(X, (7, 1), np.inf))),

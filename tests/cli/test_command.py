@@ -178,6 +178,12 @@ def test_measurements_that_resemble_identifiers_are_used(command, name):
     assert command.json("cluster t.csv -k 2")["left_out"] == {}
 
 
+@pytest.mark.parametrize("name", ["HUMID", "REL_HUMID", "URIC ACID", "PAID"])
+def test_distinct_whole_measurements_in_capitals_are_used(command, name):
+    write_points("t.csv", **{name: np.arange(60) * 13 % 97})
+    assert command.json("cluster t.csv -k 2")["left_out"] == {}
+
+
 @pytest.mark.parametrize("name", ["no", "phone", "row", "copy_number"])
 def test_counts_that_repeat_are_not_identifiers(command, name):
     write_points("t.csv", **{name: np.arange(60) % 3})

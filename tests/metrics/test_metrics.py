@@ -1,4 +1,5 @@
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
@@ -141,6 +142,32 @@ def test_packed_bits(rng, kernel_level, metric, width, density):
     assert (pickle.loads(pickle.dumps(result)).predict(packed) == result.labels).all()
     with pytest.raises(ValueError, match=r"X\[0, 1\] is 256"):
         distances([[1, 256]], metric=metric, packed=True)
+
+
+@pytest.mark.parametrize("width", [7, 200, 2048, 20_000])
+def test_rows_of_bits_of_every_density(rng, kernel_level, width):
+    counts = [0, 1, 2, 5, 40, 191, 192, 193, 254, 255, 256, 1000, width] * 5
+    X = np.array([rng.permutation(width) < count for count in counts])
+    X[-1], X[-2] = np.arange(width) % 64 == 0, np.arange(width) < 255  # no word fits another
+    shared, sizes = X.astype(float) @ X.T, X.sum(axis=1)
+    differing = sizes[:, None] + sizes - 2 * shared
+    for metric, whole in [
+        ("hamming", width),
+        ("jaccard", differing + shared),
+        ("dice", differing + 2 * shared),
+    ]:
+        assert (distances(X, metric=metric) == differing / np.maximum(whole, 1)).all()
+
+
+@pytest.mark.parametrize("metric", ["hamming", "tanimoto"])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_searches_on_rows_of_bits_equal_those_on_their_matrix(rng, metric, order):
+    X = np.array(rng.random((900, 301)) < 0.1, order=order)
+    D = distances(X, metric=metric)
+    for search in (partial(cm.kmedoids, method="alternate"), cm.cover):
+        found, expected = search(X, 9, metric=metric), search(D, 9, metric="precomputed")
+        assert found.medoids.tolist() == expected.medoids.tolist()
+        assert found.distances.tolist() == expected.distances.tolist()
 
 
 @pytest.mark.parametrize(("width", "largest"), [(32, 2), (64, 255), (200, 8)])

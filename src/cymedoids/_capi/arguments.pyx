@@ -139,13 +139,8 @@ cdef void read_features(Team* team, const c.cymedoids_data* data, Source* source
         and require(team, declared.from_c, "'%s' needs Python or another kind of data", data.metric)
     ):
         return
-    if data.candidates != NULL and not (
-        read_rows(team, "data->candidates", data.candidates, &candidates)
-        and require(
-            team, candidates.n_columns == points.n_columns,
-            "data->candidates has %zd features, but the points have %zd",
-            candidates.n_columns, points.n_columns,
-        )
+    if data.candidates != NULL and not read_rows(
+        team, "data->candidates", data.candidates, &candidates
     ):
         return
     cdef const double[::1] parameters = view(data.parameters, data.n_parameters)

@@ -13,32 +13,10 @@ from cymedoids._capi.arguments cimport (
 )
 from cymedoids._core.checks cimport admit_medoids, check_indices, gather_medoids, require
 from cymedoids._core.runtime.views cimport flag, new_flags, view
-from cymedoids._core.solvers.clustering cimport (
-    ALTERNATE,
-    AUTO_METHOD,
-    AUTO_START,
-    BUILD,
-    DISTSUM,
-    EXACT,
-    N_METHODS,
-    PAM,
-    PLUS_PLUS,
-    RANDOM,
-    SAMPLE,
-    SWAP,
-    Method,
-    Start,
-)
+from cymedoids._core.solvers.clustering cimport N_METHODS, N_STARTS, PAM, Method, Start
 from cymedoids._core.source.base cimport count_eligible
 from cymedoids._core.source.declarations cimport find_declaration
 from cymedoids._core.source.gaps cimport mark_full_rows
-
-cdef enum:
-    N_STARTS = 5
-
-# In the header's order.
-cdef Method[<int>N_METHODS] CORE_METHODS = [AUTO_METHOD, PAM, SWAP, ALTERNATE, SAMPLE, EXACT]
-cdef Start[<int>N_STARTS] CORE_STARTS = [AUTO_START, BUILD, DISTSUM, PLUS_PLUS, RANDOM]
 
 
 cdef void restrict_candidates(
@@ -140,7 +118,7 @@ cdef bint read_options(
     limits[0] = Limits(given.min_size, given.max_size or INFINITY, given.max_sizes, given.demands)
     # Even an infinite limit lifts the exact method's default budget.
     options.time_limit = INFINITY if given.time_limit < 0 else min(given.time_limit, DBL_MAX)
-    options.method, options.start = CORE_METHODS[given.method], CORE_STARTS[given.init]
+    options.method, options.start = <Method>given.method, <Start>given.init
     options.n_clusters, options.n_fixed = medoids.shape[0], given.n_fixed
     options.n_given = gather_medoids(
         team, view(given.fixed, given.n_fixed), view(given.initial, given.n_initial),
@@ -159,8 +137,7 @@ cdef void write_result(const Clustering* found, c.cymedoids_result* out) noexcep
     cdef double gap = found.loss - found.lower_bound
     result.size, result.loss, result.lower_bound = out.size, found.loss, found.lower_bound
     result.gap = 0 if gap <= 0 else gap / found.loss
-    while CORE_METHODS[result.method] != found.method:
-        result.method += 1
+    result.method = found.method
     result.converged, result.n_iter, result.n_swaps = found.converged, found.n_iter, found.n_swaps
     result.n_clusters = found.n_medoids
     memcpy(out, &result, min(out.size, sizeof(result)))

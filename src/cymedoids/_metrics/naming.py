@@ -15,8 +15,13 @@ IDENTIFIER = re.compile(
     r"(?i:(.*[ _.-])?(id|uuid)|id[ _.-].*|index|idx|row[ _.]?(names?|number|num)"
     r"|zip([ _]?code)?|post(al)?[ _]?code|unnamed: \d+|__index_level_\d+__)|.*[a-z]I[Dd]"
 )
-# These also name votes, seats and lipids, so they identify a row only if no value repeats.
-IDENTIFIER_IF_UNIQUE = re.compile(r"(?i:(.*[ _.-])?(no\.?|nr\.?|#)|.+[ _.-]number|row|phone)|.+ID")
+# Capitals do not show where a word ends, as they do in CustomerID.
+_MEASURED_IN_ID = "HUMID|LIPID|ACID|FLUID|LIQUID|SOLID|TURBID|STEROID|THYROID|COVID|PAID|BID"
+# These also name votes and seats, so they identify a row only if no value repeats.
+IDENTIFIER_IF_UNIQUE = re.compile(
+    r"(?i:(.*[ _.-])?(no\.?|nr\.?|#)|.+[ _.-]number|row|phone)"
+    rf"|(?!(.*[ _.-])?({_MEASURED_IN_ID})$).+ID"
+)
 _PART_OF_TIME = "year|month|week|weekday|day|hour|minute|second"
 # What is measured in steps of one. A capital X is R's name for the row names that it saved.
 STEPPED = re.compile(

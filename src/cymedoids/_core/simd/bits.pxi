@@ -4,6 +4,17 @@
 
 cdef enum:
     WORDS_PER_SUM = 30  # byte-wide counts of this many words stay below 256
+    MOST_SPARSE_BITS = 255  # so do all the counts of a row that has no more bits set
+    MOST_SPARSE_BITS_A_WORD = 6
+    FEWEST_SPARSE_BLOCKS = 3  # fewer do not repay the grouping
+    ROWS_AT_ONCE = 16
+
+# A sparse row, such as a fingerprint: its words that are not zero, in groups. No two words of a
+# group have a bit in the same place, so what they share with another row is counted as one word.
+cdef struct WordGroups:
+    intp count  # or -1 if the row is not sparse
+    uint8_t ends[MOST_SPARSE_BITS]
+    uint32_t words[MOST_SPARSE_BITS + 1]
 
 ctypedef fused bit_source:
     double
@@ -67,6 +78,9 @@ cdef void pack_bits(
     """Encode a row of consecutive values of UINT8 or FLOAT64."""
     cdef intp count = metric.n_features, n_words = metric.width - 1, w
     cdef uint64_t total = 0
+    if metric.as_words:
+        memcpy(out, values, metric.width * sizeof(double))
+        return
     if metric.n_planes and element == UINT8:
         gather_planes(<const uint8_t*>values, count, metric.n_planes, out)
     elif metric.n_planes:
@@ -84,16 +98,11 @@ cdef inline uint64_t shared_nibbles(const double* row, const double* lane, intp 
     return nibble_counts(bits_of(row[w]) & bits_of(lane[w * DOUBLE_LANES]))
 
 
-cdef inline void bits_block(
-    const Metric* metric, const double* row, const double* block, double* out
+cdef inline void count_shared(
+    const double* row, intp n_words, const double* block, double* shared
 ) noexcept nogil:
     cdef uint64_t counts[DOUBLE_LANES]
-    cdef double shared[DOUBLE_LANES]
-    cdef intp n_words = metric.width - 1, w = 0, end, lane
-    cdef double differing, n_set = row[n_words]
-    cdef double n_bits = metric.n_features * (8 if metric.packed else 1)
-    cdef double share = 0.0 if metric.kernel == HAMMING_BITS else 1.0
-    cdef double repeats = 2.0 if metric.kernel == DICE_BITS else 1.0
+    cdef intp w = 0, end, lane
     for lane in range(DOUBLE_LANES):
         shared[lane] = 0
     while w < n_words:
@@ -114,13 +123,84 @@ cdef inline void bits_block(
             w += 1
         for lane in range(DOUBLE_LANES):
             shared[lane] += as_double(sum_of_bytes(counts[lane]))
-    # Jaccard divides by the union and Dice by both rows' bits, or else by 1; Hamming by all bits.
-    n_bits = 1 if share else n_bits
+
+
+cdef inline void group_words(const double* row, intp n_words, WordGroups* groups) noexcept nogil:
+    """Each group takes every word that still fits. No branch depends on the bits."""
+    cdef uint32_t left[MOST_SPARSE_BITS + 1]
+    cdef intp n_left = 0, n_placed = 0, n_passed, w, p
+    cdef uint64_t taken, word, fits
+    for w in range(n_words):
+        left[n_left] = w
+        n_left += bits_of(row[w]) != 0
+    groups.count = 0
+    while n_left:
+        taken, n_passed = 0, 0
+        for p in range(n_left):
+            w = left[p]
+            word = bits_of(row[w])
+            fits = (word & taken) == 0
+            taken |= word & -fits
+            groups.words[n_placed] = left[n_passed] = w
+            n_placed, n_passed = n_placed + fits, n_passed + 1 - fits
+        groups.ends[groups.count], n_left = n_placed, n_passed
+        groups.count += 1
+
+
+cdef inline void count_shared_in_groups(
+    const double* row, const WordGroups* groups, const double* block, double* shared
+) noexcept nogil:
+    cdef uint64_t counts[DOUBLE_LANES]
+    cdef uint64_t merged[DOUBLE_LANES]
+    cdef intp p = 0, group, w, lane
     for lane in range(DOUBLE_LANES):
-        differing = n_set + block[n_words * DOUBLE_LANES + lane] - 2 * shared[lane]
-        shared[lane] = differing / larger(share * (differing + repeats * shared[lane]), n_bits)
+        counts[lane] = 0
+    for group in range(groups.count):
+        for lane in range(DOUBLE_LANES):
+            merged[lane] = 0
+        while p < groups.ends[group]:
+            w = groups.words[p]
+            for lane in range(DOUBLE_LANES):
+                merged[lane] |= bits_of(row[w]) & bits_of(block[w * DOUBLE_LANES + lane])
+            p += 1
+        for lane in range(DOUBLE_LANES):
+            counts[lane] += byte_sums(nibble_counts(merged[lane]))
     for lane in range(DOUBLE_LANES):
-        out[lane] = shared[lane]
+        shared[lane] = as_double(sum_of_bytes(counts[lane]))
+
+
+cdef inline void bits_block(
+    const Metric* metric, const double* row, const WordGroups* groups, const double* block,
+    double* out,
+) noexcept nogil:
+    cdef double shared[DOUBLE_LANES]
+    if groups.count < 0:
+        count_shared(row, metric.width - 1, block, shared)
+    else:
+        count_shared_in_groups(row, groups, block, shared)
+    write_ratios(metric, row, block, shared, out)
+
+
+cdef void bit_distances(const FeatureTile* tile) noexcept nogil:
+    cdef WordGroups groups[ROWS_AT_ONCE]
+    cdef intp width = tile.metric.width, n_words = width - 1, first = 0, count, r, b
+    cdef intp most_bits = min(MOST_SPARSE_BITS_A_WORD * n_words, <intp>MOST_SPARSE_BITS)
+    cdef const double* rows
+    while first < tile.n_points:
+        rows = <const double*>tile.points + first * width
+        count = min(tile.n_points - first, <intp>ROWS_AT_ONCE)
+        for r in range(count):
+            groups[r].count = -1
+            if tile.n_blocks >= FEWEST_SPARSE_BLOCKS and rows[r * width + n_words] <= most_bits:
+                group_words(rows + r * width, n_words, &groups[r])
+        for b in range(tile.n_blocks):
+            for r in range(count):
+                bits_block(
+                    tile.metric, rows + r * width, &groups[r],
+                    <const double*>tile.blocks + b * DOUBLE_LANES * width,
+                    <double*>tile.out + (first + r) * tile.out_stride + b * DOUBLE_LANES,
+                )
+        first += count
 
 
 cdef inline void planes_block(

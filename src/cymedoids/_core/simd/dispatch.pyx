@@ -4,6 +4,7 @@ from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.stdint cimport uint32_t
 
 from cymedoids._core.runtime.platform cimport cpuid, xgetbv
+from cymedoids._core.simd.table cimport FeatureDistances
 
 import os
 from importlib import import_module
@@ -57,6 +58,16 @@ cdef const void* table_of(str module) except NULL:
     return PyCapsule_GetPointer(capsule, "cymedoids.kernels")
 
 
+cdef void count_bits_by_vector(tuple levels) except *:
+    """VPOPCNTDQ, too, came later than the rest of AVX-512."""
+    cdef uint32_t[4] extended
+    if "avx512" not in levels:
+        return
+    cpuid(7, 0, extended)
+    if has_all(extended[2], (14,)) and find_spec("cymedoids._core.simd.avx512popcnt"):
+        (<Kernels*>table_of("avx512")).bit_distances = <FeatureDistances>table_of("avx512popcnt")
+
+
 SLOWDOWNS = {"baseline": 5.5, "avx2": 1.9, "avx512": 1}
 LEVELS = supported_levels()
 COARSE_LEVELS = supported_coarse_levels(LEVELS)
@@ -84,4 +95,5 @@ def use_coarse(name):
     coarse_kernels, coarse_level = <const CoarseKernels*>table_of(f"coarse.{name}"), name
 
 
+count_bits_by_vector(LEVELS)
 use(os.environ.get("CYMEDOIDS_KERNELS") or BEST_LEVEL)

@@ -120,10 +120,8 @@ cdef inline void blockwise_distances(FeatureKernel kernel, const FeatureTile* ti
                 planes_block(metric, row, block, out)
             elif kernel == POWERS:
                 minkowski_block(metric, row, block, out)
-            elif kernel == GREAT_CIRCLE:
-                haversine_block(metric, row, block, out)
             else:
-                bits_block(metric, row, block, out)
+                haversine_block(metric, row, block, out)
 
 
 cdef void feature_distances(const FeatureTile* tile) noexcept nogil:
@@ -155,7 +153,7 @@ cdef void feature_distances(const FeatureTile* tile) noexcept nogil:
     elif kernel == HAMMING_PLANES:
         blockwise_distances(HAMMING_PLANES, tile)
     elif tile.metric.encoding == BITS:
-        blockwise_distances(JACCARD_BITS, tile)
+        table.bit_distances(tile)
     elif kernel == GOWER:
         blockwise_distances(GOWER, tile)
     elif tile.metric.encoding == SERIES:

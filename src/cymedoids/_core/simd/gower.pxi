@@ -32,7 +32,9 @@ cdef inline void gower_block(
     for lane in range(DOUBLE_LANES):
         out[lane] = total[lane] / counted[lane]
         n_empty += counted[lane] == 0
+    if n_empty == 0:
+        return
     # Rows that agree on absences alone are equal; rows with nothing to compare are far apart.
-    for lane in range(DOUBLE_LANES if n_empty else 0):
+    for lane in range(DOUBLE_LANES):
         if out[lane] != out[lane]:
             out[lane] = not share_a_column(row, block + lane, metric.width)

@@ -9,7 +9,7 @@ from libc.float cimport DBL_MAX, DBL_MIN
 from libc.math cimport INFINITY, M_LN2, M_LOG2E, M_PI, cos, fabs, sin, sqrt
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport llabs
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from cymedoids._core.runtime.platform cimport *  # no-cython-lint
 from cymedoids._core.simd.table cimport *  # no-cython-lint
@@ -21,6 +21,7 @@ include "sums.pxi"
 include "selection.pxi"
 include "columns.pxi"
 include "encodings.pxi"
+include "bit_ratios.pxi"
 include "bits.pxi"
 include "haversine.pxi"
 include "minkowski.pxi"
@@ -41,6 +42,7 @@ table.floats_to_unit_length = floats_to_unit_length
 table.pack_bits = pack_bits
 table.sparse_distances = sparse_distances
 table.feature_distances = feature_distances
+table.bit_distances = bit_distances
 table.accumulate = accumulate
 table.sum_by_group = sum_by_group
 table.select = select_at_most

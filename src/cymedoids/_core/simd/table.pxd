@@ -94,6 +94,7 @@ cdef struct Metric:
     double parameters[<int>MAX_PARAMETERS]  # as declared
     const double* table  # any further ones, such as a weight for each column
     bint packed          # each feature is a byte of bits
+    bint as_words        # the rows are stored in the encoding BITS: see `source/bit_rows.pyx`
     intp n_planes        # of HAMMING_PLANES: the bits that a value may have
     intp n_channels      # values in each step of a series
     intp n_states        # the side of a table of substitution costs, or 0
@@ -113,6 +114,8 @@ cdef struct FeatureTile:
     void* room           # `metric.work_blocks` times as large as a block
     bint (*stopped)(void* worker) noexcept nogil
     void* worker
+
+ctypedef void (*FeatureDistances)(const FeatureTile* tile) noexcept nogil
 
 # One side of a sparse tile, by feature. A slot is a feature that some of its rows, the lanes, have.
 cdef struct SparseIndex:
@@ -156,7 +159,8 @@ cdef struct Kernels:
         FeatureKernel kernel, const SparseIndex* index, const int32_t* slots, const double* values,
         intp count, double total, double scale, double* out,
     ) noexcept nogil
-    void (*feature_distances)(const FeatureTile* tile) noexcept nogil
+    FeatureDistances feature_distances
+    FeatureDistances bit_distances  # the part of it that `dispatch.pyx` may replace
     bint (*accumulate)(
         const void** rows, const void** next_rows, bint single, intp count,
         const Term* terms, intp n_terms, double* low, double* high,

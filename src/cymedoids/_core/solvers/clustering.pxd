@@ -4,6 +4,7 @@ from libc.stdint cimport uint64_t
 
 from cymedoids._core.runtime.platform cimport intp
 
+# Methods and starts have the numbers that the C header gives them.
 cdef enum Method:
     AUTO_METHOD
     PAM
@@ -19,6 +20,7 @@ cdef enum Start:
     DISTSUM
     PLUS_PLUS
     RANDOM
+    N_STARTS
 
 cdef enum:
     OUTLIER = -1

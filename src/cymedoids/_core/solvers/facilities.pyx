@@ -26,11 +26,12 @@ from cymedoids._core.runtime.views cimport (
     view,
 )
 from cymedoids._core.simd.table cimport Picks, pick, span
+from cymedoids._core.solvers.nearest_two cimport find_nearest_two, offer
 from cymedoids._core.solvers.swap.search cimport swap_search
 from cymedoids._core.solvers.swap.solution cimport NearestTwo, rank_of, set_nearest_two
 from cymedoids._core.solvers.swap.table cimport LossTable, catch_up, open_table
-from cymedoids._core.source.base cimport all_points, is_eligible, picks_of, transposed, weight_of
-from cymedoids._core.tiles cimport Scan, plan_scan, scan_in_task, scan_rows, tile_columns
+from cymedoids._core.source.base cimport all_points, is_eligible, picks_of, transposed
+from cymedoids._core.tiles cimport Scan, plan_scan, scan_in_task, tile_columns
 
 cdef enum:
     NO_SLOT = -1    # as the medoid that leaves: the move only opens one
@@ -62,37 +63,13 @@ cdef double label_points(Team* team, const Source* source, Clustering* result) n
     return loss
 
 
-cdef inline void offer(NearestTwo* point, intp slot, double distance) noexcept nogil:
-    point.second = min(point.second, max(point.nearest, distance))
-    if distance < point.nearest:
-        point.nearest, point.slot = distance, <int32_t>slot
-
-
-cdef void find_nearest_two(
-    void* job, Tile* tile, const real[::by_row, ::1] distances
-) noexcept nogil:
-    cdef Facilities* state = <Facilities*>job
-    cdef NearestTwo two
-    cdef intp r, slot, point
-    for r in range(distances.shape[0]):
-        point = pick(tile.points, r)
-        two = NearestTwo(INFINITY, INFINITY, weight_of(state.source, point), 0)
-        for slot in range(distances.shape[1]):
-            offer(&two, slot, max(distances[r, slot], 0.0))
-        state.points[point] = two
-
-
 cdef void place_points(Facilities* state, Picks points) noexcept nogil:
     """Find these points' two nearest medoids; then add up the loss and the savings."""
     cdef const intp[::1] medoids = view(state.result.medoids, state.result.n_medoids)
     cdef double[::1] savings = view(state.savings, medoids.shape[0])
     cdef const NearestTwo* two
     cdef intp slot, point
-    if points.count:
-        scan_rows(state.team, plan_scan(
-            state.source, points, picks_of(medoids),
-            find_nearest_two[float], find_nearest_two[double], state,
-        ))
+    find_nearest_two(state.team, state.source, points, picks_of(medoids), state.points)
     if state.team.status:
         return
     state.loss = 0

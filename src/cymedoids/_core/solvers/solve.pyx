@@ -30,6 +30,7 @@ from cymedoids._core.solvers.numbering cimport number_like
 from cymedoids._core.solvers.outliers cimport mark_outliers
 from cymedoids._core.solvers.runs cimport take_best_run
 from cymedoids._core.source.base cimport MATRIX, reads_across, set_ceiling
+from cymedoids._core.source.bit_rows cimport keep_as_words
 from cymedoids._core.source.forbidden cimport failed_at_infinity, price_infinity
 from cymedoids._core.source.handle cimport Distances
 from cymedoids._core.source.matrix cimport check_distances
@@ -81,6 +82,7 @@ cdef void solve_finite(
     copy(medoids, given)
     if source.kind == MATRIX and source.same_points and reads_across(&source):
         find_symmetry(team, &source)  # its columns are then read as rows, which is much faster
+    keep_as_words(team, &source)
     if options.outlier_distance > 0:
         set_ceiling(&source, min(options.outlier_distance, source.ceiling or INFINITY))
     if options.time_limit < INFINITY:

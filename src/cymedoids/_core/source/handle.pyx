@@ -92,11 +92,6 @@ cdef class Distances:
         if candidates is not None:
             columns = as_array(candidates)
             other = &columns
-            if columns.n_columns != rows.n_columns:  # as in a saved file that was altered
-                raise ValueError(
-                    f"the medoids have {columns.n_columns} features, but the rows have "
-                    f"{rows.n_columns}; the result is damaged"
-                )
         with call, nogil:
             source = feature_source(&call.team, &rows, other, declared, parameters)
         return wrap_source(source, [points, candidates, given])

@@ -225,6 +225,12 @@ cdef Source feature_source(
     source.points, source.candidates = points[0], candidates[0]
     source.symmetric, source.checked = same_points and declared.symmetric, True
     source.metric.n_features = points.n_columns
+    if not require(
+        team, candidates.n_columns == points.n_columns,
+        "the candidates have %zd features, but the points have %zd",
+        candidates.n_columns, points.n_columns,
+    ):
+        return source
     read_parameters(team, declared, parameters, &source.metric)
     if declared.kernel == POWERS:
         declared = plain_order(declared, source.metric.parameters[0])

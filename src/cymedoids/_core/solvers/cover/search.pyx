@@ -52,6 +52,7 @@ from cymedoids._core.solvers.cover.plan cimport (
 )
 from cymedoids._core.solvers.starts cimport choose_start
 from cymedoids._core.source.base cimport count_eligible, is_eligible, picks_of, set_ceiling
+from cymedoids._core.source.bit_rows cimport keep_as_words
 from cymedoids._core.source.callables cimport remember_pairs
 from cymedoids._core.source.forbidden cimport admit_infinity
 from cymedoids._core.source.handle cimport Distances
@@ -306,6 +307,7 @@ cdef double cover(
     cdef intp point
     memset(&search, 0, sizeof(Search))
     remember_pairs(&source, True)
+    keep_as_words(team, &source)
     if admit_infinity(team, &source):
         set_ceiling(&source, INFINITY)
         radius = min(radius, nextafter(source.ceiling, 0))

@@ -5,15 +5,12 @@ clusters and remote outliers converge together. The constants were tuned on the 
 TSPLIB instances; they decide how fast the bound rises, never whether it holds.
 """
 
-from cython.view cimport indirect_contiguous as by_row
-from libc.math cimport INFINITY, sqrt
+from libc.math cimport sqrt
 from libc.stdint cimport int64_t
 
-from cymedoids._core.distance cimport Tile
-from cymedoids._core.runtime.platform cimport real
-from cymedoids._core.runtime.team cimport memory_mark, release_since, stopped
+from cymedoids._core.runtime.team cimport allocate, memory_mark, release_since, stopped
 from cymedoids._core.runtime.views cimport address, copy, new_doubles, new_indices, new_zeros
-from cymedoids._core.simd.table cimport Picks, listing, span
+from cymedoids._core.simd.table cimport listing, span
 from cymedoids._core.solvers.exact.relaxation cimport (
     arrange,
     by_candidate,
@@ -25,8 +22,9 @@ from cymedoids._core.solvers.exact.relaxation cimport (
     largest_to_front,
     urgency,
 )
+from cymedoids._core.solvers.nearest_two cimport find_nearest_two
+from cymedoids._core.solvers.swap.solution cimport NearestTwo
 from cymedoids._core.source.base cimport Source, weight_of
-from cymedoids._core.tiles cimport plan_scan, scan_rows
 
 # A point's lead is how much nearer its medoid is than the second nearest.
 cdef double PRICED_LEAD = 0.3      # the share of it that a first price includes
@@ -46,29 +44,10 @@ cdef double STEADIEST_MIX = 0.05
 cdef intp KEPT_PER_MEDOID = 10     # candidates, in a round that leaves the others out
 cdef intp KEPT_BESIDES = 100
 
-cdef struct NearestTwo:
-    intp* clusters
-    double* costs
-    double* leads
-
 cdef struct Products:
     double slope_slope
     double slope_direction
     double direction_direction
-
-
-cdef void find_leads(void* job, Tile* tile, const real[::by_row, ::1] distances) noexcept nogil:
-    cdef NearestTwo* out = <NearestTwo*>job
-    cdef intp r, c, point
-    cdef double first, second, distance
-    for r in range(distances.shape[0]):
-        point, first, second = tile.first_row + r, INFINITY, INFINITY
-        for c in range(distances.shape[1]):
-            distance = max(distances[r, c], 0.0)
-            second = min(second, max(first, distance))
-            if distance < first:
-                first, out.clusters[point] = distance, c
-        out.costs[point], out.leads[point] = first, second - first
 
 
 cdef double positive_median(const double[::1] values, intp[::1] room) noexcept nogil:
@@ -90,24 +69,22 @@ cdef void start_prices(Team* team, Relaxation* r, double[::1] margins) noexcept 
     cdef intp n = source.n_points, i
     cdef double[::1] least_stride = new_doubles(team, n)
     cdef int64_t mark = memory_mark(team)
-    cdef intp[::1] clusters = new_indices(team, n), room = new_indices(team, n)
+    cdef NearestTwo* points = <NearestTwo*>allocate(team, n, sizeof(NearestTwo))
+    cdef intp[::1] room = new_indices(team, n)
     cdef double[::1] costs = new_doubles(team, n), leads = new_doubles(team, n)
     cdef double[::1] cluster_leads = new_zeros(team, r.k)
     cdef double most = MOST_LEADS * r.best.loss / r.k, weight
-    cdef NearestTwo job = NearestTwo(address(clusters), address(costs), address(leads))
-    cdef Picks medoids = listing(r.best.medoids, r.k)
-    scan_rows(
-        team, plan_scan(source, span(0, n), medoids, find_leads[float], find_leads[double], &job)
-    )
+    find_nearest_two(team, source, span(0, n), listing(r.best.medoids, r.k), points)
     if team.status:
         return
     # A remote cluster must not start with prices that dwarf the loss and its last digits.
     for i in range(n):
         weight = weight_of(source, i)
+        costs[i], leads[i] = points[i].nearest, points[i].second - points[i].nearest
         leads[i] = min(leads[i], most / weight) if weight > 0 else 0
-        cluster_leads[clusters[i]] += weight * leads[i]
+        cluster_leads[points[i].slot] += weight * leads[i]
     for i in range(n):
-        leads[i] *= most / max(most, cluster_leads[clusters[i]])
+        leads[i] *= most / max(most, cluster_leads[points[i].slot])
 
     cdef double usual_cost = positive_median(costs, room)
     cdef double usual_lead = positive_median(leads, room) or usual_cost
