@@ -121,3 +121,13 @@ def test_the_extra_is_named():
     )
     error = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr
     assert "pip install 'cymedoids[strings]'" in error
+
+
+@pytest.mark.parametrize("letters", ["ab", "abcdefghijklmnopqrstuvwxyz\0é\xff"])
+def test_short_strings_get_the_same_distances_as_from_rapidfuzz(rng, kernel_level, letters):
+    lengths = [*range(36), 31, 32, 33, 64, 65, 300] * 4
+    words = ["".join(letters[i] for i in rng.integers(len(letters), size=n)) for n in lengths]
+    expected = np.array([[Levenshtein.distance(a, b) for b in words] for a in words])
+    assert (cm.pairwise(words, metric="levenshtein") == expected).all()
+    assert (cm.pairwise(words[30:35], words, metric="levenshtein") == expected[30:35]).all()
+    assert (cm.pairwise(words, words[:3], metric=Levenshtein.distance) == expected[:, :3]).all()

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from cymedoids._core.runtime.call import Call
 from cymedoids._core.source.callables import python_distances
-from cymedoids._core.source.declarations import DECLARATIONS
 from cymedoids._core.source.handle import Distances
 from cymedoids._core.source.scorers import can_call, scorer_distances
 from cymedoids._extras import require
@@ -19,6 +18,8 @@ from cymedoids._metrics.base import Metric
 from cymedoids._metrics.columns import is_missing, read_column
 from cymedoids._metrics.frames import column_names, is_table, read_columns, select_columns
 from cymedoids._validation import check_shape
+
+LEVENSHTEIN = "distance.Levenshtein.distance"
 
 
 def is_scorer(function: object) -> bool:
@@ -53,7 +54,7 @@ class StringMetric(Metric):
     names: list[Any] | None = None  # of a table's one column
 
     def __init__(self, scorer: str | Callable[..., float], **keywords: Any) -> None:
-        self.path = "distance.Levenshtein.distance"  # unlike a function, it can be saved
+        self.path = LEVENSHTEIN  # unlike a function, it can be saved
         if callable(scorer):
             self.path = f"{scorer.__module__.removeprefix('rapidfuzz.')}.{scorer.__name__}"
         self.name = self.path.removeprefix("distance.") if callable(scorer) else scorer
@@ -96,10 +97,8 @@ class StringMetric(Metric):
         if not (can_call(capsule) and are_strings) or any("score_" in key for key in self.keywords):
             function = partial(self.scorer, **self.keywords)
             return python_distances(Call(1), function, points, candidates, False)
-        triangle = self.name in DECLARATIONS and DECLARATIONS[self.name].triangle
-        return scorer_distances(
-            capsule, self.keywords, points, candidates, triangle and not self.keywords
-        )
+        is_levenshtein = self.path == LEVENSHTEIN and not self.keywords
+        return scorer_distances(capsule, self.keywords, points, candidates, is_levenshtein)
 
 
 def _as_sequence(row: Any, place: str) -> Any:

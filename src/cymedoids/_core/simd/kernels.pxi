@@ -23,6 +23,7 @@ include "columns.pxi"
 include "encodings.pxi"
 include "bit_ratios.pxi"
 include "bits.pxi"
+include "edits.pxi"
 include "haversine.pxi"
 include "minkowski.pxi"
 include "warping.pxi"
@@ -43,6 +44,7 @@ table.pack_bits = pack_bits
 table.sparse_distances = sparse_distances
 table.feature_distances = feature_distances
 table.bit_distances = bit_distances
+table.edit_distances = edit_distances
 table.accumulate = accumulate
 table.sum_by_group = sum_by_group
 table.select = select_at_most

@@ -117,6 +117,15 @@ cdef struct FeatureTile:
 
 ctypedef void (*FeatureDistances)(const FeatureTile* tile) noexcept nogil
 
+cdef enum:
+    EDIT_LANES = 64
+    LONGEST_IN_A_LANE = 32
+
+# Short strings of bytes, one in each lane, with a bit for each of its positions.
+cdef struct EditBatch:
+    uint32_t places[256][<int>EDIT_LANES]  # by byte: where it stands
+    uint32_t filled[<int>EDIT_LANES]
+
 # One side of a sparse tile, by feature. A slot is a feature that some of its rows, the lanes, have.
 cdef struct SparseIndex:
     intp n_lanes
@@ -161,6 +170,9 @@ cdef struct Kernels:
     ) noexcept nogil
     FeatureDistances feature_distances
     FeatureDistances bit_distances  # the part of it that `dispatch.pyx` may replace
+    void (*edit_distances)(
+        const EditBatch* batch, const uint8_t* text, intp length, int32_t* out
+    ) noexcept nogil
     bint (*accumulate)(
         const void** rows, const void** next_rows, bint single, intp count,
         const Term* terms, intp n_terms, double* low, double* high,

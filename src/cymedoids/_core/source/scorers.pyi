@@ -8,5 +8,5 @@ def scorer_distances(
     keywords: dict[str, Any],
     points: list[str],
     candidates: list[str] | None,
-    triangle: bool,
+    is_levenshtein: bool,
 ) -> Distances: ...

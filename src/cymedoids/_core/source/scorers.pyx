@@ -2,20 +2,23 @@
 
 A scorer compares one string with a batch of others in its vector lanes, at the cost of the batch's
 longest. So a tile sorts one of its sides by length, and streams the other past each batch.
+Plain Levenshtein distances to short strings of bytes come from our own, faster kernel.
 """
 
 import numpy as np
 
 from cpython.pycapsule cimport PyCapsule_GetPointer, PyCapsule_IsValid
 from cpython.ref cimport PyObject
-from libc.stdint cimport int64_t, uint8_t, uint32_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t
 from libc.stdlib cimport qsort
+from libc.string cimport memset
 
 from cymedoids._core.checks cimport require
 from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.runtime.team cimport ROW_BUFFER, Team, Worker, scratch, stopped
 from cymedoids._core.runtime.views cimport view, view_2d, view_transposed
-from cymedoids._core.simd.table cimport Picks, pick
+from cymedoids._core.simd.dispatch cimport kernels
+from cymedoids._core.simd.table cimport EDIT_LANES, LONGEST_IN_A_LANE, EditBatch, Picks, pick
 from cymedoids._core.source.base cimport Source
 from cymedoids._core.source.handle cimport wrap_source
 from cymedoids._core.source.making cimport computed_source
@@ -115,6 +118,7 @@ cdef struct Job:
     Flags flags
     Texts points
     Texts candidates
+    bint has_kernel  # it is the plain Levenshtein distance between strings of bytes
 
 cdef struct Lane:
     String string
@@ -143,11 +147,52 @@ cdef void refuse(Team* team, Error* error) noexcept nogil:
     )
 
 
-cdef void sort_by_length(const Texts* texts, Picks picks, Lane* lanes) noexcept nogil:
-    cdef intp p
+cdef intp list_strings(
+    const Texts* texts, Picks picks, int64_t longest, Lane* lanes
+) noexcept nogil:
+    """Those up to the `longest` come first. Returns their number."""
+    cdef intp n_short = 0, n_long = 0, p
+    cdef Lane lane
     for p in range(picks.count):
-        lanes[p] = Lane(string_at(texts, pick(picks, p)), p)
-    qsort(lanes, picks.count, sizeof(Lane), by_length)
+        lane = Lane(string_at(texts, pick(picks, p)), p)
+        if lane.string.length <= longest:
+            lanes[n_short] = lane
+            n_short += 1
+        else:
+            n_long += 1
+            lanes[picks.count - n_long] = lane
+    return n_short
+
+
+cdef void toggle_lanes(EditBatch* batch, const Lane* lanes, intp count) noexcept nogil:
+    """Enter the strings into an empty batch, or take them out again."""
+    cdef const uint8_t* letters
+    cdef intp lane, position
+    for lane in range(count):
+        letters = <const uint8_t*>lanes[lane].string.data
+        batch.filled[lane] ^= <uint32_t>((1ULL << lanes[lane].string.length) - 1)
+        for position in range(lanes[lane].string.length):
+            batch.places[letters[position]][lane] ^= 1U << position
+
+
+cdef void compare_in_kernel(
+    Worker* worker, EditBatch* batch, const Lane* lanes, intp n_lanes, const Lane* stream,
+    intp n_streamed, float[:, :] out,
+) noexcept nogil:
+    cdef int32_t edits[EDIT_LANES]
+    cdef intp first = 0, count, s, b
+    memset(batch, 0, sizeof(EditBatch))
+    while first < n_lanes and not stopped(worker):
+        count = min(<intp>EDIT_LANES, n_lanes - first)
+        toggle_lanes(batch, lanes + first, count)
+        for s in range(n_streamed):
+            kernels.edit_distances(
+                batch, <const uint8_t*>stream[s].string.data, stream[s].string.length, edits
+            )
+            for b in range(count):
+                out[stream[s].position, lanes[first + b].position] = edits[b]
+        toggle_lanes(batch, lanes + first, count)
+        first += count
 
 
 cdef void compare_batch(
@@ -180,27 +225,20 @@ cdef void compare_batch(
             )
 
 
-cdef void compare_sides(
-    Worker* worker, const Job* job, const Texts* batched, Picks picks, const Texts* streamed,
-    Picks others, float[:, :] out,
+cdef void compare_by_scorer(
+    Worker* worker, const Job* job, Lane* lanes, intp n_lanes, Lane* stream, intp n_streamed,
+    Score* scores, float[:, :] out,
 ) noexcept nogil:
     cdef String strings[BATCH]
-    cdef intp n_scores = <intp>BATCH + job.flags.most_lanes, first = 0, count, b
-    cdef Score* scores = <Score*>scratch(
-        worker, ROW_BUFFER, n_scores * sizeof(Score) + (picks.count + others.count) * sizeof(Lane)
-    )
+    cdef intp first = 0, count, b
     cdef Prepared prepared
     cdef Error error
     cdef Hints hints
-    if scores == NULL:
-        return
-    cdef Lane* lanes = <Lane*>(scores + n_scores)
-    cdef Lane* stream = lanes + picks.count
-    sort_by_length(batched, picks, lanes)
-    sort_by_length(streamed, others, stream)  # so that the scorer's loops are predicted
-    hints.cutoff, hints.longest_other = job.flags.worst, stream[others.count - 1].string.length
-    while first < picks.count and not stopped(worker):
-        count = min(<intp>BATCH, picks.count - first) if job.flags.bits & TAKES_BATCHES else 1
+    qsort(lanes, n_lanes, sizeof(Lane), by_length)
+    qsort(stream, n_streamed, sizeof(Lane), by_length)  # so that the scorer's loops are predicted
+    hints.cutoff, hints.longest_other = job.flags.worst, stream[n_streamed - 1].string.length
+    while first < n_lanes and not stopped(worker):
+        count = min(<intp>BATCH, n_lanes - first) if job.flags.bits & TAKES_BATCHES else 1
         if count > 1:
             count = max(1, job.flags.batch_size(
                 &job.keywords, count, lanes[first + count - 1].string.length, &hints
@@ -210,12 +248,34 @@ cdef void compare_sides(
         if not job.scorer.prepare(&prepared, &job.keywords, count, strings, &hints, &error):
             refuse(worker.team, &error)
             return
-        compare_batch(
-            worker, job, &prepared, lanes + first, count, stream, others.count, scores, out
-        )
+        compare_batch(worker, job, &prepared, lanes + first, count, stream, n_streamed, scores, out)
         if prepared.release != NULL:
             prepared.release(prepared.context)
         first += count
+
+
+cdef void compare_sides(
+    Worker* worker, const Job* job, const Texts* batched, Picks picks, const Texts* streamed,
+    Picks others, float[:, :] out,
+) noexcept nogil:
+    cdef intp n_scores = <intp>BATCH + job.flags.most_lanes, n = picks.count, n_short
+    cdef EditBatch* batch = <EditBatch*>scratch(
+        worker, ROW_BUFFER,
+        sizeof(EditBatch) + n_scores * sizeof(Score) + (n + others.count) * sizeof(Lane),
+    )
+    if batch == NULL:
+        return
+    cdef Score* scores = <Score*>(batch + 1)
+    cdef Lane* lanes = <Lane*>(scores + n_scores)
+    cdef Lane* stream = lanes + n
+    n_short = list_strings(batched, picks, LONGEST_IN_A_LANE if job.has_kernel else -1, lanes)
+    list_strings(streamed, others, INT32_MAX, stream)
+    if n_short > 0:
+        compare_in_kernel(worker, batch, lanes, n_short, stream, others.count, out)
+    if n_short < n:
+        compare_by_scorer(
+            worker, job, lanes + n_short, n - n_short, stream, others.count, scores, out
+        )
 
 
 cdef void scorer_tile(
@@ -232,7 +292,7 @@ cdef void scorer_tile(
         return
     if job.flags.bits & IS_SYMMETRIC:
         batch_points = (points.count > candidates.count) == (
-            min(points.count, candidates.count) >= FEWEST_STREAMED
+            job.has_kernel or min(points.count, candidates.count) >= FEWEST_STREAMED
         )
     if batch_points:
         compare_sides(worker, job, down, points, across, candidates, view_transposed(tile))
@@ -271,7 +331,7 @@ def can_call(capsule):
     return scorer.version == INTERFACE_VERSION and scorer.prepare != NULL
 
 
-def scorer_distances(capsule, dict keywords, list points, candidates, bint triangle):
+def scorer_distances(capsule, dict keywords, list points, candidates, bint is_levenshtein):
     """The distances are float32, as in RapidFuzz's own matrices. Whole scores are exact."""
     cdef ScorerJob held = ScorerJob()
     cdef Job* job = &held.job
@@ -292,6 +352,10 @@ def scorer_distances(capsule, dict keywords, list points, candidates, bint trian
         job.candidates = held.describe(candidates)
 
     cdef intp n = len(points), m = n if same_points else len(candidates)
+    job.has_kernel = (
+        is_levenshtein and job.points.kind == job.candidates.kind == ONE_BYTE
+        and max(job.points.starts[n], job.candidates.starts[m]) <= INT32_MAX
+    )
     cdef double pairs = <double>job.points.starts[n] / n * job.candidates.starts[m] / m
     cdef double cost = PAIR_NANOSECONDS + CHARACTER_NANOSECONDS * pairs
     if not job.flags.bits & TAKES_BATCHES:
@@ -299,5 +363,5 @@ def scorer_distances(capsule, dict keywords, list points, candidates, bint trian
     cdef Source source = computed_source(scorer_tile, job, n, m, same_points, cost)
     source.single = True
     source.symmetric = same_points and job.flags.bits & IS_SYMMETRIC
-    source.checked, source.triangle = True, triangle
+    source.checked, source.triangle = True, is_levenshtein
     return wrap_source(source, [held])
