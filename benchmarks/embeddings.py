@@ -79,18 +79,20 @@ def best_peer(X: np.ndarray, k: int, metric: str, threads: int) -> tuple[str, fl
         if (k > FEW_CENTRES if options["hierarchical"] else k <= MANY_CENTRES)
         and ("quantizer" not in options or X.shape[1] >= 128)
     }
-    if k <= FEW_CENTRES:
+    if k <= MANY_CENTRES:
         trainers["FAISS"] = partial(train_faiss, X, k, is_unit)
-    trained = {name: timed(train, 2, budget=0.3) for name, train in trainers.items()}
+    trained = {name: timed(train, 1) for name, train in trainers.items()}
     name = min(trained, key=lambda name: trained[name][0])
     training, centres = trained[name]
+    if training < 1:  # as many tries as we get
+        training = min(training, timed(trainers[name], 2)[0])
 
     def finish() -> np.ndarray:
         medoids = nearest(centres, X, is_unit)
         nearest(X, X[medoids], is_unit)
         return medoids
 
-    finishing, medoids = timed(finish, 2, budget=0.5)
+    finishing, medoids = timed(finish, 3, budget=1)
     return name, scaling + training + finishing, medoids
 
 

@@ -24,6 +24,7 @@ from cymedoids._core.solvers.sample.nominate cimport MOST_NOMINEES, nominate
 from cymedoids._core.solvers.sample.plan cimport (
     are_judges_few,
     count_judges,
+    has_few_features,
     is_round_cheap,
     lists_to_complete,
     sample_size,
@@ -228,7 +229,9 @@ cdef double search_locally(
     search.team, search.options, search.role = team, options, role
     search.seed, search.result, search.snapshot = seed, result, open_snapshot(team, result, k)
     search.is_sampled, search.is_rough, search.is_undone = sample_size(n, k) < n, is_rough, False
-    search.is_cheap = role == WHOLE and is_round_cheap(source, k)
+    search.is_cheap = is_round_cheap(source, k) and (
+        role == WHOLE or role == SAMPLED and has_few_features(source)
+    )
     search.survey = open_survey(
         team, source, view(result.medoids, k), result.labels, result.costs, not search.is_sampled
     )

@@ -11,3 +11,4 @@ cdef bint is_round_cheap(const Source* source, intp k) noexcept nogil
 cdef intp count_judges(intp n, intp k, intp round) noexcept nogil
 cdef bint are_judges_few(intp n, intp k, intp round) noexcept nogil
 cdef intp lists_to_complete(const Source* judged, intp k, bint is_first_round) noexcept nogil
+cdef bint has_few_features(const Source* source) noexcept nogil

@@ -9,12 +9,13 @@ from libc.math cimport sqrt
 from cymedoids._core.runtime.platform cimport round_up
 from cymedoids._core.simd.table cimport COLUMN_STEP
 from cymedoids._core.solvers.sample.neighbours cimport NO_INDEX
-from cymedoids._core.source.base cimport CONDENSED, MATRIX
+from cymedoids._core.source.base cimport CONDENSED, FEATURES, MATRIX
 from cymedoids._core.source.handle cimport Distances
 from cymedoids._core.source.matrix cimport is_kept_unasked
 
 cdef enum:
     FEW_ROWS = 20000
+    FEW_FEATURES = 3
     START_ROWS = 4000
     FEWEST_START_ROWS = 500
     START_ROWS_PER_MEDOID = 4
@@ -123,6 +124,11 @@ cdef double run_nanoseconds(const Source* source, intp k) noexcept nogil:
 cdef bint is_round_cheap(const Source* source, intp k) noexcept nogil:
     """It is with few features, where gains also fall most slowly."""
     return source.nanoseconds <= CHEAP_DISTANCE and run_nanoseconds(source, k) <= RESTART_BUDGET
+
+
+cdef bint has_few_features(const Source* source) noexcept nogil:
+    """So few that medoids drift into place over many rounds, each of which gains little."""
+    return source.kind == FEATURES and source.metric.n_features <= FEW_FEATURES
 
 
 cdef intp affordable_runs(const Source* source, intp k) noexcept nogil:

@@ -34,6 +34,7 @@ from cymedoids._core.solvers.sample.nearest cimport link_sample
 from cymedoids._core.solvers.sample.neighbours cimport Neighbours, link_back
 from cymedoids._core.solvers.sample.nominate cimport MOST_NOMINEES, nominate
 from cymedoids._core.solvers.sample.plan cimport (
+    has_few_features,
     is_searched_in_place,
     is_too_small_to_sample,
     pilot_size,
@@ -82,12 +83,13 @@ cdef Proposal search_sample(
     """Complete the given medoids by the options' start. Unless `max_iter` is 0, improve them.
 
     Medoids that move after the first round have no nominees near them. So what they gain then
-    tells what another round on all the rows would.
+    tells what another round on all the rows would, unless features are so few that any sample has
+    a row in the right place.
     """
     cdef intp k = options.n_clusters
     cdef bint is_local = source.same_points and not is_too_small_to_sample(source, k)
     cdef bint is_pilot = options.n_given < k
-    cdef double next_gain = NAN
+    cdef double next_gain = NAN, later_gain
     cdef Options endless = options[0]
     endless.max_iter, result.n_iter, result.converged = -1, 0, False
     result.labels, result.costs = address(new_indices(team, source.n_points)), NULL
@@ -97,9 +99,10 @@ cdef Proposal search_sample(
     choose_start(team, source, options.start, view(result.medoids, k), options.n_given, seed)
     if options.max_iter != 0 and not team.status:
         if is_local:
-            next_gain = LUCK / k + ECHO * search_locally(
+            later_gain = search_locally(
                 team, source, &endless, PILOT if is_pilot else SAMPLED, is_pilot, seed, result
             )
+            next_gain = LUCK / k + (0 if has_few_features(source) else ECHO * later_gain)
         else:
             swap_search(team, source, &endless, result)
     team.keep_progress = False
