@@ -48,7 +48,7 @@ from cymedoids._core.source.handle cimport Distances
 from cymedoids._core.tiles cimport plan_scan, scan_in_task, scan_rows
 
 cdef intp FEWEST_FOR_PATCHES = 160  # medoids
-cdef double MOST_MOVED = 0.6  # of the medoids, for an update to be quicker than a new search
+cdef double MOST_MOVED = 0.85  # of the medoids, for an update to be quicker than a new search
 
 cdef struct PatchRanking:
     const Source* source
