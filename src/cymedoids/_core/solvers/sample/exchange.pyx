@@ -22,7 +22,6 @@ from cymedoids._core.runtime.team cimport (
 )
 from cymedoids._core.runtime.views cimport (
     address,
-    copy,
     fill,
     flag,
     new_doubles,
@@ -60,9 +59,9 @@ cdef double REMOTENESS = 4  # a remote group's medoid saves so many times what i
 cdef double LINK_NANOSECONDS = 2
 
 cdef struct Offer:
-    double gain    # what a candidate saves as one more medoid
-    double profit  # and in its best exchange
-    intp slot      # whose place it takes in that
+    double gain  # what a candidate saves as one more medoid
+    double cost  # what the loss then rises by without the medoid near it that is missed least
+    intp slot    # of that medoid
 
 cdef struct State:
     const Source* source
@@ -90,14 +89,14 @@ cdef inline double fallback(
     return min(weight * (distance_of(nearest[1]) - distance_of(nearest[0])), state.forbidding)
 
 
-cdef Offer weigh(const State* state, intp number, double[::1] removal) noexcept nogil:
-    """A list's best exchange. `removal` is a copy of the state's, and is left as it was."""
+cdef Offer weigh(const State* state, intp number, double[::1] relief) noexcept nogil:
+    """`relief` is by slot. It is all zeros before and after."""
     cdef const uint64_t[::1] links = links_of(state.lists.of[number])
     cdef const uint64_t[:, ::1] nearest = nearest_in(state)
-    cdef const double[::1] unchanged = view(state.removal, state.k)
-    cdef double gain = 0, cheapest = removal[state.cheapest_slot]
+    cdef const double[::1] removal = view(state.removal, state.k)
+    cdef double gain = 0, cheapest = INFINITY
     cdef double weight, offered, first, second, served, left
-    cdef intp best = state.cheapest_slot, p, point, slot
+    cdef intp best = 0, p, point, slot
     for p in range(links.shape[0]):
         fetch_ahead(nearest, links, p)
         point = index_of(links[p])
@@ -106,35 +105,39 @@ cdef Offer weigh(const State* state, intp number, double[::1] removal) noexcept 
         second = first + fallback(state, nearest[point], weight)
         served = max(offered, first)
         gain += served - offered
-        left = removal[slot] - (second - min(served, second))
-        removal[slot] = left
+        relief[slot] += second - min(served, second)
+        left = removal[slot] - relief[slot]
         best = slot if left < cheapest else best
         cheapest = min(left, cheapest)
-    if state.k < 4 * links.shape[0]:  # a copy is about four times as quick for each value
-        copy(removal, unchanged)
+    if state.k < 8 * links.shape[0]:  # filling is about eight times as quick for each value
+        fill(relief, 0)
     else:
         for p in range(links.shape[0]):
-            slot = index_of(nearest[index_of(links[p]), 0])
-            removal[slot] = unchanged[slot]
-    return Offer(gain, gain - cheapest, best)
+            relief[index_of(nearest[index_of(links[p]), 0])] = 0
+    return Offer(gain, cheapest, best)
+
+
+cdef inline double profit_of(const State* state, Offer offer) noexcept nogil:
+    """In its best exchange, which may be for a medoid far away."""
+    return offer.gain - min(offer.cost, state.removal[state.cheapest_slot])
 
 
 cdef void screen_some(void* job, intp task, Worker* worker) noexcept nogil:
     cdef const State* state = <State*>job
-    cdef double[::1] removal = view(
+    cdef double[::1] relief = view(
         <double*>scratch(worker, TASK_BUFFER, state.k * sizeof(double)), state.k
     )
     cdef intp number, p
     cdef Picks numbers = part(state.screened, task * LISTS_PER_TASK, LISTS_PER_TASK)
     if stopped(worker):
         return
-    copy(removal, view(state.removal, state.k))
+    fill(relief, 0)
     for p in range(numbers.count):
         number = pick(numbers, p)
         if state.is_medoid[state.lists.of[number].candidate]:
-            state.offers[number] = Offer(0, 0, 0)
+            state.offers[number] = Offer(0, INFINITY, 0)
         else:
-            state.offers[number] = weigh(state, number, removal)
+            state.offers[number] = weigh(state, number, relief)
 
 
 cdef void screen(Team* team, State* state, Picks numbers) noexcept nogil:
@@ -153,7 +156,7 @@ cdef intp[::1] most_promising(Team* team, const State* state, intp count) noexce
     if team.status:
         return numbers[:0]
     for p in range(n_lists):
-        ranking[p] = Ranked(-state.offers[state.k + p].profit, state.k + p)
+        ranking[p] = Ranked(-profit_of(state, state.offers[state.k + p]), state.k + p)
     if count < n_lists:
         put_in_place(ranking, n_lists, count)
     for p in range(numbers.shape[0]):
@@ -218,35 +221,36 @@ cdef double sum_costs(const State* state, double[::1] losses) noexcept nogil:
 
 cdef double descend(Team* team, State* state) noexcept nogil:
     """Try the lists that a screening found helpful, the best first. Returns what that saved."""
-    cdef double[::1] removal = new_doubles(team, state.k)
+    cdef double[::1] relief = new_zeros(team, state.k)
     cdef Ranked* helpful = <Ranked*>allocate(team, state.lists.count, sizeof(Ranked))
-    cdef double least = LEAST_PROFIT * state.forbidding / state.k, saved = 0
-    cdef intp n_helpful = 0, number, slot, p
-    cdef Offer offer
-    cdef intp anybodys = state.cheapest_slot
     cdef flag[::1] is_replaced = new_flags(team, state.k)
+    cdef double least = LEAST_PROFIT * state.forbidding / state.k, saved = 0
+    cdef intp n_helpful = 0, number, p
+    cdef Offer offer
     if team.status:
         return 0
     for number in range(state.lists.count):
-        helpful[n_helpful] = Ranked(-state.offers[number].profit, number)
-        n_helpful += state.offers[number].profit > least
+        helpful[n_helpful] = Ranked(-profit_of(state, state.offers[number]), number)
+        n_helpful += helpful[n_helpful].key < -least
     sort_ranked(helpful, n_helpful)
-    copy(removal, view(state.removal, state.k))
     for p in range(n_helpful):
-        slot = state.offers[helpful[p].index].slot
-        if is_replaced[slot] and slot != anybodys:  # a better one of its kind came first
-            continue
-        offer = weigh(state, helpful[p].index, removal)
-        if offer.profit > least:
-            exchange(state, helpful[p].index, offer.slot)
-            copy(removal, view(state.removal, state.k))
-            saved += offer.profit
-            is_replaced[offer.slot] = True
         if p % TRIES_BETWEEN_CHECKS == 0 and stopped(team.caller):
             break
+        offer = state.offers[helpful[p].index]
+        if is_replaced[offer.slot]:  # a better one of its kind came first
+            offer.cost = INFINITY
+        if profit_of(state, offer) <= least:
+            continue
+        offer = weigh(state, helpful[p].index, relief)
+        if profit_of(state, offer) > least:
+            saved += profit_of(state, offer)
+            if state.removal[state.cheapest_slot] <= offer.cost:
+                offer.slot = state.cheapest_slot
+            exchange(state, helpful[p].index, offer.slot)
+            is_replaced[offer.slot] = True
     release(team, helpful)
     release(team, address(is_replaced))
-    release(team, address(removal))
+    release(team, address(relief))
     return saved
 
 

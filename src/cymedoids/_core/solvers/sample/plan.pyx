@@ -46,7 +46,7 @@ cdef double COMPLETION_OVERHEAD = 0.2
 cdef double FIRST_COMPLETION = 250
 cdef double LATER_COMPLETION = 750
 cdef double SHORT_COMPLETION = 5e7
-cdef double MOST_COMPLETED = 3  # lists for each medoid
+cdef double MOST_COMPLETED = 2  # lists for each medoid
 
 
 cdef intp start_size(intp k, double nanoseconds) noexcept nogil:
