@@ -192,6 +192,13 @@ def test_large_searches_keep_weights_and_fixed_medoids(rng, metric):
     assert all(medoids[0] == 5199 for medoids in choice.medoids.values())
 
 
+def test_pooled_searches_find_many_groups_of_unequal_size(rng):
+    sizes = np.geomspace(100, 1500, 45).astype(int)
+    X = np.repeat(rng.normal(size=(45, 16)) * 12, sizes, axis=0)
+    X += rng.normal(size=X.shape)
+    assert sorted(cm.choose_k(X.astype("f4")).best.sizes) == sizes.tolist()
+
+
 def test_pooled_searches_miss_no_remote_group(rng):
     remote = [rng.normal(size=(5, 2)) + distance for distance in (1e5, -1e7, 1e9)]
     X = np.vstack([groups(rng, 3, 20_000), *remote])

@@ -30,7 +30,7 @@ PILOT_ROWS, PILOT_MEDOIDS = 1000, 20
 # Judged by m rows, a medoid's loss is about 1 / 2m above the best one's.
 JUDGES_PER_MEDOID = 100
 ROWS_PER_JUDGE, FEWEST_JUDGES, MOST_JUDGES = 16, 4000, 6000
-FIRST_POOL_PER_MEDOID, JUDGES_PER_FIRST_CANDIDATE = 4, 12
+FIRST_POOL_PER_MEDOID, JUDGES_PER_FIRST_CANDIDATE = 5, 12
 MOST_NOMINATIONS = 4
 LEAST_GAIN = 0.005  # of the mean loss, after which another nomination follows
 
@@ -46,8 +46,8 @@ class PooledSweep(Sweep):
         distances = self.plan.dataset.distances
         size = min(max(distances.n_points // ROWS_PER_JUDGE, FEWEST_JUDGES), MOST_JUDGES)
         rows, weights = self._judges.draw(max(size, JUDGES_PER_MEDOID * ks[-1]))
-        size = 0 if self.n_done else size // JUDGES_PER_FIRST_CANDIDATE
-        pool = self._pool(rows, weights, [self._first_pool(size, ks[-1])])
+        size = max(size // JUDGES_PER_FIRST_CANDIDATE, FIRST_POOL_PER_MEDOID * ks[-1])
+        pool = self._pool(rows, weights, [self._first_pool(rows, weights, size)])
         medoids, found = np.array(self.latest, np.intp), []
         for k in ks:
             found.append(self._search(pool, k, medoids))
@@ -86,9 +86,18 @@ class PooledSweep(Sweep):
         assert self.plan.find_centre is not None
         return Nominator(self.plan.dataset, self.plan.find_centre, self.call, self.n_threads)
 
-    def _first_pool(self, size: int, k: int) -> Indices:
-        size = max(size, FIRST_POOL_PER_MEDOID * k)
-        pool = np.unique(self._nominator.stand_ins(self._judges.draw(size)[0]))
+    def _first_pool(self, judges: Indices, weights: Floats, size: int) -> Indices:
+        """A group with no row in it is never found, so it favours those that lack a medoid."""
+        rows, _ = self._judges.draw(size)
+        if self.latest:
+            among = subset_of(self.plan.dataset.distances, judges, self.latest)
+            _, costs = nearest(among, np.arange(len(self.latest)), self.n_threads)
+            if costs.any():
+                needs = weights * (costs / costs.max()) ** 2
+                rows = np.append(
+                    rows, judges[draw_sample(len(judges), needs, size, self.seed).rows]
+                )
+        pool = np.unique(self._nominator.stand_ins(rows))
         if len(pool) < size:  # a few rows have all the weight, or few are candidates
             eligible = self._nominator.eligible
             more = draw_sample(self.plan.dataset.distances.n_eligible, None, size, self.seed).rows
