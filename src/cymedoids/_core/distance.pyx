@@ -210,8 +210,10 @@ cdef void encode_unit_rows(
     cdef bint is_plain = features.element == FLOAT32 and features.column_stride == sizeof(float)
     cdef intp count = features.n_columns, r
     cdef const float* row
+    cdef Picks scattered = rows if rows.listed != NULL else span(0, 0)
+    prefetch_rows(features, part(scattered, 0, rows_ahead))
     for r in range(rows.count):
-        prefetch_rows(features, part(rows, r + rows_ahead, 1))
+        prefetch_rows(features, part(scattered, r + rows_ahead, 1))
         row = <const float*>row_of(features, pick(rows, r))
         if not is_plain:
             copy_rows(features, part(rows, r, 1), span(0, count), out[r:])
@@ -232,10 +234,10 @@ cdef void encode_rows(
     if real is double and metric.encoding == BITS:
         encode_bits(metric, features, rows, encoded.room, out)
         return
-    prefetch_rows(features, part(rows, 0, BATCHES_AHEAD * most))
     if real is float and metric.encoding == UNIT_LENGTH:
         encode_unit_rows(features, rows, BATCHES_AHEAD * most, out)
         return
+    prefetch_rows(features, part(rows, 0, BATCHES_AHEAD * most))
     for b in range(ceil_div(rows.count, most)):
         batch = part(rows, b * most, most)
         prefetch_rows(features, part(rows, (b + BATCHES_AHEAD) * most, most))

@@ -1,7 +1,6 @@
 from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.runtime.team cimport Team, Worker
-from cymedoids._core.simd.dispatch cimport kernels
-from cymedoids._core.simd.table cimport Picks, real_size
+from cymedoids._core.simd.table cimport Picks
 from cymedoids._core.source.base cimport Source
 
 # Some points, and the medoids that are near enough to matter to them.
@@ -32,12 +31,3 @@ cdef double mean_patch_width(
 cdef void visit_patches(
     Team* team, Nearby nearby, const intp[::1] homes, const double[::1] costs
 ) noexcept nogil
-
-
-cdef inline double eighth_bound(const void* row, bint single, intp count) noexcept nogil:
-    """At least the eighth smallest value, since each half has four within it."""
-    cdef intp half = count // 2
-    return max(
-        kernels.fourth_bound(row, single, half),
-        kernels.fourth_bound(<const char*>row + half * real_size(single), single, count - half),
-    )

@@ -16,6 +16,7 @@ from cymedoids._core.runtime.ordering cimport Groups, group_by, members_of
 from cymedoids._core.runtime.platform cimport ceil_div, real, round_up
 from cymedoids._core.runtime.team cimport allocate, memory_mark, release, release_since, run
 from cymedoids._core.runtime.views cimport address, fill, new_doubles, new_indices, view
+from cymedoids._core.simd.dispatch cimport kernels
 from cymedoids._core.simd.table cimport (
     COLUMN_STEP,
     JENSEN_SHANNON,
@@ -196,7 +197,7 @@ cdef void visit_share(void* context, intp task, Worker* worker) noexcept nogil:
     if team.status:
         return
     if nearby.wants_few:
-        least = eighth_bound(&row[0], False, k)
+        least = kernels.eighth_bound(&row[0], False, k)
     sort_into_rings(visit, members, rings, positions, ends, limits)
     for p in range(n):
         points[p] = pick(nearby.points, positions[p])

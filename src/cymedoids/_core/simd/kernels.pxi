@@ -50,6 +50,7 @@ table.sum_by_group = sum_by_group
 table.select = select_at_most
 table.select_in_pass = select_in_pass
 table.fourth_bound = fourth_bound
+table.eighth_bound = eighth_bound
 table.first_smallest = first_smallest
 table.lower_to = lower_to
 table.rank_columns = rank_columns

@@ -118,6 +118,37 @@ cdef double fourth_bound(const void* row, bint single, intp count) noexcept nogi
     return fourth_bound_typed(<const double*>row, count)
 
 
+cdef inline double eighth_bound_typed(const real* row, intp count) noexcept nogil:
+    """The eighth smallest of the lanes' minima."""
+    cdef real least[SELECT_LANES]
+    cdef real others[SELECT_LANES]
+    cdef real n_within[SELECT_LANES]
+    cdef intp part, lane, other
+    if count < SELECT_LANES:
+        return INFINITY
+    for lane in range(SELECT_LANES):
+        least[lane], n_within[lane] = row[lane], 0
+    for part in range(1, count // SELECT_LANES):
+        keep_smaller(least, row + part * SELECT_LANES, SELECT_LANES)
+    for lane in range(SELECT_LANES):
+        others[lane] = least[lane]
+    for other in range(SELECT_LANES):
+        for lane in range(SELECT_LANES):
+            n_within[lane] += <real>1 if others[other] <= least[lane] else <real>0
+    for lane in range(SELECT_LANES):
+        least[lane] = least[lane] if n_within[lane] >= 8 else <real>INFINITY
+    keep_smaller(least, least + 8, 8)
+    keep_smaller(least, least + 4, 4)
+    return smaller(smaller(least[0], least[1]), smaller(least[2], least[3]))
+
+
+cdef double eighth_bound(const void* row, bint single, intp count) noexcept nogil:
+    """At least the eighth smallest value, and on average about the eleventh."""
+    if single:
+        return eighth_bound_typed(<const float*>row, count)
+    return eighth_bound_typed(<const double*>row, count)
+
+
 cdef inline intp first_smallest_typed(const real* row, intp count) noexcept nogil:
     cdef real least[SELECT_LANES]
     cdef real smallest

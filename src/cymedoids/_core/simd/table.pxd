@@ -189,6 +189,7 @@ cdef struct Kernels:
         const void* next_row, bint* doubtful,
     ) noexcept nogil
     double (*fourth_bound)(const void* row, bint single, intp count) noexcept nogil
+    double (*eighth_bound)(const void* row, bint single, intp count) noexcept nogil
     intp (*first_smallest)(const void* row, bint single, intp count) noexcept nogil
     void (*lower_to)(
         double* least, double* owner, const double* row, intp count, double number, double margin

@@ -10,7 +10,7 @@ from cython.view cimport indirect_contiguous as by_row
 from libc.stdint cimport int32_t, int64_t
 
 from cymedoids._core.distance cimport Tile
-from cymedoids._core.nearby cimport Nearby, Patch, eighth_bound, has_patches, visit_patches
+from cymedoids._core.nearby cimport Nearby, Patch, has_patches, visit_patches
 from cymedoids._core.runtime.call cimport Call
 from cymedoids._core.runtime.platform cimport real
 from cymedoids._core.runtime.team cimport (
@@ -69,7 +69,7 @@ cdef void rank_medoids(void* job, Tile* tile, const real[::by_row, ::1] distance
     if near.shape[0] == 0:
         return
     for row in range(n_rows):
-        bound = eighth_bound(&distances[row, 0], real is float, k)
+        bound = kernels.eighth_bound(&distances[row, 0], real is float, k)
         count = kernels.select(&distances[row, 0], real is float, k, bound, address(near))
         for p in range(N_NEAREST):
             ranked[p] = no_link()

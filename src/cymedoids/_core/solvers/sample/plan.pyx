@@ -9,7 +9,7 @@ from libc.math cimport sqrt
 from cymedoids._core.runtime.platform cimport round_up
 from cymedoids._core.simd.table cimport COLUMN_STEP
 from cymedoids._core.solvers.sample.neighbours cimport NO_INDEX
-from cymedoids._core.source.base cimport CONDENSED, FEATURES, MATRIX
+from cymedoids._core.source.base cimport COARSE, CONDENSED, FEATURES, MATRIX
 from cymedoids._core.source.handle cimport Distances
 from cymedoids._core.source.matrix cimport is_kept_unasked
 
@@ -46,7 +46,8 @@ cdef double COMPLETION_OVERHEAD = 0.2
 cdef double FIRST_COMPLETION = 250
 cdef double LATER_COMPLETION = 750
 cdef double SHORT_COMPLETION = 5e7
-cdef double MOST_COMPLETED = 2  # lists for each medoid
+cdef double MOST_COMPLETED = 4  # lists for each medoid
+cdef double MOST_COMPLETED_IF_LONG = 2
 
 
 cdef intp start_size(intp k, double nanoseconds) noexcept nogil:
@@ -114,7 +115,9 @@ cdef intp lists_to_complete(const Source* judged, intp k, bint is_first_round) n
         return round_up(k, COLUMN_STEP) if k * pair <= FIRST_COMPLETION else 0
     if k * pair > LATER_COMPLETION and affordable < k:
         return 0
-    return round_up(max(k, <intp>min(affordable, MOST_COMPLETED * k)), COLUMN_STEP)
+    # Long rows have hubs, and few other candidates have a chance.
+    cdef double most = k * (MOST_COMPLETED_IF_LONG if judged.kind == COARSE else MOST_COMPLETED)
+    return round_up(max(k, <intp>min(affordable, most)), COLUMN_STEP)
 
 
 cdef double run_nanoseconds(const Source* source, intp k) noexcept nogil:
