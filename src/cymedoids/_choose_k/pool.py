@@ -90,7 +90,7 @@ class PooledSweep(Sweep):
         """A group with no row in it is never found, so it favours those that lack a medoid."""
         rows, _ = self._judges.draw(size)
         if self.latest:
-            among = subset_of(self.plan.dataset.distances, judges, self.latest)
+            among = subset_of(self.plan.dataset.distances, judges, np.array(self.latest))
             _, costs = nearest(among, np.arange(len(self.latest)), self.n_threads)
             if costs.any():
                 needs = weights * (costs / costs.max()) ** 2
