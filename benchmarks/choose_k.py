@@ -1,11 +1,11 @@
-"""`choose_k` beside the `kmedoids` package, and on many rows. Pass --quick for small sizes."""
+"""`choose_k` beside the `kmedoids` package. Pass --quick for small sizes."""
 
 import sys
 from functools import partial
 
 import kmedoids
 import numpy as np
-from harness import blobs, duration, extra_megabytes, header, letter, row, timed
+from harness import blobs, duration, header, letter, row, timed
 
 import cymedoids as cm
 
@@ -58,16 +58,6 @@ def main():
     n = 3000 if QUICK else 10_000
     beside_the_peer("letter", letter(n))
     beside_the_peer("12 blobs", blobs(n, 16, 12))
-
-    print("\nThe default call on 12 blobs of 16 features.")
-    header("Rows", "Time", "Extra memory", "k", "Method", "Criterion")
-    for n in (3000,) if QUICK else (10_000, 100_000, 1_000_000):
-        seconds, choice = timed(partial(cm.choose_k, blobs(n, 16, 12)))
-        memory = extra_megabytes(f"X = blobs({n}, 16, 12)", "cm.choose_k(X)")
-        row(
-            f"{n:,}", duration(seconds), f"{memory:.0f} MB", choice.k, choice.best.method,
-            choice.criterion,
-        )  # fmt: skip
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ python benchmarks/cover.py [radius] [count] [fingerprints] [million]
 from __future__ import annotations
 
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,8 @@ from harness import (
 )
 
 import cymedoids as cm
+
+SHARE_OF_PEERS_TIME = 0.35  # a limit that leaves time to finish within half of it
 
 
 def cities(name: str) -> np.ndarray:
@@ -115,19 +118,27 @@ def beside_rdkit() -> None:
 
     prints = fingerprints()
     bits, n = as_bits(prints), len(prints)
-    header("Radius", "Time", "Rows", "LeaderPicker", "Its rows")
+    job = partial(cm.cover, bits, metric="tanimoto")
+    header("Asked", "Time", "Answer", "RDKit's time", "Its answer", "With a time limit", "Answer")
     for reach in (0.35, 0.65):
-        seconds, found = timed(lambda r=reach: cm.cover(bits, radius=r, metric="tanimoto"), 1)
+        seconds, found = timed(partial(job, radius=reach), 1)
         peer, picks = timed(
-            lambda r=reach: LeaderPicker().LazyBitVectorPick(prints, n, r, 0, [], 0), 1
+            partial(LeaderPicker().LazyBitVectorPick, prints, n, reach, 0, [], 0), 1
         )
-        row(reach, duration(seconds), len(found.medoids), duration(peer), len(picks))
-    header("k", "Time", "Radius", "MaxMinPicker", "Its radius")
+        short, early = timed(partial(job, radius=reach, time_limit=SHARE_OF_PEERS_TIME * peer), 1)
+        row(
+            f"radius {reach}", duration(seconds), len(found.medoids), duration(peer), len(picks),
+            duration(short), len(early.medoids),
+        )  # fmt: skip
     for k in (100, 1000):
-        seconds, found = timed(lambda k=k: cm.cover(bits, k, metric="tanimoto"), 1)
-        peer, picks = timed(lambda k=k: MaxMinPicker().LazyBitVectorPick(prints, n, k, seed=0), 1)
+        seconds, found = timed(partial(job, k), 1)
+        peer, picks = timed(partial(MaxMinPicker().LazyBitVectorPick, prints, n, k, seed=0), 1)
         reach = cm.pairwise(bits, bits[list(picks)], metric="tanimoto").min(axis=1).max()
-        row(k, duration(seconds), f"{found.radius:.3f}", duration(peer), f"{reach:.3f}")
+        short, early = timed(partial(job, k, time_limit=SHARE_OF_PEERS_TIME * peer), 1)
+        row(
+            f"k = {k}", duration(seconds), f"{found.radius:.3f}", duration(peer), f"{reach:.3f}",
+            duration(short), f"{early.radius:.3f}",
+        )  # fmt: skip
 
 
 def million() -> None:
