@@ -30,6 +30,16 @@ def test_planted_groups_of_very_uneven_sizes(n, n_features, k, power):
     assert result.loss < 1.01 * cm.kmedoids(X, k, init=medoids, max_iter=0).loss
 
 
+def test_many_medoids_leave_one_large_group_in_few_rounds(rng):
+    """Its points must keep learning of other medoids, or those that they know cannot leave."""
+    centres = 100 * rng.normal(size=(500, 24))
+    X = np.vstack([np.zeros((20_000, 24)), centres.repeat(2, axis=0)])
+    X = (X + rng.normal(size=X.shape)).astype("f4")
+    result = cm.kmedoids(X, 501, method="sample", init=np.arange(501))
+    assert result.distances.max() < 20
+    assert result.n_iter <= 10
+
+
 def test_data_without_groups(rng):
     """A candidate there would serve many points beyond its cluster's neighbourhood."""
     X = rng.normal(size=(12_000, 12)).astype("f4")

@@ -49,6 +49,10 @@ from cymedoids._core.tiles cimport plan_scan, scan_in_task, scan_rows
 
 cdef intp FEWEST_FOR_PATCHES = 160  # medoids
 cdef double MOST_MOVED = 0.85  # of the medoids, for an update to be quicker than a new search
+# Where medoids leave a region, its points run out of links, and those that are left cannot follow.
+# So if this share of the points knows no sixth medoid, they look at all of them again.
+cdef double MOST_DEPLETED = 0.3
+cdef intp SIXTH = 5
 
 cdef struct PatchRanking:
     const Source* source
@@ -156,13 +160,22 @@ cdef void add_newcomers(void* job, Tile* tile, const real[::by_row, ::1] distanc
             )
 
 
+cdef intp list_lacking(const uint64_t[:, ::1] nearest, intp rank, intp[::1] out) noexcept nogil:
+    """The points that know no medoid of this rank. Returns their number."""
+    cdef intp count = 0, point
+    for point in range(nearest.shape[0]):
+        out[count] = point
+        count += index_of(nearest[point, rank]) == NO_INDEX
+    return count
+
+
 cdef void update_nearest_few(
     Team* team, const Source* source, const intp[::1] before, const intp[::1] medoids,
     uint64_t[:, ::1] nearest,
 ) noexcept nogil:
     """From the links to the medoids `before`. Every point still knows its nearest three."""
     cdef int64_t mark = memory_mark(team)
-    cdef intp n = nearest.shape[0], k = medoids.shape[0], n_moved = 0, n_unsure = 0, slot, point
+    cdef intp n = nearest.shape[0], k = medoids.shape[0], n_moved = 0, n_unsure, slot
     cdef intp[::1] slots = new_indices(team, k), newcomers = new_indices(team, k)
     cdef intp[::1] unsure = new_indices(team, n)
     cdef flag[::1] has_moved = new_flags(team, k)
@@ -180,9 +193,9 @@ cdef void update_nearest_few(
             source, all_points(source), picks_of(newcomers[:n_moved]),
             add_newcomers[float], add_newcomers[double], &ranking,
         ))
-        for point in range(n):
-            unsure[n_unsure] = point
-            n_unsure += index_of(nearest[point, min(<intp>THIRD, k - 1)]) == NO_INDEX
+        n_unsure = list_lacking(nearest, min(SIXTH, k - 1), unsure)
+        if n_unsure < MOST_DEPLETED * n:
+            n_unsure = list_lacking(nearest, min(<intp>THIRD, k - 1), unsure)
         find_nearest_few(team, source, picks_of(unsure[:n_unsure]), medoids, nearest)
     release_since(team, mark)
 
