@@ -36,7 +36,8 @@ def test_many_medoids_leave_one_large_group_in_few_rounds(rng):
     X = np.vstack([np.zeros((20_000, 24)), centres.repeat(2, axis=0)])
     X = (X + rng.normal(size=X.shape)).astype("f4")
     result = cm.kmedoids(X, 501, method="sample", init=np.arange(501))
-    assert result.distances.max() < 20
+    planted = cm.kmedoids(X, 501, init=np.r_[0, 20_000 : len(X) : 2], max_iter=0)
+    assert result.loss < planted.loss
     assert result.n_iter <= 10
 
 
