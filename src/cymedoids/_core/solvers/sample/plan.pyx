@@ -16,6 +16,7 @@ from cymedoids._core.source.matrix cimport is_kept_unasked
 cdef enum:
     FEW_ROWS = 20000
     FEW_FEATURES = 3
+    SHORT_ROW = 64
     START_ROWS = 4000
     FEWEST_START_ROWS = 500
     START_ROWS_PER_MEDOID = 4
@@ -36,6 +37,7 @@ cdef enum:
 cdef double PAIR_OVERHEAD = 0.5
 cdef double SEARCH_BUDGET = 3e8
 cdef double CHEAP_DISTANCE = 0.5
+cdef double SHORT_ROW_DISTANCE = 1
 cdef double AFFORDABLE_PASS = 1e8
 cdef double AFFORDABLE_MATRIX = 6e10  # it is computed only once
 cdef double ROW_NANOSECONDS = 1500    # in one run of the sample method, beside its distances
@@ -113,7 +115,13 @@ cdef intp lists_to_complete(const Source* judged, intp k, bint is_first_round) n
     cdef double affordable = SHORT_COMPLETION / (pair * judged.n_points)
     if is_first_round:
         return round_up(k, COLUMN_STEP) if k * pair <= FIRST_COMPLETION else 0
-    if k * pair > LATER_COMPLETION and affordable < k:
+    # Short rows have no hubs, so there it gains most.
+    cdef bint is_short = (
+        judged.kind in (FEATURES, COARSE)
+        and judged.metric.n_features <= SHORT_ROW
+        and judged.nanoseconds <= SHORT_ROW_DISTANCE
+    )
+    if k * pair > LATER_COMPLETION and affordable < k and not is_short:
         return 0
     # Long rows have hubs, and few other candidates have a chance.
     cdef double most = k * (MOST_COMPLETED_IF_LONG if judged.kind == COARSE else MOST_COMPLETED)
