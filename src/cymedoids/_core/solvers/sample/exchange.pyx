@@ -82,6 +82,11 @@ cdef inline uint64_t[:, ::1] nearest_in(const State* state) noexcept nogil:
     return view_2d(state.nearest, state.source.n_points, N_NEAREST)
 
 
+cdef inline bint is_seated(const State* state, intp number) noexcept nogil:
+    """Whether a list's candidate is a medoid. It may have come in by another, shorter list."""
+    return state.is_medoid[state.lists.of[number].candidate]
+
+
 cdef inline double fallback(
     const State* state, const uint64_t[::1] nearest, double weight
 ) noexcept nogil:
@@ -134,7 +139,7 @@ cdef void screen_some(void* job, intp task, Worker* worker) noexcept nogil:
     fill(relief, 0)
     for p in range(numbers.count):
         number = pick(numbers, p)
-        if state.is_medoid[state.lists.of[number].candidate]:
+        if is_seated(state, number):
             state.offers[number] = Offer(0, INFINITY, 0)
         else:
             state.offers[number] = weigh(state, number, relief)
@@ -239,7 +244,7 @@ cdef double descend(Team* team, State* state) noexcept nogil:
         offer = state.offers[helpful[p].index]
         if is_replaced[offer.slot]:  # a better one of its kind came first
             offer.cost = INFINITY
-        if profit_of(state, offer) <= least:
+        if profit_of(state, offer) <= least or is_seated(state, helpful[p].index):
             continue
         offer = weigh(state, helpful[p].index, relief)
         if profit_of(state, offer) > least:
@@ -269,7 +274,7 @@ cdef Move find_gamble(const State* state, const double[::1] losses, double loss)
         if cost < cheapest:
             cheapest, leaving = cost, slot
     for number in range(state.lists.count):
-        if state.offers[number].gain > state.offers[best].gain:
+        if state.offers[number].gain > state.offers[best].gain and not is_seated(state, number):
             best = number
     cdef const uint64_t[::1] links = links_of(state.lists.of[best])
     for p in range(links.shape[0]):

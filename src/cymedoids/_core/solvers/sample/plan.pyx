@@ -16,7 +16,7 @@ from cymedoids._core.source.matrix cimport is_kept_unasked
 cdef enum:
     FEW_ROWS = 20000
     FEW_FEATURES = 3
-    SHORT_ROW = 64
+    SHORT_ROW = 64  # features
     START_ROWS = 4000
     FEWEST_START_ROWS = 500
     START_ROWS_PER_MEDOID = 4

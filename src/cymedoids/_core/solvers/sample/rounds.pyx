@@ -33,7 +33,7 @@ cdef double run_rounds(
     If time runs out, a proposal that no survey has confirmed is undone.
     """
     cdef double loss, gain, last_gain = LEAST_GAIN, later_gain = 0
-    cdef bint has_ended
+    cdef bint has_ended, is_last
     cdef Proposal proposal
     report(team, "assign", 0, 0, NAN)
     result.loss = passes.survey(passes.job)
@@ -43,15 +43,12 @@ cdef double run_rounds(
         if team.status:
             break
         proposal = passes.propose(passes.job)
-        loss, has_ended = proposal.loss, False
+        loss, has_ended, is_last = proposal.loss, False, False
         if passes.conclude != NULL:
             has_ended = not gains_go_on(passes, proposal, 1 - loss / result.loss, last_gain)
-        if team.status:
-            pass
-        elif has_ended or (passes.conclude != NULL and result.n_iter + 1 == options.max_iter):
-            loss = passes.conclude(passes.job, loss)
-        else:
-            loss = passes.survey(passes.job)
+            is_last = has_ended or result.n_iter + 1 == options.max_iter
+        if not team.status:
+            loss = passes.conclude(passes.job, loss) if is_last else passes.survey(passes.job)
         if passes.undo != NULL and (team.status or loss > result.loss):
             passes.undo(passes.job)
             loss = result.loss
