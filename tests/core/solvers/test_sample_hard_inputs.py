@@ -41,6 +41,21 @@ def test_many_medoids_leave_one_large_group_in_few_rounds(rng):
     assert result.n_iter <= 10
 
 
+def test_rows_with_heavy_tails_that_serve_only_themselves(rng):
+    n = 6000
+    X = np.zeros((n, 30), "f4")
+    X[np.arange(n), rng.integers(30, size=n)] = rng.pareto(1.2, n)
+    losses = [cm.kmedoids(X, 40, method=method).loss for method in ("sample", "swap")]
+    assert losses[0] < 1.01 * losses[1]
+
+
+def test_a_start_that_lies_all_on_one_side(rng):
+    X = rng.normal(size=(8000, 4))
+    X = X[X[:, 0].argsort()]
+    lopsided = cm.kmedoids(X, 200, method="sample", init=np.arange(200))
+    assert lopsided.loss < 1.01 * cm.kmedoids(X, 200, method="swap").loss
+
+
 def test_data_without_groups(rng):
     """A candidate there would serve many points beyond its cluster's neighbourhood."""
     X = rng.normal(size=(12_000, 12)).astype("f4")

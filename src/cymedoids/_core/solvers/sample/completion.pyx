@@ -10,28 +10,24 @@ from libc.stdint cimport int32_t
 from cymedoids._core.distance cimport Tile
 from cymedoids._core.runtime.platform cimport real
 from cymedoids._core.runtime.team cimport TASK_BUFFER, allocate, scratch
-from cymedoids._core.runtime.views cimport address, copy, new_indices, view, view_2d
+from cymedoids._core.runtime.views cimport address, new_indices, view, view_2d
 from cymedoids._core.simd.dispatch cimport kernels
 from cymedoids._core.simd.table cimport SELECT_SLACK, pick
-from cymedoids._core.solvers.sample.lists cimport List, links_of, list_radius
+from cymedoids._core.solvers.sample.lists cimport List, list_radius
 from cymedoids._core.solvers.sample.neighbours cimport N_NEAREST, link_to
 from cymedoids._core.source.base cimport all_points, picks_of, weight_of
 from cymedoids._core.tiles cimport plan_scan, scan_columns
 
+# After a bad start every list would hold most of the points. So a list has room for twice its
+# links and an equal share of some spare ones, and only so many lists are completed.
+cdef intp SPARE_LINKS_PER_POINT = 8
+cdef intp MOST_LINKS_PER_POINT = 16  # before they are completed
+
 cdef struct Completion:
     const Source* source
     const uint64_t* nearest
-    List* lists        # by column
-    intp* capacities
-
-
-cdef bint make_room(Team* team, List* each, intp* capacity) noexcept nogil:
-    cdef uint64_t* links = <uint64_t*>allocate(team, 2 * capacity[0], sizeof(uint64_t))
-    if links == NULL:
-        return False
-    copy(view(links, each.count), links_of(each[0]))
-    each.links, capacity[0] = links, 2 * capacity[0]
-    return True
+    List* lists  # by column. One that has outgrown its capacity only goes on counting
+    const intp* capacities
 
 
 cdef void note_links(void* context, Tile* tile, const real[::by_row, ::1] distances) noexcept nogil:
@@ -41,7 +37,7 @@ cdef void note_links(void* context, Tile* tile, const real[::by_row, ::1] distan
     cdef int32_t[::1] near = view(
         <int32_t*>scratch(tile.worker, TASK_BUFFER, (width + SELECT_SLACK) * sizeof(int32_t)), width
     )
-    cdef intp[::1] capacities = view(job.capacities + tile.first_column, width)
+    cdef const intp[::1] capacities = view(job.capacities + tile.first_column, width)
     cdef List* each
     if near.shape[0] == 0:
         return
@@ -53,11 +49,8 @@ cdef void note_links(void* context, Tile* tile, const real[::by_row, ::1] distan
             &distances[row, 0], real is float, width, list_radius(nearest[point]), address(near)
         )):
             each = &job.lists[tile.first_column + near[p]]
-            if each.count == capacities[near[p]] and not make_room(
-                tile.worker.team, each, &capacities[near[p]]
-            ):
-                return
-            each.links[each.count] = link_to(point, distances[row, near[p]])
+            if each.count < capacities[near[p]]:
+                each.links[each.count] = link_to(point, distances[row, near[p]])
             each.count += 1
 
 
@@ -65,15 +58,20 @@ cdef void complete_lists(
     Team* team, const Source* source, const uint64_t[:, ::1] nearest, Lists lists,
     const intp[::1] numbers,
 ) noexcept nogil:
-    """The memory is the team's."""
-    cdef intp count = numbers.shape[0], total = 0, p
-    cdef intp[::1] candidates = new_indices(team, count), capacities = new_indices(team, count)
-    cdef List* whole = <List*>allocate(team, count, sizeof(List))
+    """A list that finds no room stays as it is. The memory is the team's."""
+    cdef intp most = numbers.shape[0], count = 0, n_links = 0, total = 0, p
+    cdef intp[::1] candidates = new_indices(team, most), capacities = new_indices(team, most)
+    cdef List* whole = <List*>allocate(team, most, sizeof(List))
     if team.status:
         return
+    while count < most and n_links < MOST_LINKS_PER_POINT * source.n_points:
+        n_links += lists.of[numbers[count]].count
+        count += 1
     for p in range(count):
         candidates[p] = lists.of[numbers[p]].candidate
-        capacities[p] = lists.of[numbers[p]].count * 3 // 2 + 8  # which most do not outgrow
+        capacities[p] = (
+            2 * lists.of[numbers[p]].count + SPARE_LINKS_PER_POINT * source.n_points // count
+        )
         total += capacities[p]
     cdef uint64_t* room = <uint64_t*>allocate(team, total, sizeof(uint64_t))
     if team.status:
@@ -83,8 +81,9 @@ cdef void complete_lists(
         room += capacities[p]
     cdef Completion job = Completion(source, &nearest[0, 0], whole, address(capacities))
     scan_columns(team, plan_scan(
-        source, all_points(source), picks_of(candidates), note_links[float], note_links[double],
-        &job,
+        source, all_points(source), picks_of(candidates[:count]),
+        note_links[float], note_links[double], &job,
     ))
     for p in range(count):
-        lists.of[numbers[p]] = whole[p]
+        if whole[p].count <= capacities[p]:
+            lists.of[numbers[p]] = whole[p]

@@ -7,7 +7,7 @@ from cython.view cimport indirect_contiguous as by_row
 from libc.stdint cimport int32_t
 
 from cymedoids._core.distance cimport Tile
-from cymedoids._core.runtime.ordering cimport members_of
+from cymedoids._core.runtime.ordering cimport Ranked, members_of
 from cymedoids._core.runtime.platform cimport real
 from cymedoids._core.runtime.rng cimport random_bits, random_fraction
 from cymedoids._core.runtime.team cimport (
@@ -16,6 +16,7 @@ from cymedoids._core.runtime.team cimport (
     Worker,
     allocate,
     allocate_zeros,
+    release,
     run,
     scratch,
 )
@@ -32,6 +33,7 @@ from cymedoids._core.solvers.sample.neighbours cimport (
     neighbourhood,
 )
 from cymedoids._core.solvers.sample.nominate cimport MOST_NOMINEES
+from cymedoids._core.solvers.sample.ranking cimport put_in_place
 from cymedoids._core.source.base cimport is_eligible, picks_of, weight_of
 from cymedoids._core.tiles cimport Scan, plan_scan, scan_in_task, tile_rows
 
@@ -39,6 +41,7 @@ cdef enum:
     TILE_POINTS = 128
 
 cdef intp SLAB_LINKS = 260000  # just under a huge page
+cdef double COSTLY = 4             # times the mean cost
 cdef double DRAWS_PER_MEDOID = 2   # that a cluster could claim by its share of the loss
 cdef double LINKS_PER_POINT = 8    # of its neighbourhood, that those draws may add
 
@@ -209,6 +212,33 @@ cdef intp count_further_blocks(const Block* block, double total_cost) noexcept n
     )
 
 
+cdef void add_costliest(
+    Team* team, const Loading* loading, double total_cost, Lists* lists
+) noexcept nogil:
+    """Up to k rows that may be worth a medoid to themselves alone, which takes no measuring."""
+    cdef const Neighbours* neighbours = loading.neighbours
+    cdef const uint64_t[::1] members = view(
+        neighbours.members.links, neighbours.members.starts[neighbours.k]
+    )
+    cdef double least = COSTLY * total_cost / max(members.shape[0], 1), cost
+    cdef Ranked* costly = <Ranked*>allocate(team, members.shape[0], sizeof(Ranked))
+    cdef uint64_t* links = <uint64_t*>allocate(team, neighbours.k, sizeof(uint64_t))
+    cdef intp count = 0, p
+    if team.status:
+        return
+    for p in range(members.shape[0]):
+        cost = cost_if_eligible(loading, members[p])
+        costly[count] = Ranked(-cost, index_of(members[p]))
+        count += cost > least
+    if count > neighbours.k:
+        put_in_place(costly, count, neighbours.k)
+    for p in range(min(count, neighbours.k)):
+        links[p] = link_to(costly[p].index, 0)
+        lists.of[lists.count] = List(pick(loading.rows, costly[p].index), &links[p], 1)
+        lists.count += 1
+    release(team, costly)
+
+
 cdef Lists load_lists(
     Team* team, const Source* source, Picks rows, const Neighbours* neighbours,
     const intp[::1] medoids, Groups nominees, uint64_t seed,
@@ -217,8 +247,10 @@ cdef Lists load_lists(
     cdef intp k = neighbours.k, n_blocks = k, slot, b, p, _
     cdef intp most = k + <intp>(DRAWS_PER_MEDOID * k / MOST_NOMINEES) + 1
     cdef Block* blocks = <Block*>allocate(team, most, sizeof(Block))
-    cdef Lists lists = Lists(<List*>allocate(team, k + most * MOST_NOMINEES, sizeof(List)), k, 0)
+    cdef intp n_lists = 2 * k + most * MOST_NOMINEES
+    cdef Lists lists = Lists(<List*>allocate(team, n_lists, sizeof(List)), k, 0)
     cdef Slab* slabs = <Slab*>allocate_zeros(team, team.n_threads, sizeof(Slab))
+    cdef Loading loading = Loading(source, rows, neighbours, blocks, slabs)
     cdef double total_cost = 0
     cdef uint64_t[::1] links
     if team.status:
@@ -229,7 +261,7 @@ cdef Lists load_lists(
         blocks[slot] = Block(
             neighbours, slot, members_of(nominees, slot), random_bits(&seed), NULL, 0
         )
-    load_blocks(team, Loading(source, rows, neighbours, blocks, slabs), k)
+    load_blocks(team, loading, k)
     if team.status:
         return lists
 
@@ -249,4 +281,5 @@ cdef Lists load_lists(
                 lists.of[lists.count] = blocks[b].lists[p]
                 lists.n_links += blocks[b].lists[p].count
                 lists.count += 1
+    add_costliest(team, &loading, total_cost, &lists)
     return lists
