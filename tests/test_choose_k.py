@@ -241,6 +241,12 @@ def test_heavy_tails_are_no_groups(rng, degrees):
     assert given.score == np.nanmax(given.scores)
 
 
+def test_outliers_that_lie_together_by_chance_are_no_group():
+    rng = np.random.default_rng(7)
+    X = rng.standard_cauchy((2000, 3)) + 30 * rng.normal(size=(5, 3))[np.arange(2000) % 5]
+    assert cm.choose_k(X).k <= 6
+
+
 @pytest.mark.parametrize(("size", "spread"), [(9, 1), (30, 6)])
 def test_a_small_group_is_no_tail(rng, size, spread):
     X = np.vstack([groups(rng, 3, 300, 8), rng.normal(-20, spread, (size, 8))])

@@ -16,6 +16,7 @@ from cymedoids._choose_k.scores import Floats, Indices, Partition, Scorer
 # A tail has few of the rows, is far wider than the other clusters, and follows them without a gap.
 LARGEST_TAIL = 0.05
 LEAST_TAIL_WIDTH = 4  # in median distances from a row to its medoid
+FEWEST_TIGHT_ROWS = 4  # two or three outliers may lie together by chance
 LEAST_AGREEMENT = 0.95  # the share of each group's rows that must stay together
 
 
@@ -43,7 +44,8 @@ def _groups(peak: Partition, scorer: Scorer) -> Indices:
     weights = np.ones(len(costs)) if scorer.weights is None else scorer.weights
     sizes, totals = np.bincount(labels, weights, k), np.bincount(labels, weights * costs, k)
     is_wide = totals > LEAST_TAIL_WIDTH * max(_median(costs, weights), scorer.least_width) * sizes
-    is_group = (is_large & (sizes > 0)) | (~is_wide & (totals > 0))
+    is_tight = ~is_wide & (totals > 0) & (np.bincount(labels, minlength=k) >= FEWEST_TIGHT_ROWS)
+    is_group = (is_large & (sizes > 0)) | is_tight
     if (doubtful := is_group & is_minor & is_wide).any() and not is_minor.all():
         _, ways = scorer.assign(peak.medoids[~is_minor])
         for cluster in np.flatnonzero(doubtful):

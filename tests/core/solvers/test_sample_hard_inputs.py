@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy.sparse
 
 import cymedoids as cm
 
@@ -42,10 +43,10 @@ def test_many_medoids_leave_one_large_group_in_few_rounds(rng):
 
 
 def test_rows_with_heavy_tails_that_serve_only_themselves(rng):
-    n = 6000
-    X = np.zeros((n, 30), "f4")
-    X[np.arange(n), rng.integers(30, size=n)] = rng.pareto(1.2, n)
-    losses = [cm.kmedoids(X, 40, method=method).loss for method in ("sample", "swap")]
+    rows = np.arange(9000).repeat(2)
+    values, columns = rng.pareto(1.5, len(rows)), rng.integers(0, 500, len(rows))
+    X = scipy.sparse.csr_array((values, (rows, columns)))
+    losses = [cm.kmedoids(X, 10, method=method).loss for method in ("sample", "swap")]
     assert losses[0] < 1.01 * losses[1]
 
 
