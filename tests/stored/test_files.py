@@ -170,7 +170,7 @@ def test_medoids_of_another_width_are_never_read(path, metric):
     result = cm.kmedoids(X, 2, metric=metric)
     result._medoid_rows = result._medoid_rows[:, :0]
     result.save(path)
-    with pytest.raises(ValueError, match="damaged"):
+    with pytest.raises(ValueError, match="have 0 features"):
         cm.load(path).predict(X)
 
 
