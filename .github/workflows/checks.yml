@@ -16,7 +16,7 @@ jobs:
   linux:
     name: ${{ matrix.script }}
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    timeout-minutes: 90
     strategy:
       fail-fast: false
       matrix:
