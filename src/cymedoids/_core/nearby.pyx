@@ -185,6 +185,7 @@ cdef void visit_share(void* context, intp task, Worker* worker) noexcept nogil:
     cdef int32_t* near = <int32_t*>allocate(team, k + SELECT_SLACK, sizeof(int32_t))
     cdef intp ends[N_RINGS]
     cdef intp lanes[N_RINGS]
+    cdef double radii[N_RINGS]
     cdef double limits[N_RINGS]
     cdef double least = 0
     if team.status:
@@ -198,11 +199,11 @@ cdef void visit_share(void* context, intp task, Worker* worker) noexcept nogil:
         return
     if nearby.wants_few:
         least = kernels.eighth_bound(&row[0], False, k)
-    sort_into_rings(visit, members, rings, positions, ends, limits)
+    sort_into_rings(visit, members, rings, positions, ends, radii)
     for p in range(n):
         points[p] = pick(nearby.points, positions[p])
     for r in range(N_RINGS):
-        limits[r] = max(limit_for(nearby, limits[r]), least)
+        limits[r] = max(limit_for(nearby, radii[r]), least)
         lanes[r] = round_up(kernels.select(&row[0], False, k, limits[r], near), COLUMN_STEP)
     for r in range(N_RINGS):
         if ends[r] == first or r + 1 < N_RINGS and ends[r] < n and (

@@ -33,6 +33,7 @@ from cymedoids._core.runtime.views cimport (
 )
 from cymedoids._core.simd.dispatch cimport kernels
 from cymedoids._core.simd.table cimport Picks, part, pick, span
+from cymedoids._core.solvers.removal cimport hoped_removal_loss
 from cymedoids._core.solvers.sample.completion cimport complete_lists
 from cymedoids._core.solvers.sample.lists cimport List, links_of
 from cymedoids._core.solvers.sample.neighbours cimport (
@@ -54,7 +55,6 @@ cdef enum:
     TRIES_BETWEEN_CHECKS = 64  # for Ctrl-C
 
 cdef double LEAST_PROFIT = 1e-5  # of a cluster's mean loss; well above the rounding of links
-cdef double SAVED_BY_CENTRING = 0.6  # at most, of a removal loss; measured on normal groups
 cdef double REMOTENESS = 4  # a remote group's medoid saves so many times what its points then cost
 cdef double LINK_NANOSECONDS = 2
 
@@ -270,7 +270,7 @@ cdef Move find_gamble(const State* state, const double[::1] losses, double loss)
     cdef double cheapest = INFINITY, cost, gain = 0, left = 0, first
     cdef intp best = 0, leaving = NO_SLOT, number, slot, p, point
     for slot in range(state.k):
-        cost = removal[slot] - SAVED_BY_CENTRING * min(removal[slot], losses[slot])
+        cost = hoped_removal_loss(removal[slot], losses[slot])
         if cost < cheapest:
             cheapest, leaving = cost, slot
     for number in range(state.lists.count):

@@ -11,11 +11,11 @@ from cymedoids._core.runtime.platform cimport intp
 from cymedoids._core.runtime.team cimport Team
 from cymedoids._core.runtime.views cimport new_doubles, new_indices, new_zeros
 from cymedoids._core.simd.table cimport span
+from cymedoids._core.solvers.removal cimport hoped_removal_loss
 from cymedoids._core.solvers.swap.solution cimport IS_MEDOID, NOT_ELIGIBLE, NearestTwo, removal_loss
 
-cdef double SAVED_BY_CENTRING = 0.6  # at most, of a removal loss; measured on normal groups
-cdef double REMOTENESS = 2           # a remote point costs so many times more than it needs to
-cdef double LEAST_HOPE = 3e-3        # of the loss, for which a further search is worth its time
+cdef double REMOTENESS = 2     # a remote point costs so many times more than it needs to
+cdef double LEAST_HOPE = 3e-3  # of the loss, for which a further search is worth its time
 
 
 cdef intp furthest_candidate(Team* team, const Solution* solution) noexcept nogil:
@@ -66,7 +66,7 @@ cdef void find_remote_group(SwapJob* job, const Solution* solution) noexcept nog
             gain += two.weight * (two.nearest - costs[point])
             left += two.weight * costs[point]
     for slot in range(solution.n_fixed, solution.k):
-        price = removal[slot] - SAVED_BY_CENTRING * min(removal[slot], losses[slot])
+        price = hoped_removal_loss(removal[slot], losses[slot])
         if price < cheapest:
             cheapest, leaving = price, solution.medoids[slot]
     if gain > max(cheapest + LEAST_HOPE * solution.loss, REMOTENESS * left):
